@@ -1,0 +1,95 @@
+package dev.circuitbreaker.core;
+
+import static java.util.Objects.requireNonNull;
+
+import java.lang.System.Logger.Level;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+
+/** Keeps one breaker a name, for up to 100,000 names, and never drops one. Thread-safe. */
+public final class CircuitBreakerRegistry {
+    static final int MAX_NAMES = 100_000;
+
+    private final CircuitBreakerFactory factory;
+    private final Map<String, CircuitBreaker> breakers = new ConcurrentHashMap<>();
+    /** Its monitor also guards adding a breaker, so that each watcher hears of each breaker once. */
+    private final List<Consumer<CircuitBreaker>> watchers = new ArrayList<>();
+
+    /** Makes an empty registry. */
+    public CircuitBreakerRegistry(CircuitBreakerFactory factory) {
+        this.factory = requireNonNull(factory, "factory");
+    }
+
+    /** Returns the breaker of that name, the same one each time, making it if need be. */
+    public CircuitBreaker get(String name) {
+        CircuitBreaker known = breakers.get(name);
+        return known != null ? known : add(factory.create(name));
+    }
+
+    /** Returns the breaker of that name, if there is one. Creates nothing. */
+    public Optional<CircuitBreaker> find(String name) {
+        return Optional.ofNullable(breakers.get(name));
+    }
+
+    /** Returns the breakers there are now, sorted by name. */
+    public List<CircuitBreaker> getAll() {
+        return breakers.values().stream()
+                .sorted(Comparator.comparing(CircuitBreaker::getName))
+                .toList();
+    }
+
+    /** Returns each breaker's state, sorted by name. */
+    public Map<String, CircuitState> getStates() {
+        Map<String, CircuitState> states = new TreeMap<>();
+        breakers.forEach((name, breaker) -> states.put(name, breaker.getState()));
+        return Collections.unmodifiableMap(states);
+    }
+
+    /** Calls {@link CircuitBreaker#forceClose()} on each breaker. */
+    public void resetAll() {
+        getAll().forEach(CircuitBreaker::forceClose);
+    }
+
+    /** Hands each breaker to {@code watcher} once: those there are now, and later ones on the thread that makes them. */
+    public void watch(Consumer<CircuitBreaker> watcher) {
+        List<CircuitBreaker> existing;
+        synchronized (watchers) {
+            watchers.add(requireNonNull(watcher, "watcher"));
+            existing = getAll();
+        }
+        existing.forEach(breaker -> tell(watcher, breaker));
+    }
+
+    private CircuitBreaker add(CircuitBreaker created) {
+        List<Consumer<CircuitBreaker>> toTell;
+        synchronized (watchers) {
+            CircuitBreaker rival = breakers.get(created.getName());
+            if (rival != null) {
+                return rival;
+            }
+            if (breakers.size() == MAX_NAMES) {
+                throw new IllegalStateException("A registry holds at most " + MAX_NAMES + " names, so it cannot add '"
+                        + created.getName() + "'");
+            }
+            breakers.put(created.getName(), created);
+            toTell = List.copyOf(watchers);
+        }
+        toTell.forEach(watcher -> tell(watcher, created));
+        return created;
+    }
+
+    private static void tell(Consumer<CircuitBreaker> watcher, CircuitBreaker breaker) {
+        try {
+            watcher.accept(breaker);
+        } catch (RuntimeException broken) {
+            Announcer.LOG.log(Level.WARNING, "A watcher threw on circuit breaker '" + breaker.getName() + "'", broken);
+        }
+    }
+}

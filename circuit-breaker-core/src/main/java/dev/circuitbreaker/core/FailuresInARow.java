@@ -1,0 +1,29 @@
+package dev.circuitbreaker.core;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** Opens on an unbroken run of failures. */
+final class FailuresInARow implements TripRule {
+    private final int threshold;
+    private final AtomicInteger run = new AtomicInteger();
+
+    FailuresInARow(int threshold) {
+        this.threshold = threshold;
+    }
+
+    @Override
+    public @Nullable String onSuccess() {
+        // Reading first keeps healthy threads from fighting over one cache line.
+        if (run.get() != 0) {
+            run.set(0);
+        }
+        return null;
+    }
+
+    @Override
+    public @Nullable String onFailure() {
+        int failures = run.incrementAndGet();
+        return failures >= threshold ? Text.count(threshold, "failure", "failures") + " in a row" : null;
+    }
+}

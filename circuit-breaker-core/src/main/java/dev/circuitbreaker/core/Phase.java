@@ -1,0 +1,32 @@
+package dev.circuitbreaker.core;
+
+import org.jspecify.annotations.Nullable;
+
+/** One stay in one state, with everything that belongs to it. A transition replaces it whole. */
+abstract sealed class Phase permits Closed, Open, HalfOpen {
+    final StateMachine machine;
+    final String reason;
+    /** By the wall clock, for people. No decision reads it. */
+    final long sinceMillis;
+
+    Phase(StateMachine machine, String reason, long sinceMillis) {
+        this.machine = machine;
+        this.reason = reason;
+        this.sinceMillis = sinceMillis;
+    }
+
+    abstract CircuitState state();
+
+    /** Answers a call, or returns null if this phase turns out to be over. */
+    abstract @Nullable Admission admit();
+
+    /** Returns what a call would be refused with right now, or null. Takes no slot. */
+    abstract @Nullable Refusal peek();
+
+    /** Acts on the time that has passed, which may end this phase. */
+    void notice() {}
+
+    boolean isForced() {
+        return false;
+    }
+}

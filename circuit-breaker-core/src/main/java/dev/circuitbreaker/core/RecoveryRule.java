@@ -1,0 +1,19 @@
+package dev.circuitbreaker.core;
+
+/**
+ * Decides how an open breaker finds its way back: how long it waits, how it probes and when it closes. Each outage has
+ * its own. It is called under the state machine's lock and never changes the phase.
+ */
+interface RecoveryRule {
+    /** Returns the nanoseconds to stay open, now that the breaker has opened or a probe has failed. */
+    long nextWait();
+
+    /** Returns how many probes may run at once, given how many have succeeded. */
+    int slots(int successes);
+
+    /** Returns the nanoseconds after which a silent probe gives up its slot. */
+    long patience();
+
+    /** Returns whether so many successful probes close the breaker. */
+    boolean closes(int successes);
+}

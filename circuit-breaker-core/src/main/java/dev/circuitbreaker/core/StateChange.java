@@ -1,0 +1,21 @@
+package dev.circuitbreaker.core;
+
+import java.time.Instant;
+
+/** A breaker's move from one state to another. */
+public sealed interface StateChange permits Transition {
+    /** Returns the breaker's name. */
+    String name();
+
+    /** Returns the state it left. */
+    CircuitState from();
+
+    /** Returns the state it entered. */
+    CircuitState to();
+
+    /** Returns why, in words for a person, such as {@code 5 failures in a row}. The wording may change. */
+    String reason();
+
+    /** Returns when, by the wall clock. */
+    Instant at();
+}

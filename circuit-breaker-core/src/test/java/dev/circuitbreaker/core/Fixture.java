@@ -1,0 +1,111 @@
+package dev.circuitbreaker.core;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/** A fake clock, a record of announcements, and short ways to drive a breaker. */
+abstract class Fixture {
+    final FakeTicker clock = new FakeTicker();
+    final List<StateChange> changes = new CopyOnWriteArrayList<>();
+
+    static CircuitBreakerConfig.Builder config() {
+        return CircuitBreakerConfig.builder();
+    }
+
+    CircuitBreakerFactory.Builder factory(CircuitBreakerConfig.Builder config) {
+        return CircuitBreakerFactory.builder()
+                .defaults(config.build())
+                .ticker(clock)
+                .listener(changes::add);
+    }
+
+    CircuitBreaker breaker(CircuitBreakerConfig.Builder config) {
+        return factory(config).build().create("shop");
+    }
+
+    /** Opens the breaker with failures, and waits out the default open timeout. */
+    CircuitBreaker halfOpen(CircuitBreaker breaker) {
+        open(breaker);
+        clock.seconds(30);
+        return breaker;
+    }
+
+    static CircuitBreaker open(CircuitBreaker breaker) {
+        for (int i = 0; i < 1000 && breaker.getState() != CircuitState.OPEN; i++) {
+            fail(breaker, 1);
+        }
+        assertThat(breaker.getState()).isEqualTo(CircuitState.OPEN);
+        return breaker;
+    }
+
+    static void fail(CircuitBreaker breaker, int times) {
+        for (int i = 0; i < times; i++) {
+            breaker.tryAcquire().failure(new IOException("secret"));
+        }
+    }
+
+    static void succeed(CircuitBreaker breaker, int times) {
+        for (int i = 0; i < times; i++) {
+            breaker.execute(() -> "ok");
+        }
+    }
+
+    static <X extends Throwable> CircuitBreaker.Call<String, X> throwing(X thrown) {
+        return () -> {
+            throw thrown;
+        };
+    }
+
+    static void callThrowing(CircuitBreaker breaker, Throwable thrown) {
+        assertThatThrownBy(() -> breaker.execute(throwing(thrown))).isSameAs(thrown);
+    }
+
+    static List<Permit> acquire(CircuitBreaker breaker, int permits) {
+        return Stream.generate(breaker::tryAcquire)
+                .limit(permits)
+                .map(Objects::requireNonNull)
+                .toList();
+    }
+
+    static Duration retryAfter(CircuitBreaker breaker) {
+        return breaker.snapshot().retryAfter().orElseThrow();
+    }
+
+    List<CircuitState> announced() {
+        return changes.stream().map(StateChange::to).toList();
+    }
+
+    /** Runs the task on many threads that start together, and returns their results. */
+    static <T> List<T> together(int threads, Callable<T> task) throws Exception {
+        CyclicBarrier start = new CyclicBarrier(threads);
+        Callable<T> gated = () -> {
+            start.await();
+            return task.call();
+        };
+        ExecutorService pool = Executors.newFixedThreadPool(threads);
+        try {
+            List<T> results = new ArrayList<>();
+            for (Future<T> result : pool.invokeAll(Collections.nCopies(threads, gated), 1, TimeUnit.MINUTES)) {
+                results.add(result.get());
+            }
+            return results;
+        } finally {
+            pool.shutdownNow();
+        }
+    }
+}
