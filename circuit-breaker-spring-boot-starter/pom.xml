@@ -15,6 +15,7 @@
 
   <properties>
     <boot.version>${boot3.version}</boot.version>
+    <resilience4j.starter>resilience4j-spring-boot3</resilience4j.starter>
   </properties>
 
   <dependencyManagement>
@@ -94,6 +95,12 @@
       <artifactId>spring-tx</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.github.resilience4j</groupId>
+      <artifactId>${resilience4j.starter}</artifactId>
+      <version>${resilience4j.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -110,6 +117,28 @@
           </annotationProcessorPaths>
         </configuration>
       </plugin>
+      <!-- Resilience4j changes our endpoint's id, so only the test of that puts it on the class path. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <phase>process-test-classes</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <includeGroupIds>io.github.resilience4j</includeGroupIds>
+              <outputFile>${project.build.directory}/resilience4j.classpath</outputFile>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <classpathDependencyExcludes>io.github.resilience4j:*</classpathDependencyExcludes>
+        </configuration>
+      </plugin>
     </plugins>
   </build>
 
@@ -120,6 +149,7 @@
       <properties>
         <boot.version>${boot4.version}</boot.version>
         <junit.version>6.1.3</junit.version>
+        <resilience4j.starter>resilience4j-spring-boot4</resilience4j.starter>
         <maven.main.skip>true</maven.main.skip>
       </properties>
     </profile>

@@ -10,7 +10,7 @@ final class Text {
 
     /** Spells a duration exactly, as a configuration file would: {@code 30s}, {@code 1500ms}. */
     static String exactly(Duration duration) {
-        if (duration.getNano() == 0) {
+        if (duration.toNanosPart() == 0) {
             return duration.toSeconds() + "s";
         }
         long nanos = TimeUnit.NANOSECONDS.convert(duration);

@@ -1,0 +1,5 @@
+/** Internal. The Actuator endpoint. */
+@NullMarked
+package dev.circuitbreaker.spring.actuate;
+
+import org.jspecify.annotations.NullMarked;

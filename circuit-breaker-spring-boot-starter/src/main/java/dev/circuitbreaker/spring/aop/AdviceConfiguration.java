@@ -1,0 +1,56 @@
+package dev.circuitbreaker.spring.aop;
+
+import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import org.springframework.aop.config.AopConfigUtils;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.Ordered;
+import org.springframework.core.type.AnnotationMetadata;
+
+/** Internal. The beans behind the annotation. They are made very early, so they ask for the registry only later. */
+@Configuration(proxyBeanMethods = false)
+@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+@Import(AdviceConfiguration.ProxyCreator.class)
+public class AdviceConfiguration {
+    /** Inside method security (orders below 1000), and outside transactions and caching (the lowest precedence). */
+    public static final int DEFAULT_ORDER = Ordered.LOWEST_PRECEDENCE - 1000;
+
+    AdviceConfiguration() {}
+
+    /** Internal. Where the advice sits among others. */
+    public record AdviceOrder(int value) {}
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static Declarations circuitProtectedDeclarations(ConfigurableListableBeanFactory beans) {
+        return new Declarations(beans);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static ProtectionAdvisor circuitProtectedAdvisor(
+            Declarations declarations, ObjectProvider<CircuitBreakerRegistry> registry, AdviceOrder order) {
+        return new ProtectionAdvisor(declarations, registry::getObject, order.value());
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static AnnotatedBeans circuitProtectedBeans(Declarations declarations, ConfigurableListableBeanFactory beans) {
+        return new AnnotatedBeans(declarations, beans);
+    }
+
+    /** Without this, {@code spring.aop.auto=false} would switch protection off without a word. */
+    static final class ProxyCreator implements ImportBeanDefinitionRegistrar {
+        @Override
+        public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
+            AopConfigUtils.registerAutoProxyCreatorIfNecessary(registry);
+        }
+    }
+}

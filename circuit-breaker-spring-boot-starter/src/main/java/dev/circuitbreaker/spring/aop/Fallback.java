@@ -1,0 +1,58 @@
+package dev.circuitbreaker.spring.aop;
+
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * One fallback method.
+ *
+ * @param arguments how many of the call's arguments it takes: all or none
+ * @param exception the type of its last parameter, if it takes an exception
+ * @param bean where it lives, if not on the called object
+ */
+record Fallback(
+        Method method,
+        int arguments,
+        @Nullable Class<?> exception,
+        @Nullable Supplier<Object> bean) {
+    /** A fallback may throw one shared exception for ever, and its list must not grow with it. */
+    private static final int MAX_SUPPRESSED = 16;
+
+    Fallback {
+        ReflectionUtils.makeAccessible(method);
+    }
+
+    boolean isCatchAll() {
+        return exception == Throwable.class || exception == Exception.class || exception == RuntimeException.class;
+    }
+
+    /** Runs it, and throws what it throws. The cause may be null only if it takes no exception. */
+    @Nullable
+    Object invoke(MethodInvocation call, @Nullable Throwable cause) throws Throwable {
+        Object[] values = call.getArguments();
+        if (exception != null) {
+            values = Arrays.copyOf(values, arguments + 1);
+            values[arguments] = cause;
+        } else if (values.length != arguments) {
+            values = Arrays.copyOf(values, arguments);
+        }
+        try {
+            return method.invoke(bean == null ? call.getThis() : bean.get(), values);
+        } catch (InvocationTargetException wrapper) {
+            throw wrapper.getTargetException();
+        }
+    }
+
+    /** Returns what a fallback threw, with the exception that it was answering attached. */
+    static Throwable attach(Throwable thrown, Throwable cause) {
+        if (thrown != cause && thrown.getSuppressed().length < MAX_SUPPRESSED) {
+            thrown.addSuppressed(cause);
+        }
+        return thrown;
+    }
+}

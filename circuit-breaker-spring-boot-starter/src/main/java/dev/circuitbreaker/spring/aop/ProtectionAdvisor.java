@@ -1,0 +1,23 @@
+package dev.circuitbreaker.spring.aop;
+
+import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import java.lang.reflect.Method;
+import java.util.function.Supplier;
+import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
+
+/** Puts the interceptor on each protected method. Matching a class checks it, so no bean is made with a mistake. */
+final class ProtectionAdvisor extends StaticMethodMatcherPointcutAdvisor {
+    private final Declarations declarations;
+
+    ProtectionAdvisor(Declarations declarations, Supplier<CircuitBreakerRegistry> registry, int order) {
+        super(new ProtectionInterceptor(declarations, registry));
+        this.declarations = declarations;
+        setOrder(order);
+        setClassFilter(type -> !declarations.of(type).isEmpty());
+    }
+
+    @Override
+    public boolean matches(Method method, Class<?> beanClass) {
+        return declarations.find(method, beanClass) != null;
+    }
+}

@@ -1,0 +1,53 @@
+package dev.circuitbreaker.spring.aop;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.spring.aop.Declarations.Declaration;
+import java.lang.reflect.Method;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.MethodClassKey;
+
+/** Looks up the plan for a call and follows it. All resolving is done once a method. */
+final class ProtectionInterceptor implements MethodInterceptor {
+    private final Declarations declarations;
+    private final Supplier<CircuitBreakerRegistry> registry;
+    private final Map<MethodClassKey, Plan> plans = new ConcurrentHashMap<>();
+    /** Nearly every method is called on one class only, and is found here without building a key. */
+    private final Map<Method, Plan> firstPlans = new ConcurrentHashMap<>();
+
+    ProtectionInterceptor(Declarations declarations, Supplier<CircuitBreakerRegistry> registry) {
+        this.declarations = declarations;
+        this.registry = registry;
+    }
+
+    private record Plan(Class<?> beanClass, CircuitBreaker breaker, CallStyle style, Fallbacks fallbacks) {}
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation call) throws Throwable {
+        Class<?> beanClass = requireNonNull(call.getThis()).getClass();
+        Plan plan = firstPlans.get(call.getMethod());
+        if (plan == null || plan.beanClass != beanClass) {
+            plan = plan(call.getMethod(), beanClass);
+        }
+        return plan.style.call(call, plan.breaker, plan.fallbacks);
+    }
+
+    private Plan plan(Method method, Class<?> beanClass) {
+        MethodClassKey key = new MethodClassKey(method, beanClass);
+        Plan plan = plans.get(key);
+        if (plan == null) {
+            Declaration declared = requireNonNull(declarations.find(method, beanClass));
+            plan = new Plan(beanClass, registry.get().get(declared.name()), declared.style(), declared.fallbacks());
+            plans.put(key, plan);
+            firstPlans.putIfAbsent(method, plan);
+        }
+        return plan;
+    }
+}

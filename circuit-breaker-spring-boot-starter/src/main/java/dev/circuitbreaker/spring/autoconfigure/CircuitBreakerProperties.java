@@ -1,0 +1,61 @@
+package dev.circuitbreaker.spring.autoconfigure;
+
+import dev.circuitbreaker.spring.aop.AdviceConfiguration;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.boot.convert.DurationUnit;
+
+/**
+ * Internal. The keys under {@code circuit-breaker}. The comments here become the descriptions that IDEs show.
+ *
+ * @param enabled Whether annotated methods are protected. When false they run unprotected, and the registry bean is still there.
+ * @param order Order of the advice among other Spring advice. By default it sits inside method security, and outside transactions and caching.
+ * @param defaults Settings for every breaker.
+ * @param services Settings for each breaker, by name. They override the defaults. Write a name with a dot or a colon as "[api.example.com:443]".
+ */
+@ConfigurationProperties(CircuitBreakerProperties.PREFIX)
+public record CircuitBreakerProperties(
+        @DefaultValue("true") boolean enabled,
+
+        @DefaultValue("" + AdviceConfiguration.DEFAULT_ORDER)
+        int order,
+
+        @DefaultValue Settings defaults,
+        @DefaultValue Map<String, Settings> services) {
+    static final String PREFIX = "circuit-breaker";
+
+    /** Named starting points for the settings. */
+    public enum Preset {
+        /** Opens after 5 failures in a row, probes after 30s, closes after 3 good probes. */
+        DEFAULT,
+        /** Opens after 3 failures in a row, probes after 60s, closes after 5 good probes. */
+        AGGRESSIVE,
+        /** Opens after 10 failures in a row, probes after 15s, closes after 2 good probes. */
+        LENIENT
+    }
+
+    /**
+     * One level of settings. What it leaves out is inherited.
+     *
+     * @param preset Starting point for the settings. Keys beside it override it.
+     * @param failureThreshold Failures in a row that open the breaker. A success starts the count again.
+     * @param successThreshold Successful probes that close the breaker.
+     * @param openTimeout Time the breaker stays open before it probes. A bare number is seconds.
+     * @param halfOpenMaxAttempts Probes that may run at once.
+     * @param ignoreExceptions Exceptions that count as neither success nor failure. Subclasses and causes match too. Wins over record-exceptions.
+     * @param recordExceptions If set, only these exceptions are failures, and others are successes. Subclasses and causes match too.
+     */
+    public record Settings(
+            @Nullable Preset preset,
+            @Nullable Integer failureThreshold,
+            @Nullable Integer successThreshold,
+            @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration openTimeout,
+            @Nullable Integer halfOpenMaxAttempts,
+            @Nullable List<Class<? extends Throwable>> ignoreExceptions,
+            @Nullable List<Class<? extends Throwable>> recordExceptions) {}
+}

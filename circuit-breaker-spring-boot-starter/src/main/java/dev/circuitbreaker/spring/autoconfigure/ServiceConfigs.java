@@ -1,0 +1,66 @@
+package dev.circuitbreaker.spring.autoconfigure;
+
+import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.spring.autoconfigure.CircuitBreakerProperties.Settings;
+import dev.circuitbreaker.spring.setup.SetupException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import org.springframework.core.env.ConfigurableEnvironment;
+
+/** The settings for every name, read from the environment and checked whole. Immutable. */
+final class ServiceConfigs {
+    private static final String SERVICES = CircuitBreakerProperties.PREFIX + ".services.";
+
+    private final CircuitBreakerConfig defaults;
+    private final Map<String, CircuitBreakerConfig> byRelaxedName = new HashMap<>();
+    private final Set<String> namesInFiles;
+
+    ServiceConfigs(ConfigurableEnvironment environment) {
+        Spellings spellings = new Spellings(environment);
+        StrictBinder binder = new StrictBinder(environment);
+        CircuitBreakerProperties properties =
+                binder.bind(CircuitBreakerProperties.PREFIX, CircuitBreakerProperties.class);
+
+        Map<String, Level> levels = new LinkedHashMap<>();
+        BiConsumer<String, Settings> collect = (name, settings) -> levels.computeIfAbsent(
+                        Names.relaxed(name), unused -> new Level(SERVICES + name, new ArrayList<>()))
+                .spellings()
+                .add(settings);
+        spellings
+                .inSplitVariables()
+                .forEach(name -> collect.accept(name, binder.bind(SERVICES + name, Settings.class)));
+        properties.services().forEach(collect);
+
+        defaults = new Level(CircuitBreakerProperties.PREFIX + ".defaults", List.of(properties.defaults()))
+                .over(CircuitBreakerConfig.defaults());
+        levels.forEach((name, level) -> byRelaxedName.put(name, level.over(defaults)));
+        namesInFiles = spellings.inFiles();
+        namesInFiles.forEach(this::checkName);
+    }
+
+    private void checkName(String name) {
+        try {
+            CircuitBreaker.of(name, defaults);
+        } catch (IllegalArgumentException bad) {
+            throw new SetupException(SERVICES + name + " is invalid: " + bad.getMessage() + ".", "Rename the service.");
+        }
+    }
+
+    CircuitBreakerConfig configFor(String name) {
+        return byRelaxedName.getOrDefault(Names.relaxed(name), defaults);
+    }
+
+    boolean isConfigured(String name) {
+        return byRelaxedName.containsKey(Names.relaxed(name));
+    }
+
+    Set<String> namesInFiles() {
+        return namesInFiles;
+    }
+}

@@ -1,0 +1,66 @@
+package dev.circuitbreaker.spring.metrics;
+
+import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.CircuitBreakerSnapshot;
+import dev.circuitbreaker.core.CircuitState;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.Locale;
+import java.util.function.ToDoubleFunction;
+import java.util.function.ToLongFunction;
+
+/** Internal. Meters that read a breaker's own counts when they are scraped, and so add nothing to a call. */
+public final class BreakerMeters implements MeterBinder {
+    private final CircuitBreakerRegistry breakers;
+
+    /** Covers the registry's breakers, present and future. */
+    public BreakerMeters(CircuitBreakerRegistry breakers) {
+        this.breakers = breakers;
+    }
+
+    @Override
+    public void bindTo(MeterRegistry meters) {
+        breakers.watch(breaker -> new Binding(meters, breaker).register());
+    }
+
+    private record Binding(MeterRegistry meters, CircuitBreaker breaker) {
+        void register() {
+            for (CircuitState state : CircuitState.values()) {
+                String tag = state.name().toLowerCase(Locale.ROOT);
+                gauge("state", "1 for the current state, else 0", seen -> seen.state() == state ? 1 : 0, "state", tag);
+                counter("transitions", "State changes", seen -> seen.transitionsTo(state), "to", tag);
+            }
+            gauge("forced", "1 while held by hand", seen -> seen.forced() ? 1 : 0);
+            calls("success", CircuitBreakerSnapshot::successes);
+            calls("failure", CircuitBreakerSnapshot::failures);
+            calls("ignored", CircuitBreakerSnapshot::ignored);
+            calls("rejected", CircuitBreakerSnapshot::rejected);
+            counter("fallbacks", "Calls that a fallback answered", CircuitBreakerSnapshot::fallbacks);
+        }
+
+        private void calls(String outcome, ToLongFunction<CircuitBreakerSnapshot> count) {
+            counter("calls", "Calls by outcome", count, "outcome", outcome);
+        }
+
+        private void counter(
+                String name, String description, ToLongFunction<CircuitBreakerSnapshot> count, String... tags) {
+            FunctionCounter.builder("circuit.breaker." + name, breaker, it -> (double) count.applyAsLong(it.snapshot()))
+                    .description(description)
+                    .tag("name", breaker.getName())
+                    .tags(tags)
+                    .register(meters);
+        }
+
+        private void gauge(
+                String name, String description, ToDoubleFunction<CircuitBreakerSnapshot> value, String... tags) {
+            Gauge.builder("circuit.breaker." + name, breaker, it -> value.applyAsDouble(it.snapshot()))
+                    .description(description)
+                    .tag("name", breaker.getName())
+                    .tags(tags)
+                    .register(meters);
+        }
+    }
+}

@@ -1,0 +1,49 @@
+package dev.circuitbreaker.spring.metrics;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.CircuitBreakerFactory;
+import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.io.IOException;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class BreakerMetersTest {
+    private final CircuitBreakerRegistry breakers =
+            new CircuitBreakerRegistry(CircuitBreakerFactory.builder().build());
+    private final MeterRegistry meters = new SimpleMeterRegistry();
+
+    private double read(String meter, String... tags) {
+        return meters.get("circuit.breaker." + meter)
+                .tag("name", "late")
+                .tags(tags)
+                .meter()
+                .measure()
+                .iterator()
+                .next()
+                .getValue();
+    }
+
+    @Test
+    void aBreakerMadeLaterHasEveryMeter() {
+        new BreakerMeters(breakers).bindTo(meters);
+        CircuitBreaker breaker = breakers.get("late");
+        IntStream.range(0, 4).forEach(i -> breaker.tryAcquire().success());
+        IntStream.range(0, 3).forEach(i -> breaker.tryAcquire().failure(new IOException()));
+        IntStream.range(0, 2).forEach(i -> breaker.tryAcquire().ignore());
+        breaker.forceOpen();
+        breaker.run(() -> {}, () -> {});
+
+        assertThat(Stream.of("success", "failure", "ignored", "rejected").map(it -> read("calls", "outcome", it)))
+                .containsExactly(4.0, 3.0, 2.0, 1.0);
+        assertThat(Stream.of("closed", "open", "half_open").map(it -> read("state", "state", it)))
+                .containsExactly(0.0, 1.0, 0.0);
+        assertThat(List.of(read("forced"), read("fallbacks"), read("transitions", "to", "open")))
+                .containsOnly(1.0);
+    }
+}
