@@ -1,0 +1,31 @@
+server:
+  address: 127.0.0.1
+
+spring:
+  application:
+    name: sample-shop
+  mvc:
+    problemdetails:
+      enabled: true
+
+circuit-breaker:
+  defaults:
+    open-timeout: 10s
+  services:
+    payment-gateway:
+      failure-threshold: 3
+      success-threshold: 2
+    stock:
+      preset: aggressive
+      open-timeout: 15s
+
+management:
+  endpoints:
+    web:
+      exposure:
+        include: circuitbreakers, prometheus, health
+  endpoint:
+    circuitbreakers:
+      # Anyone who can POST here can switch payments off. That is fine on 127.0.0.1;
+      # in production, put the endpoint behind Spring Security before you allow it.
+      access: unrestricted

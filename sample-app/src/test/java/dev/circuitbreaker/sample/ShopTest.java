@@ -1,0 +1,95 @@
+package dev.circuitbreaker.sample;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+class ShopTest {
+    private final Shop shop = new Shop();
+
+    @AfterAll
+    void stop() {
+        shop.close();
+    }
+
+    @BeforeEach
+    void reset() {
+        shop.gateway("up");
+        force("payment-gateway", "closed");
+        force("stock", "closed");
+    }
+
+    private void force(String name, String state) {
+        assertThat(shop.send("POST", "/actuator/circuitbreakers/" + name, "{\"state\": \"" + state + "\"}")
+                        .statusCode())
+                .isEqualTo(200);
+    }
+
+    private List<Integer> pay(int times, long amount) {
+        return Stream.generate(() -> shop.pay(amount).statusCode()).limit(times).toList();
+    }
+
+    @Test
+    void opensFallsBackAndRecovers() {
+        assertThat(shop.pay(1999).body()).contains("CHARGED");
+        shop.gateway("down");
+        assertThat(pay(5, 1999)).containsExactly(502, 502, 502, 202, 202);
+        assertThat(shop.pay(1999).body()).contains("DEFERRED");
+        assertThat(shop.get("/actuator/prometheus").body())
+                .contains("circuit_breaker_state{name=\"payment-gateway\",state=\"open\"} 1");
+
+        shop.gateway("up");
+        shop.advance(Duration.ofSeconds(10));
+        assertThat(pay(2, 1999)).containsOnly(200);
+        assertThat(shop.breaker("payment-gateway", "state")).isEqualTo("CLOSED");
+    }
+
+    @Test
+    void canBeForcedBothWays() {
+        force("payment-gateway", "OPEN");
+        assertThat(pay(1, 1999)).containsExactly(202);
+        force("payment-gateway", "closed");
+        assertThat(pay(1, 1999)).containsExactly(200);
+    }
+
+    @Test
+    void declinedPaymentsNeverOpenIt() {
+        assertThat(pay(10, 500_000)).containsOnly(402);
+    }
+
+    @Test
+    void aBadBodyIsA400() {
+        assertThat(List.of(
+                        "",
+                        "{",
+                        "{}",
+                        "{\"orderId\": \"o\", \"amount\": 0}",
+                        "{\"orderId\": \"o\", \"amount\": 19.99}",
+                        "{\"amount\": 5}"))
+                .allSatisfy(
+                        body -> assertThat(shop.send("POST", "/payments", body).statusCode())
+                                .isEqualTo(400));
+    }
+
+    @Test
+    void stockHasNoFallbackSoItsRefusalIsA503() {
+        assertThat(shop.get("/stock/tea").body()).contains("available");
+        shop.gateway("down");
+        assertThat(Stream.generate(() -> shop.get("/stock/tea").statusCode()).limit(4))
+                .containsExactly(502, 502, 502, 503);
+        assertThat(shop.get("/stock/tea").headers().firstValue("Retry-After")).hasValue("15");
+    }
+
+    @Test
+    void aSlowGatewayTimesOut() {
+        shop.gateway("slow");
+        assertThat(pay(1, 1999)).containsExactly(502);
+    }
+}
