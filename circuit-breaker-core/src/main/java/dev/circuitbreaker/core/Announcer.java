@@ -70,8 +70,9 @@ final class Announcer {
     private void announce(Transition change) {
         boolean moved = change.from() != change.to();
         LOG.log(
-                change.to() == CircuitState.OPEN ? Level.WARNING : Level.INFO,
+                change.key().isPresent() ? Level.DEBUG : change.to() == CircuitState.OPEN ? Level.WARNING : Level.INFO,
                 () -> Text.oneLine("Circuit breaker '" + change.name() + "' "
+                        + change.key().map(key -> "key '" + key + "' ").orElse("")
                         + (moved ? change.from() + " -> " : "stays ") + change.to() + ": " + change.reason()));
         if (!moved) {
             return;

@@ -81,11 +81,12 @@ public final class CircuitBreaker {
      */
     public <T extends @Nullable Object, X extends Throwable> T execute(Call<T, X> operation) throws X {
         requireNonNull(operation, "operation");
-        Admission admission = machine.admit();
+        long start = machine.start();
+        Admission admission = machine.admit(start);
         if (admission instanceof Refusal refusal) {
             throw exception(refusal);
         }
-        return call((Ticket) admission, operation, null);
+        return call((Ticket) admission, start, operation, null);
     }
 
     /**
@@ -96,11 +97,12 @@ public final class CircuitBreaker {
             Call<T, X> operation, Call<T, Y> fallback) throws X, Y {
         requireNonNull(operation, "operation");
         requireNonNull(fallback, "fallback");
-        Admission admission = machine.admit();
+        long start = machine.start();
+        Admission admission = machine.admit(start);
         if (admission instanceof Refusal refusal) {
             return answer(exception(refusal), unused -> fallback.call());
         }
-        return call((Ticket) admission, operation, null);
+        return call((Ticket) admission, start, operation, null);
     }
 
     /**
@@ -111,11 +113,12 @@ public final class CircuitBreaker {
             Call<T, X> operation, Fallback<T, Y> fallback) throws X, Y {
         requireNonNull(operation, "operation");
         requireNonNull(fallback, "fallback");
-        Admission admission = machine.admit();
+        long start = machine.start();
+        Admission admission = machine.admit(start);
         if (admission instanceof Refusal refusal) {
             return answer(exception(refusal), fallback);
         }
-        return call((Ticket) admission, operation, fallback);
+        return call((Ticket) admission, start, operation, fallback);
     }
 
     /** Like {@link #execute(Call)}, for an operation with no result. */
@@ -140,8 +143,9 @@ public final class CircuitBreaker {
 
     /** Asks to make one call, whose end you then report yourself. Returns null for a refusal. */
     public @Nullable Permit tryAcquire() {
-        Admission admission = machine.admit();
-        return admission instanceof Refusal ? null : new Permit(machine, (Ticket) admission);
+        long start = machine.start();
+        Admission admission = machine.admit(start);
+        return admission instanceof Refusal ? null : new Permit(machine, (Ticket) admission, start);
     }
 
     /** For integrations: returns the exception to throw after {@link #tryAcquire()} gave null. Counts nothing. */
@@ -154,14 +158,14 @@ public final class CircuitBreaker {
         machine.service.totals.fallbacks.increment();
     }
 
-    /** Holds it open until {@link #forceClose()}. */
+    /** Holds it open until {@link #forceClose()}. Forcing a name's own breaker forces its keys, present and future. */
     public void forceOpen() {
-        machine.force(CircuitState.OPEN);
+        machine.order(new Terms.Order(CircuitState.OPEN));
     }
 
     /** Closes it and clears its counts, but not its totals. It protects again, so failures can open it. */
     public void forceClose() {
-        machine.force(CircuitState.CLOSED);
+        machine.order(new Terms.Order(CircuitState.CLOSED));
     }
 
     @Override
@@ -169,18 +173,22 @@ public final class CircuitBreaker {
         return "CircuitBreaker[" + getName() + "]";
     }
 
+    StateMachine machine() {
+        return machine;
+    }
+
     private <T extends @Nullable Object, X extends Throwable, Y extends Throwable> T call(
-            Ticket ticket, Call<T, X> operation, @Nullable Fallback<T, Y> fallback) throws X, Y {
+            Ticket ticket, long start, Call<T, X> operation, @Nullable Fallback<T, Y> fallback) throws X, Y {
         T result;
         try {
             result = operation.call();
         } catch (Throwable thrown) {
-            if (machine.threw(ticket, thrown) && fallback != null && thrown instanceof Exception cause) {
+            if (machine.threw(ticket, start, thrown) && fallback != null && thrown instanceof Exception cause) {
                 return answer(cause, fallback);
             }
             throw thrown;
         }
-        machine.returned(ticket, result);
+        machine.returned(ticket, start, result);
         return result;
     }
 

@@ -1,11 +1,16 @@
 package dev.circuitbreaker.core;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * {@code application.yml}, in camel case, and is explained on its {@link Builder} method.
  */
 public final class CircuitBreakerConfig {
+    private static final int USUAL_MINIMUM_CALLS = 20;
     private static final CircuitBreakerConfig DEFAULTS = builder().build();
     private static final CircuitBreakerConfig AGGRESSIVE = preset(3, 5, 60);
     private static final CircuitBreakerConfig LENIENT = preset(10, 2, 15);
@@ -87,13 +93,72 @@ public final class CircuitBreakerConfig {
         return values.recordExceptions;
     }
 
+    /** Returns the percentage of failures that opens it, if that is its rule. */
+    public Optional<Double> failureRateThreshold() {
+        return Optional.ofNullable(values.failureRateThreshold);
+    }
+
+    /** Returns the calls in the window, which applies unless there is a {@link #windowDuration()}. */
+    public int windowCalls() {
+        return values.windowCalls;
+    }
+
+    /** Returns the span of the window, if it goes by time. */
+    public Optional<Duration> windowDuration() {
+        return Optional.ofNullable(values.windowDuration);
+    }
+
+    /** Returns the calls needed before the rate is judged. */
+    public int minimumCalls() {
+        int byDefault =
+                values.windowDuration == null ? Math.min(USUAL_MINIMUM_CALLS, windowCalls()) : USUAL_MINIMUM_CALLS;
+        return requireNonNullElse(values.minimumCalls, byDefault);
+    }
+
+    /** Returns the time after which a call is a failure, if there is one. */
+    public Optional<Duration> slowCallThreshold() {
+        return Optional.ofNullable(values.slowCallThreshold);
+    }
+
+    /** Returns the longest time open, if it backs off. */
+    public Optional<Duration> maxOpenTimeout() {
+        return Optional.ofNullable(values.maxOpenTimeout);
+    }
+
+    /** Returns how many keyed breakers a name keeps. */
+    public int maxKeys() {
+        return values.maxKeys;
+    }
+
+    /** Returns the test for results that are failures, if there is one. */
+    public Optional<Predicate<Object>> recordResult() {
+        return Optional.ofNullable(values.recordResult);
+    }
+
+    @SuppressWarnings("NullAway") // The predicate gets null results too, as its Javadoc says.
+    boolean records(@Nullable Object result) {
+        return values.recordResult != null && values.recordResult.test(result);
+    }
+
     /** Returns the settings in force, for display: keys and values as a configuration file would have them. */
     public Map<String, Object> toMap() {
         Map<String, Object> map = new LinkedHashMap<>();
-        map.put("failure-threshold", failureThreshold());
+        if (values.failureRateThreshold == null) {
+            map.put("failure-threshold", failureThreshold());
+        } else {
+            map.put("failure-rate-threshold", values.failureRateThreshold);
+            windowDuration()
+                    .ifPresentOrElse(
+                            span -> map.put("window-duration", Text.exactly(span)),
+                            () -> map.put("window-calls", windowCalls()));
+            map.put("minimum-calls", minimumCalls());
+        }
         map.put("success-threshold", successThreshold());
         map.put("open-timeout", Text.exactly(openTimeout()));
         map.put("half-open-max-attempts", halfOpenMaxAttempts());
+        maxOpenTimeout().ifPresent(cap -> map.put("max-open-timeout", Text.exactly(cap)));
+        slowCallThreshold().ifPresent(threshold -> map.put("slow-call-threshold", Text.exactly(threshold)));
+        map.put("max-keys", maxKeys());
         map.put(
                 "ignore-exceptions",
                 ignoreExceptions().stream().map(Class::getName).toList());
@@ -106,7 +171,9 @@ public final class CircuitBreakerConfig {
     /** Two configurations are equal when the same settings are in force. */
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof CircuitBreakerConfig that && toMap().equals(that.toMap());
+        return other instanceof CircuitBreakerConfig that
+                && toMap().equals(that.toMap())
+                && recordResult().equals(that.recordResult());
     }
 
     @Override
@@ -127,6 +194,14 @@ public final class CircuitBreakerConfig {
         private int halfOpenMaxAttempts = 3;
         private List<Class<? extends Throwable>> ignoreExceptions = List.of();
         private List<Class<? extends Throwable>> recordExceptions = List.of();
+        private @Nullable Double failureRateThreshold;
+        private int windowCalls = 100;
+        private @Nullable Duration windowDuration;
+        private @Nullable Integer minimumCalls;
+        private @Nullable Duration slowCallThreshold;
+        private @Nullable Duration maxOpenTimeout;
+        private int maxKeys = 10_000;
+        private @Nullable Predicate<Object> recordResult;
 
         private Builder() {}
 
@@ -137,11 +212,20 @@ public final class CircuitBreakerConfig {
             halfOpenMaxAttempts = other.halfOpenMaxAttempts;
             ignoreExceptions = other.ignoreExceptions;
             recordExceptions = other.recordExceptions;
+            failureRateThreshold = other.failureRateThreshold;
+            windowCalls = other.windowCalls;
+            windowDuration = other.windowDuration;
+            minimumCalls = other.minimumCalls;
+            slowCallThreshold = other.slowCallThreshold;
+            maxOpenTimeout = other.maxOpenTimeout;
+            maxKeys = other.maxKeys;
+            recordResult = other.recordResult;
         }
 
-        /** Opens after this many failures in a row. A success starts the count again. */
+        /** Opens after this many failures in a row. A success starts the count again. Replaces any other rule. */
         public Builder failureThreshold(int failures) {
             failureThreshold = Checks.atLeastOne("failure-threshold", failures);
+            failureRateThreshold = null;
             return this;
         }
 
@@ -195,8 +279,80 @@ public final class CircuitBreakerConfig {
             return recordExceptions(List.of(types));
         }
 
-        /** Returns the settings. */
+        /** Opens when this percentage of the window has failed. Replaces any other rule. */
+        public Builder failureRateThreshold(double percent) {
+            Checks.require(
+                    percent > 0 && percent <= 100,
+                    "failure-rate-threshold",
+                    "a percentage above 0 and at most 100",
+                    percent);
+            failureRateThreshold = percent;
+            return this;
+        }
+
+        /** Takes the rate over the last so many calls: 100 by default, 100,000 at most. Replaces a window of time. */
+        public Builder windowCalls(int calls) {
+            Checks.require(calls >= 1 && calls <= 100_000, "window-calls", "1 to 100000", calls);
+            windowCalls = calls;
+            windowDuration = null;
+            return this;
+        }
+
+        /** Takes the rate over the last so much time, to within a twentieth. Replaces a window of calls. */
+        public Builder windowDuration(Duration span) {
+            windowDuration = Checks.positive("window-duration", span);
+            return this;
+        }
+
+        /** Judges the rate only with this many calls in the window: by default 20, or the window's calls if fewer. */
+        public Builder minimumCalls(int calls) {
+            minimumCalls = Checks.atLeastOne("minimum-calls", calls);
+            return this;
+        }
+
+        /**
+         * Counts a slower call as a failure, once, while it still runs: the next call or read notices, at most a quarter of
+         * the threshold late. The call is not interrupted, and its caller still gets its result.
+         */
+        public Builder slowCallThreshold(Duration threshold) {
+            slowCallThreshold = Checks.positive("slow-call-threshold", threshold);
+            return this;
+        }
+
+        /** Doubles the time open after each failed recovery, up to this, shortened at random by up to a fifth. */
+        public Builder maxOpenTimeout(Duration cap) {
+            maxOpenTimeout = Checks.positive("max-open-timeout", cap);
+            return this;
+        }
+
+        /** Keeps this many {@linkplain CircuitBreakerRegistry#get(String, String) keyed breakers}; 10,000 by default. */
+        public Builder maxKeys(int keys) {
+            maxKeys = Checks.atLeastOne("max-keys", keys);
+            return this;
+        }
+
+        /** Counts returned values that pass this test as failures; the caller still gets them. A value may be null. */
+        public Builder recordResult(Predicate<Object> isFailure) {
+            recordResult = requireNonNull(isFailure, "recordResult");
+            return this;
+        }
+
+        /** Returns the settings, once it has checked that they agree with one another. */
         public CircuitBreakerConfig build() {
+            if (minimumCalls != null && windowDuration == null) {
+                Checks.require(
+                        minimumCalls <= windowCalls,
+                        "minimum-calls",
+                        "at most window-calls (" + windowCalls + ")",
+                        minimumCalls);
+            }
+            if (maxOpenTimeout != null) {
+                Checks.require(
+                        maxOpenTimeout.compareTo(openTimeout) >= 0,
+                        "max-open-timeout",
+                        "at least open-timeout (" + Text.exactly(openTimeout) + ")",
+                        Text.exactly(maxOpenTimeout));
+            }
             return new CircuitBreakerConfig(new Builder(this));
         }
     }

@@ -33,7 +33,7 @@ public final class CircuitBreakerFactory {
     public CircuitBreaker create(String name) {
         CircuitBreakerConfig own = services.get(Checks.name(name));
         CircuitBreakerConfig config = own != null ? own : defaults.apply(name);
-        return new CircuitBreaker(new StateMachine(new Service(name, config, ticker, classifier, listeners)));
+        return new CircuitBreaker(new StateMachine(new Service(name, config, ticker, classifier, listeners), null));
     }
 
     /** Collects what a factory gives its breakers. */

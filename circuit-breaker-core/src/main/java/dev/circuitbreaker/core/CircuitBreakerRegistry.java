@@ -1,6 +1,7 @@
 package dev.circuitbreaker.core;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
@@ -12,6 +13,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps one breaker a name, for up to 100,000 names, and never drops one. Thread-safe. */
 public final class CircuitBreakerRegistry {
@@ -31,6 +33,23 @@ public final class CircuitBreakerRegistry {
     public CircuitBreaker get(String name) {
         CircuitBreaker known = breakers.get(name);
         return known != null ? known : add(factory.create(name));
+    }
+
+    /**
+     * Returns the breaker for one tenant, host or shard of that name. It has the name's settings, decides alone, and adds
+     * to the name's totals. A key is any text. The name's own breaker stands in for a null key, and for a new key when
+     * {@code max-keys} are kept and none may be dropped. Ask again for each call: that is what keeps a key from idling.
+     */
+    public CircuitBreaker get(String name, @Nullable String key) {
+        CircuitBreaker own = get(name);
+        return key == null
+                ? own
+                : requireNonNullElse(own.machine().service.keys().get(key), own);
+    }
+
+    /** Returns the keyed breakers that the name has now. A key of over 200 characters is shortened. Creates nothing. */
+    public Map<String, CircuitBreaker> getKeys(String name) {
+        return find(name).map(own -> own.machine().service.keyedBreakers()).orElse(Map.of());
     }
 
     /** Returns the breaker of that name, if there is one. Creates nothing. */
@@ -76,7 +95,7 @@ public final class CircuitBreakerRegistry {
             }
             if (breakers.size() == MAX_NAMES) {
                 throw new IllegalStateException("A registry holds at most " + MAX_NAMES + " names, so it cannot add '"
-                        + created.getName() + "'");
+                        + created.getName() + "'. Use keys for tenants or hosts.");
             }
             breakers.put(created.getName(), created);
             toTell = List.copyOf(watchers);

@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 
-/** An immutable view of a breaker. Counts are totals since it was created, and never fall. */
+/** An immutable view of a breaker. Counts are totals for its name and all its keys, and never fall. */
 public sealed interface CircuitBreakerSnapshot permits Snapshot {
     /** Returns the state. */
     CircuitState state();
@@ -21,7 +21,13 @@ public sealed interface CircuitBreakerSnapshot permits Snapshot {
     /** Returns whether it is held by hand. */
     boolean forced();
 
-    /** Returns the class name of the latest failure. Messages can hold secrets, so they are not kept. */
+    /** Returns the calls in the window, while it is closed under a failure rate. */
+    Optional<Long> windowCalls();
+
+    /** Returns the percentage of those that failed, once there are enough to judge. */
+    Optional<Double> failureRate();
+
+    /** Returns the class of the latest failure, or {@code slow call}. Messages can hold secrets, so none is kept. */
     Optional<String> lastFailure();
 
     /** Returns the calls that counted as successes. */

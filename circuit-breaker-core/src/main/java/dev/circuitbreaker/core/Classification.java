@@ -34,9 +34,13 @@ final class Classification {
         this.classifier = classifier;
     }
 
-    Outcome ofResult(@Nullable Object result) {
+    Outcome ofResult(CircuitBreakerConfig config, @Nullable Object result) {
         try {
-            return result == NO_RESULT ? Outcome.SUCCESS : requireNonNull(classifier.ofResult(result));
+            if (result == NO_RESULT) {
+                return Outcome.SUCCESS;
+            }
+            Outcome outcome = requireNonNull(classifier.ofResult(result));
+            return config.records(result) ? asFailure(outcome) : outcome;
         } catch (Throwable broken) {
             return unclassified(broken);
         }
@@ -64,7 +68,14 @@ final class Classification {
         if (config.recordExceptions().isEmpty()) {
             return classifier.ofException(thrown);
         }
-        return isListed(thrown, config.recordExceptions()) ? Outcome.FAILURE : Outcome.SUCCESS;
+        return isListed(thrown, config.recordExceptions())
+                ? asFailure(classifier.ofException(thrown))
+                : Outcome.SUCCESS;
+    }
+
+    /** The settings have called it a failure; the classifier may still know of a wait. */
+    private static Outcome asFailure(Outcome classified) {
+        return classified.isFailure() ? classified : Outcome.FAILURE;
     }
 
     private static boolean isAbandonment(Throwable cause) {

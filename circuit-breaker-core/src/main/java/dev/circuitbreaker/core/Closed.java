@@ -1,14 +1,20 @@
 package dev.circuitbreaker.core;
 
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Admits every call, and asks its rule after each whether to open. It is its own ticket. */
+/** Admits every call, and asks its rule after each whether to open. It is the ticket of calls that nothing times. */
 final class Closed extends Phase implements Ticket {
     private final TripRule rule;
+    private final @Nullable SlowCalls slowCalls;
 
     Closed(StateMachine machine, String reason) {
         super(machine, reason, System.currentTimeMillis());
-        this.rule = TripRule.of(machine.config());
+        this.rule = TripRule.of(machine);
+        this.slowCalls = machine.config()
+                .slowCallThreshold()
+                .map(threshold -> new SlowCalls(this, threshold))
+                .orElse(null);
     }
 
     @Override
@@ -16,9 +22,19 @@ final class Closed extends Phase implements Ticket {
         return CircuitState.CLOSED;
     }
 
+    boolean timesNextCall() {
+        return slowCalls != null;
+    }
+
     @Override
-    Admission admit() {
-        return this;
+    @Nullable
+    Admission admit(long start) {
+        SlowCalls watched = slowCalls;
+        if (watched == null) {
+            return this;
+        }
+        countSlow(watched.takeOverdue(start == UNTIMED ? machine.now() : start));
+        return !machine.isIn(this) ? null : start == UNTIMED ? this : watched.join(start);
     }
 
     @Override
@@ -28,12 +44,42 @@ final class Closed extends Phase implements Ticket {
     }
 
     @Override
-    public void end(Outcome outcome) {
+    void notice() {
+        SlowCalls watched = slowCalls;
+        if (watched != null) {
+            countSlow(watched.takeOverdue(machine.now()));
+        }
+    }
+
+    @Override
+    Optional<Window.Counts> window() {
+        return rule.counts();
+    }
+
+    @Override
+    public void end(long start, Outcome outcome) {
         machine.service.totals.count(outcome);
         String verdict = outcome == Outcome.SUCCESS ? rule.onSuccess() : outcome.isFailure() ? rule.onFailure() : null;
         if (verdict != null) {
-            long now = machine.now();
-            machine.change(this, () -> Open.failed(machine, verdict, now, new FixedRecovery(machine.config())));
+            open(verdict, outcome);
         }
+    }
+
+    void countSlow(long calls) {
+        if (calls == 0) {
+            return;
+        }
+        machine.service.totals.countSlow(calls);
+        for (long i = 0; i < calls; i++) {
+            String verdict = rule.onFailure();
+            if (verdict != null) {
+                open(verdict + ", counting slow calls", Outcome.FAILURE);
+                return;
+            }
+        }
+    }
+
+    private void open(String verdict, Outcome last) {
+        machine.change(this, () -> Open.failed(machine, verdict, last, new FixedRecovery(machine)));
     }
 }

@@ -1,16 +1,18 @@
 package dev.circuitbreaker.core;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Admits a few probes at a time. The state machine's lock guards its fields. */
+/** Admits a few probes at a time. The state machine's lock guards its fields, and its probes'. */
 final class HalfOpen extends Phase {
     private final RecoveryRule recovery;
-    /** The probes that hold a slot. */
+    /** The probes that hold a slot, and the oldest silent one, which is the first to become slow. */
     private final List<Probe> running = new ArrayList<>();
 
     private int successes;
+    private long lastProbeAt = Ticket.UNTIMED;
 
     HalfOpen(StateMachine machine, String reason, long sinceMillis, RecoveryRule recovery) {
         super(machine, reason, sinceMillis);
@@ -24,9 +26,10 @@ final class HalfOpen extends Phase {
 
     @Override
     @Nullable
-    Admission admit() {
-        long now = machine.now();
+    Admission admit(long start) {
+        notice();
         synchronized (machine) {
+            long now = machine.now();
             if (!machine.isIn(this)) {
                 return null;
             }
@@ -35,6 +38,8 @@ final class HalfOpen extends Phase {
             }
             Probe probe = new Probe(now);
             running.add(probe);
+            running.subList(1, running.size()).removeIf(other -> !other.holdsSlot(now));
+            lastProbeAt = now;
             return probe;
         }
     }
@@ -42,21 +47,56 @@ final class HalfOpen extends Phase {
     @Override
     @Nullable
     Refusal peek() {
-        long now = machine.now();
         synchronized (machine) {
-            return hasSlot(now) ? null : Refusal.NO_SLOT;
+            return hasSlot(machine.now()) ? null : Refusal.NO_SLOT;
         }
     }
 
-    private boolean hasSlot(long now) {
-        running.removeIf(probe -> now - probe.startedAt >= recovery.patience());
-        return running.size() < recovery.slots(successes);
+    @Override
+    void notice() {
+        if (machine.config().slowCallThreshold().isPresent()) {
+            machine.change(this, () -> {
+                long now = machine.now();
+                List<Probe> slow =
+                        running.stream().filter(probe -> probe.isSlow(now)).toList();
+                slow.forEach(probe -> probe.counted = true);
+                return slow.isEmpty() ? null : tooSlow(slow.size());
+            });
+        }
     }
 
-    private @Nullable Phase judge(Probe probe, Outcome outcome, long now) {
+    @Override
+    boolean isAbandoned(long now) {
+        return lastProbeAt == Ticket.UNTIMED || now - lastProbeAt >= recovery.patience();
+    }
+
+    private boolean hasSlot(long now) {
+        int held = 0;
+        for (Probe probe : running) {
+            held += probe.holdsSlot(now) ? 1 : 0;
+        }
+        return held < recovery.slots(successes);
+    }
+
+    private @Nullable Phase tooSlow(int probes) {
+        machine.service.totals.countSlow(probes);
+        return machine.isIn(this) ? Open.failedAgain(machine, "a probe was too slow", Outcome.FAILURE, recovery) : null;
+    }
+
+    private @Nullable Phase judge(Probe probe, Outcome outcome) {
+        if (probe.counted) {
+            return null;
+        }
         running.remove(probe);
+        if (!outcome.isFailure() && probe.isSlow(machine.now())) {
+            return tooSlow(1);
+        }
+        machine.service.totals.count(outcome);
+        if (!machine.isIn(this)) {
+            return null;
+        }
         if (outcome.isFailure()) {
-            return Open.failed(machine, "a probe failed", now, recovery);
+            return Open.failedAgain(machine, "a probe failed", outcome, recovery);
         }
         if (outcome == Outcome.SUCCESS && recovery.closes(++successes)) {
             return new Closed(machine, Text.count(successes, "probe", "probes") + " succeeded");
@@ -66,16 +106,27 @@ final class HalfOpen extends Phase {
 
     private final class Probe implements Ticket {
         private final long startedAt;
+        /** Already counted as slow. */
+        private boolean counted;
 
         Probe(long startedAt) {
             this.startedAt = startedAt;
         }
 
+        boolean holdsSlot(long now) {
+            return now - startedAt < recovery.patience();
+        }
+
+        boolean isSlow(long now) {
+            return machine.config()
+                    .slowCallThreshold()
+                    .filter(threshold -> Duration.ofNanos(now - startedAt).compareTo(threshold) > 0)
+                    .isPresent();
+        }
+
         @Override
-        public void end(Outcome outcome) {
-            machine.service.totals.count(outcome);
-            long now = machine.now();
-            machine.change(HalfOpen.this, () -> judge(this, outcome, now));
+        public void end(long start, Outcome outcome) {
+            machine.update(() -> judge(this, outcome));
         }
     }
 }

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 /** Refuses every call until its wait is over. There is no timer: the next caller or reader ends it. */
 final class Open extends Phase {
     private static final long FOREVER = -1;
+    private static final Duration LONGEST_ASKED_WAIT = Duration.ofMinutes(10);
 
     private final long openedAt;
     private final long waitNanos;
@@ -19,12 +20,24 @@ final class Open extends Phase {
         this.recovery = recovery;
     }
 
-    static Open failed(StateMachine machine, String reason, long now, RecoveryRule recovery) {
-        return new Open(machine, reason, now, recovery.nextWait(), recovery);
+    static Open failed(StateMachine machine, String reason, Outcome last, RecoveryRule recovery) {
+        return atLeastAsAsked(machine, reason, recovery.firstWait(), last, recovery);
+    }
+
+    static Open failedAgain(StateMachine machine, String reason, Outcome probe, RecoveryRule recovery) {
+        return atLeastAsAsked(machine, reason, recovery.waitAfterFailedProbe(), probe, recovery);
+    }
+
+    private static Open atLeastAsAsked(
+            StateMachine machine, String reason, long wait, Outcome last, RecoveryRule recovery) {
+        Duration cap = machine.config().maxOpenTimeout().orElse(LONGEST_ASKED_WAIT);
+        long asked = Math.min(TimeUnit.NANOSECONDS.convert(last.askedWait()), TimeUnit.NANOSECONDS.convert(cap));
+        String why = asked > wait ? reason + ", and the service asked for a wait" : reason;
+        return new Open(machine, why, machine.now(), Math.max(wait, asked), recovery);
     }
 
     static Open forced(StateMachine machine, String reason) {
-        return new Open(machine, reason, 0, FOREVER, new FixedRecovery(machine.config()));
+        return new Open(machine, reason, 0, FOREVER, new FixedRecovery(machine));
     }
 
     @Override
@@ -49,7 +62,7 @@ final class Open extends Phase {
 
     @Override
     @Nullable
-    Admission admit() {
+    Admission admit(long start) {
         Refusal refusal = peek();
         if (refusal == null) {
             startProbing();
@@ -62,6 +75,11 @@ final class Open extends Phase {
         if (peek() == null) {
             startProbing();
         }
+    }
+
+    @Override
+    boolean isAbandoned(long now) {
+        return waitNanos != FOREVER && now - openedAt >= waitNanos;
     }
 
     private long left() {

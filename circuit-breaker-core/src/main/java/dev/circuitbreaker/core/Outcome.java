@@ -1,24 +1,45 @@
 package dev.circuitbreaker.core;
 
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+
 /** How a call counts. An {@link OutcomeClassifier} answers with one. */
 public final class Outcome {
     /** The service did its job. */
-    public static final Outcome SUCCESS = new Outcome("success");
+    public static final Outcome SUCCESS = new Outcome(false, "success", Duration.ZERO);
     /** The service did not. */
-    public static final Outcome FAILURE = new Outcome("failure");
+    public static final Outcome FAILURE = failure(Duration.ZERO);
     /** The call says nothing about the service. */
-    public static final Outcome IGNORED = new Outcome("ignored");
+    public static final Outcome IGNORED = new Outcome(false, "ignored", Duration.ZERO);
     /** Ignored too, but a catch-all fallback answers it. */
-    static final Outcome REFUSED_FURTHER_IN = new Outcome("ignored");
+    static final Outcome REFUSED_FURTHER_IN = new Outcome(false, "ignored", Duration.ZERO);
 
+    private final boolean failure;
     private final String label;
+    private final Duration askedWait;
 
-    private Outcome(String label) {
+    private Outcome(boolean failure, String label, Duration askedWait) {
+        this.failure = failure;
         this.label = label;
+        this.askedWait = askedWait;
+    }
+
+    /**
+     * Returns a failure by which the service asks to be left alone, as HTTP's {@code Retry-After} does. If this
+     * failure opens the breaker, it stays open at least that long, capped at {@code max-open-timeout} or else 10
+     * minutes. The wait alone opens nothing, and a negative one is ignored.
+     */
+    public static Outcome failure(Duration wait) {
+        return new Outcome(true, "failure", requireNonNull(wait, "wait"));
     }
 
     boolean isFailure() {
-        return this == FAILURE;
+        return failure;
+    }
+
+    Duration askedWait() {
+        return askedWait;
     }
 
     @Override

@@ -14,13 +14,15 @@ public final class Permit {
 
     private final StateMachine machine;
     private final Ticket ticket;
+    private final long start;
 
     @SuppressWarnings("unused") // Used through REPORTED.
     private volatile int reported;
 
-    Permit(StateMachine machine, Ticket ticket) {
+    Permit(StateMachine machine, Ticket ticket, long start) {
         this.machine = machine;
         this.ticket = ticket;
+        this.start = start;
     }
 
     /** Counts a success. */
@@ -41,7 +43,7 @@ public final class Permit {
     /** Counts a call that returned {@code result}, as {@code execute} would. */
     public void returned(@Nullable Object result) {
         if (claim()) {
-            machine.returned(ticket, result);
+            machine.returned(ticket, start, result);
         }
     }
 
@@ -51,12 +53,12 @@ public final class Permit {
      * @return whether a catch-all fallback should answer: true for a failure and for another breaker's refusal
      */
     public boolean threw(Throwable thrown) {
-        return claim() && machine.threw(ticket, thrown);
+        return claim() && machine.threw(ticket, start, thrown);
     }
 
     private void report(Outcome outcome, @Nullable Throwable cause) {
         if (claim()) {
-            machine.end(ticket, outcome, cause);
+            machine.end(ticket, start, outcome, cause);
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.circuitbreaker.core;
 
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One stay in one state, with everything that belongs to it. A transition replaces it whole. */
@@ -17,8 +18,8 @@ abstract sealed class Phase permits Closed, Open, HalfOpen {
 
     abstract CircuitState state();
 
-    /** Answers a call, or returns null if this phase turns out to be over. */
-    abstract @Nullable Admission admit();
+    /** Answers a call, or returns null if this phase turns out to be over. {@code start} may be untimed. */
+    abstract @Nullable Admission admit(long start);
 
     /** Returns what a call would be refused with right now, or null. Takes no slot. */
     abstract @Nullable Refusal peek();
@@ -28,5 +29,14 @@ abstract sealed class Phase permits Closed, Open, HalfOpen {
 
     boolean isForced() {
         return false;
+    }
+
+    /** Returns whether it is ready to probe and nobody has called. Runs under the state machine's lock. */
+    boolean isAbandoned(long now) {
+        return false;
+    }
+
+    Optional<Window.Counts> window() {
+        return Optional.empty();
     }
 }

@@ -5,8 +5,11 @@ package dev.circuitbreaker.core;
  * its own. It is called under the state machine's lock and never changes the phase.
  */
 interface RecoveryRule {
-    /** Returns the nanoseconds to stay open, now that the breaker has opened or a probe has failed. */
-    long nextWait();
+    /** Returns the nanoseconds to stay open, now that the outage has begun. */
+    long firstWait();
+
+    /** Returns the nanoseconds to stay open, now that one more recovery has failed. */
+    long waitAfterFailedProbe();
 
     /** Returns how many probes may run at once, given how many have succeeded. */
     int slots(int successes);

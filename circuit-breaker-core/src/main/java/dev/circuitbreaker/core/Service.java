@@ -3,15 +3,21 @@ package dev.circuitbreaker.core;
 import static java.util.Objects.requireNonNull;
 
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** What belongs to a name and outlives its phases. */
+/** What belongs to a name: its own breaker and its keys share it, and it outlives their phases. */
 final class Service {
     final String name;
-    final CircuitBreakerConfig config;
+
     final Ticker ticker;
     final Classification classification;
     final Announcer announcer;
     final Totals totals = new Totals();
+    /** Written under the lock of the name's own state machine. */
+    volatile Terms terms;
+
+    private volatile @Nullable Keys keys;
 
     Service(
             String name,
@@ -20,9 +26,27 @@ final class Service {
             OutcomeClassifier classifier,
             List<CircuitBreakerListener> listeners) {
         this.name = Checks.name(name);
-        this.config = requireNonNull(config, "config");
+        this.terms = new Terms(requireNonNull(config, "config"), null);
         this.ticker = requireNonNull(ticker, "ticker");
         this.classification = new Classification(name, classifier);
         this.announcer = new Announcer(listeners);
+    }
+
+    /** Made on first use, since most names have none. */
+    Keys keys() {
+        Keys existing = keys;
+        return existing != null ? existing : makeKeys();
+    }
+
+    private synchronized Keys makeKeys() {
+        if (keys == null) {
+            keys = new Keys(this);
+        }
+        return keys;
+    }
+
+    Map<String, CircuitBreaker> keyedBreakers() {
+        Keys existing = keys;
+        return existing == null ? Map.of() : existing.all();
     }
 }

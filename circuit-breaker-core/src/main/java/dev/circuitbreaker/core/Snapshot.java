@@ -11,6 +11,8 @@ record Snapshot(
         String reason,
         Optional<Duration> retryAfter,
         boolean forced,
+        Optional<Long> windowCalls,
+        Optional<Double> failureRate,
         Optional<String> lastFailure,
         long successes,
         long failures,
@@ -23,12 +25,16 @@ record Snapshot(
     static Snapshot of(StateMachine machine) {
         Phase phase = machine.current();
         Totals totals = machine.service.totals;
+        Optional<Window.Counts> window = phase.window();
         return new Snapshot(
                 phase.state(),
                 Instant.ofEpochMilli(phase.sinceMillis),
                 phase.reason,
                 Optional.ofNullable(phase.peek()).flatMap(Refusal::retryAfter),
                 phase.isForced(),
+                window.map(Window.Counts::calls),
+                window.filter(counts -> counts.calls() >= machine.config().minimumCalls())
+                        .map(Window.Counts::failureRate),
                 Optional.ofNullable(totals.lastFailure),
                 totals.successes.sum(),
                 totals.failures.sum(),

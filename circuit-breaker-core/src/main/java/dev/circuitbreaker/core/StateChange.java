@@ -1,11 +1,15 @@
 package dev.circuitbreaker.core;
 
 import java.time.Instant;
+import java.util.Optional;
 
 /** A breaker's move from one state to another. */
 public sealed interface StateChange permits Transition {
     /** Returns the breaker's name. */
     String name();
+
+    /** Returns its key; empty for the name's own breaker. */
+    Optional<String> key();
 
     /** Returns the state it left. */
     CircuitState from();

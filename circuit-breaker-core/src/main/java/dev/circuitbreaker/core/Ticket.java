@@ -2,6 +2,9 @@ package dev.circuitbreaker.core;
 
 /** Yes. It leads the call's outcome back to the phase that admitted it. Many calls may share one, to save allocating. */
 non-sealed interface Ticket extends Admission {
-    /** Takes the outcome of one call. The caller sees to it that each call ends exactly once. */
-    void end(Outcome outcome);
+    /** The start of a call for which nobody read the clock. */
+    long UNTIMED = Long.MIN_VALUE;
+
+    /** Takes the outcome of the call that began at {@code start}. Its caller sees to it that it ends exactly once. */
+    void end(long start, Outcome outcome);
 }

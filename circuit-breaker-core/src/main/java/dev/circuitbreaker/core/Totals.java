@@ -21,6 +21,11 @@ final class Totals {
         (outcome == Outcome.SUCCESS ? successes : outcome.isFailure() ? failures : ignored).increment();
     }
 
+    void countSlow(long calls) {
+        failures.add(calls);
+        lastFailure = "slow call";
+    }
+
     synchronized void countTransition(CircuitState to) {
         transitions.merge(to, 1L, Long::sum);
     }

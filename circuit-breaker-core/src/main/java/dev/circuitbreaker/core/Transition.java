@@ -1,5 +1,7 @@
 package dev.circuitbreaker.core;
 
 import java.time.Instant;
+import java.util.Optional;
 
-record Transition(String name, CircuitState from, CircuitState to, String reason, Instant at) implements StateChange {}
+record Transition(String name, Optional<String> key, CircuitState from, CircuitState to, String reason, Instant at)
+        implements StateChange {}

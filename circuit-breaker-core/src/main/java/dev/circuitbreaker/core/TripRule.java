@@ -1,5 +1,6 @@
 package dev.circuitbreaker.core;
 
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -7,8 +8,15 @@ import org.jspecify.annotations.Nullable;
  * held; it gives a verdict and never changes the phase.
  */
 interface TripRule {
-    static TripRule of(CircuitBreakerConfig config) {
-        return new FailuresInARow(config.failureThreshold());
+    static TripRule of(StateMachine machine) {
+        CircuitBreakerConfig config = machine.config();
+        if (config.failureRateThreshold().isEmpty()) {
+            return new FailuresInARow(config.failureThreshold());
+        }
+        Window window = config.windowDuration()
+                .<Window>map(span -> new TimeWindow(span, machine.service.ticker))
+                .orElseGet(() -> new CountWindow(config.windowCalls()));
+        return new FailureRate(config.failureRateThreshold().get(), config.minimumCalls(), window);
     }
 
     /** Returns the reason to open, or null to stay closed. This is the hot path. */
@@ -18,4 +26,9 @@ interface TripRule {
     /** Returns the reason to open, or null to stay closed. */
     @Nullable
     String onFailure();
+
+    /** Returns what is in its window, if it has one. */
+    default Optional<Window.Counts> counts() {
+        return Optional.empty();
+    }
 }

@@ -1,0 +1,47 @@
+package dev.circuitbreaker.core;
+
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Opens when a share of a window has failed. */
+final class FailureRate implements TripRule {
+    private final double threshold;
+    private final int minimumCalls;
+    private final Window window;
+    /** Failures are waiting for enough calls to be judged, so even a success may open the breaker. */
+    private volatile boolean undecided;
+
+    FailureRate(double threshold, int minimumCalls, Window window) {
+        this.threshold = threshold;
+        this.minimumCalls = minimumCalls;
+        this.window = window;
+    }
+
+    @Override
+    public @Nullable String onSuccess() {
+        boolean worthJudging = window.addSuccess() || (undecided && window.calls() >= minimumCalls);
+        return worthJudging ? judge(false) : null;
+    }
+
+    @Override
+    public @Nullable String onFailure() {
+        return judge(true);
+    }
+
+    @Override
+    public Optional<Window.Counts> counts() {
+        return Optional.of(window.counts());
+    }
+
+    private synchronized @Nullable String judge(boolean failed) {
+        // Raised first, so that a success that races with this judgement comes back for its own.
+        undecided = true;
+        Window.Counts counts = failed ? window.addFailure() : window.counts();
+        boolean enough = counts.calls() >= minimumCalls;
+        undecided = !enough && counts.failures() > 0;
+        return enough && counts.failureRate() >= threshold
+                ? counts.failures() + " of the last " + Text.count(counts.calls(), "call", "calls") + " failed ("
+                        + Math.round(counts.failureRate()) + "%)"
+                : null;
+    }
+}
