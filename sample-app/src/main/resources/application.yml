@@ -13,7 +13,10 @@ circuit-breaker:
     open-timeout: 10s
   services:
     payment-gateway:
-      failure-threshold: 3
+      failure-rate-threshold: 50
+      window-calls: 6
+      minimum-calls: 4
+      slow-call-threshold: 1s # the client times out only after 3s
       success-threshold: 2
     stock:
       preset: aggressive

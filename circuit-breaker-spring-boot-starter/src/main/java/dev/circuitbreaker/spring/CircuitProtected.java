@@ -38,6 +38,12 @@ public @interface CircuitProtected {
     String name() default "";
 
     /**
+     * A SpEL expression over the parameters, such as {@code #tenant} or {@code #order.region}. Each value gets a
+     * breaker of its own, with the name's settings; null means the name's own breaker.
+     */
+    String key() default "";
+
+    /**
      * The name of the methods that answer in this one's place. Each takes all of its parameters or none, then
      * optionally an exception, and may be private or inherited.
      *

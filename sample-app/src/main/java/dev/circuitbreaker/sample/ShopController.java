@@ -1,5 +1,6 @@
 package dev.circuitbreaker.sample;
 
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ProblemDetail;
 import org.springframework.http.ResponseEntity;
@@ -8,6 +9,7 @@ import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.client.HttpClientErrorException;
 import org.springframework.web.client.RestClientException;
@@ -44,8 +46,8 @@ class ShopController {
     }
 
     @GetMapping("/stock/{sku}")
-    Stock stock(@PathVariable String sku) {
-        return new Stock(sku, stock.available(sku));
+    Stock stock(@PathVariable String sku, @RequestParam(required = false) @Nullable String warehouse) {
+        return new Stock(sku, stock.available(sku, warehouse));
     }
 
     @ExceptionHandler(RestClientException.class)

@@ -1,6 +1,7 @@
 package dev.circuitbreaker.sample;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
 import java.util.List;
@@ -88,8 +89,30 @@ class ShopTest {
     }
 
     @Test
-    void aSlowGatewayTimesOut() {
+    void eachWarehouseHasItsOwnBreaker() {
+        shop.gateway("down");
+        assertThat(Stream.generate(() -> shop.get("/stock/tea?warehouse=north").statusCode())
+                        .limit(4))
+                .endsWith(503);
+        shop.gateway("up");
+        assertThat(shop.get("/stock/tea?warehouse=south").statusCode()).isEqualTo(200);
+    }
+
+    @Test
+    void aSlowGatewayOpensItBeforeTheFirstTimeout() {
         shop.gateway("slow");
-        assertThat(pay(1, 1999)).containsExactly(502);
+        var waiting = Stream.generate(() -> shop.start("POST", "/payments", "{\"orderId\": \"o\", \"amount\": 5}"))
+                .limit(8)
+                .toList();
+        await().until(() -> {
+            shop.advance(Duration.ofSeconds(1));
+            return shop.breaker("payment-gateway", "state").equals("OPEN");
+        });
+        assertThat(shop.breaker("payment-gateway", "lastFailure")).isEqualTo("slow call");
+        assertThat(pay(1, 1999)).containsExactly(202);
+        assertThat(waiting)
+                .extracting(call -> call.join().statusCode())
+                .contains(502)
+                .isSubsetOf(502, 202);
     }
 }

@@ -2,11 +2,13 @@ package dev.circuitbreaker.spring.actuate;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerSnapshot;
-import java.time.Duration;
+import dev.circuitbreaker.core.CircuitState;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 
@@ -19,10 +21,27 @@ public record BreakerView(
         boolean forced,
         @Nullable String lastFailure,
         Map<String, Long> calls,
+        @Nullable Window window,
+        @Nullable Map<String, Integer> keys,
+        @Nullable List<Key> keysNotClosed,
         @Nullable Map<String, Object> config)
         implements OperationResponseBody {
 
-    static BreakerView of(CircuitBreaker breaker, boolean detailed) {
+    private static final int MAX_LISTED_KEYS = 100;
+
+    /** Internal. What a failure rate is taken over. */
+    public record Window(
+            long calls, boolean tooFewCalls, @Nullable Double failureRate) {}
+
+    /** Internal. One keyed breaker. */
+    public record Key(
+            String key,
+            String state,
+            String since,
+            String reason,
+            @Nullable Long retryAfterSeconds) {}
+
+    static BreakerView of(CircuitBreaker breaker, Map<String, CircuitBreaker> keyed, boolean detailed) {
         CircuitBreakerSnapshot seen = breaker.snapshot();
         Map<String, Long> calls = new LinkedHashMap<>();
         calls.put("success", seen.successes());
@@ -33,10 +52,20 @@ public record BreakerView(
                 seen.state().name(),
                 time(seen.since()),
                 seen.reason(),
-                seen.retryAfter().map(BreakerView::secondsRoundedUp).orElse(null),
+                retryAfterSeconds(seen),
                 seen.forced(),
                 seen.lastFailure().orElse(null),
                 calls,
+                seen.windowCalls()
+                        .map(size -> new Window(
+                                size,
+                                seen.failureRate().isEmpty(),
+                                seen.failureRate()
+                                        .map(rate -> Math.round(rate * 10) / 10.0)
+                                        .orElse(null)))
+                        .orElse(null),
+                keyed.isEmpty() ? null : countByState(keyed),
+                detailed && !keyed.isEmpty() ? notClosed(keyed) : null,
                 detailed ? breaker.getConfig().toMap() : null);
     }
 
@@ -44,7 +73,31 @@ public record BreakerView(
         return instant.truncatedTo(ChronoUnit.SECONDS).toString();
     }
 
-    private static long secondsRoundedUp(Duration wait) {
-        return wait.minusNanos(1).toSeconds() + 1;
+    private static @Nullable Long retryAfterSeconds(CircuitBreakerSnapshot seen) {
+        return seen.retryAfter().map(wait -> wait.minusNanos(1).toSeconds() + 1).orElse(null);
+    }
+
+    private static Map<String, Integer> countByState(Map<String, CircuitBreaker> keyed) {
+        Map<String, Integer> counts = new LinkedHashMap<>();
+        Stream.of(CircuitState.values()).forEach(state -> counts.put(state.name(), 0));
+        keyed.values().forEach(breaker -> counts.merge(breaker.getState().name(), 1, Integer::sum));
+        return counts;
+    }
+
+    private static List<Key> notClosed(Map<String, CircuitBreaker> keyed) {
+        return keyed.entrySet().stream()
+                .filter(entry -> entry.getValue().getState() != CircuitState.CLOSED)
+                .sorted(Map.Entry.comparingByKey())
+                .limit(MAX_LISTED_KEYS)
+                .map(entry -> {
+                    CircuitBreakerSnapshot seen = entry.getValue().snapshot();
+                    return new Key(
+                            entry.getKey(),
+                            seen.state().name(),
+                            time(seen.since()),
+                            seen.reason(),
+                            retryAfterSeconds(seen));
+                })
+                .toList();
     }
 }

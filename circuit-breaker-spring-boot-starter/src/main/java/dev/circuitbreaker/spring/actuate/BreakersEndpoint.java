@@ -28,14 +28,14 @@ public abstract class BreakersEndpoint {
     @ReadOperation
     public Map<String, Object> all() {
         Map<String, BreakerView> views = new LinkedHashMap<>();
-        registry.getAll().forEach(breaker -> views.put(breaker.getName(), BreakerView.of(breaker, false)));
+        registry.getAll().forEach(breaker -> views.put(breaker.getName(), view(breaker, false)));
         return OperationResponseBody.of(Map.of("circuitBreakers", views));
     }
 
     /** Shows one breaker in detail. */
     @ReadOperation
     public WebEndpointResponse<Object> one(@Selector String name) {
-        return registry.find(name).map(BreakersEndpoint::detail).orElseGet(BreakersEndpoint::unknown);
+        return registry.find(name).map(this::detail).orElseGet(BreakersEndpoint::unknown);
     }
 
     /** Forces one breaker. Only Spring's own {@code @Nullable} makes a parameter optional on both Boot lines. */
@@ -55,8 +55,12 @@ public abstract class BreakersEndpoint {
         return detail(breaker);
     }
 
-    private static WebEndpointResponse<Object> detail(CircuitBreaker breaker) {
-        return new WebEndpointResponse<>(BreakerView.of(breaker, true));
+    private BreakerView view(CircuitBreaker breaker, boolean detailed) {
+        return BreakerView.of(breaker, registry.getKeys(breaker.getName()), detailed);
+    }
+
+    private WebEndpointResponse<Object> detail(CircuitBreaker breaker) {
+        return new WebEndpointResponse<>(view(breaker, true));
     }
 
     private static WebEndpointResponse<Object> unknown() {

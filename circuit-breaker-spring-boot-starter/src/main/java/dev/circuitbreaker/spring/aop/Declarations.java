@@ -28,7 +28,13 @@ final class Declarations {
     }
 
     /** One protected method, checked. */
-    record Declaration(Method method, boolean onType, String name, CallStyle style, Fallbacks fallbacks) {}
+    record Declaration(
+            Method method,
+            boolean onType,
+            String name,
+            @Nullable KeyExpression key,
+            CallStyle style,
+            Fallbacks fallbacks) {}
 
     @Nullable
     Declaration find(Method method, Class<?> beanClass) {
@@ -64,7 +70,10 @@ final class Declarations {
                 checkInterceptable(method, type);
                 CallStyle style = CallStyle.of(method, type);
                 Fallbacks fallbacks = new FallbackResolver(method, type, annotation.synthesize(), beans).resolve();
-                declared.put(method, new Declaration(method, onType, name(method, annotation), style, fallbacks));
+                declared.put(
+                        method,
+                        new Declaration(
+                                method, onType, name(method, annotation), key(method, annotation), style, fallbacks));
             }
         });
         checkNoFallbackIsStranded(declared.values());
@@ -83,6 +92,13 @@ final class Declarations {
             throw Methods.mistake(
                     method, String.valueOf(bad.getMessage()), "Correct the name, or define its placeholder");
         }
+    }
+
+    private static @Nullable KeyExpression key(Method method, MergedAnnotation<CircuitProtected> annotation) {
+        String text = annotation.getString("key");
+        return text.isEmpty()
+                ? null
+                : new KeyExpression(text, method, annotation.getSource() instanceof Method source ? source : method);
     }
 
     private static void checkInterceptable(Method method, Class<?> type) {

@@ -27,7 +27,17 @@ final class ProtectionInterceptor implements MethodInterceptor {
         this.registry = registry;
     }
 
-    private record Plan(Class<?> beanClass, CircuitBreaker breaker, CallStyle style, Fallbacks fallbacks) {}
+    private record Plan(
+            Class<?> beanClass,
+            CircuitBreakerRegistry registry,
+            CircuitBreaker own,
+            @Nullable KeyExpression key,
+            CallStyle style,
+            Fallbacks fallbacks) {
+        CircuitBreaker breakerFor(MethodInvocation call) {
+            return key == null ? own : registry.get(own.getName(), key.evaluate(call.getArguments()));
+        }
+    }
 
     @Override
     public @Nullable Object invoke(MethodInvocation call) throws Throwable {
@@ -36,7 +46,7 @@ final class ProtectionInterceptor implements MethodInterceptor {
         if (plan == null || plan.beanClass != beanClass) {
             plan = plan(call.getMethod(), beanClass);
         }
-        return plan.style.call(call, plan.breaker, plan.fallbacks);
+        return plan.style.call(call, plan.breakerFor(call), plan.fallbacks);
     }
 
     private Plan plan(Method method, Class<?> beanClass) {
@@ -44,7 +54,14 @@ final class ProtectionInterceptor implements MethodInterceptor {
         Plan plan = plans.get(key);
         if (plan == null) {
             Declaration declared = requireNonNull(declarations.find(method, beanClass));
-            plan = new Plan(beanClass, registry.get().get(declared.name()), declared.style(), declared.fallbacks());
+            CircuitBreakerRegistry breakers = registry.get();
+            plan = new Plan(
+                    beanClass,
+                    breakers,
+                    breakers.get(declared.name()),
+                    declared.key(),
+                    declared.style(),
+                    declared.fallbacks());
             plans.put(key, plan);
             firstPlans.putIfAbsent(method, plan);
         }

@@ -49,6 +49,13 @@ public record CircuitBreakerProperties(
      * @param halfOpenMaxAttempts Probes that may run at once.
      * @param ignoreExceptions Exceptions that count as neither success nor failure. Subclasses and causes match too. Wins over record-exceptions.
      * @param recordExceptions If set, only these exceptions are failures, and others are successes. Subclasses and causes match too.
+     * @param failureRateThreshold Percentage of the window that must fail to open the breaker. Replaces the rule of failures in a row.
+     * @param windowCalls Number of recent calls over which the failure rate is taken, up to 100000. 100 by default.
+     * @param windowDuration Span of time over which the failure rate is taken, in place of window-calls. A bare number is seconds.
+     * @param minimumCalls Calls needed in the window before the rate is judged. By default 20, or window-calls if lower.
+     * @param slowCallThreshold A slower call counts as a failure while it is still running. A bare number is seconds.
+     * @param maxOpenTimeout Each failed recovery doubles the time open, up to this. A bare number is seconds.
+     * @param maxKeys Keyed breakers kept under one name. 10000 by default.
      */
     public record Settings(
             @Nullable Preset preset,
@@ -57,5 +64,12 @@ public record CircuitBreakerProperties(
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration openTimeout,
             @Nullable Integer halfOpenMaxAttempts,
             @Nullable List<Class<? extends Throwable>> ignoreExceptions,
-            @Nullable List<Class<? extends Throwable>> recordExceptions) {}
+            @Nullable List<Class<? extends Throwable>> recordExceptions,
+            @Nullable Double failureRateThreshold,
+            @Nullable Integer windowCalls,
+            @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration windowDuration,
+            @Nullable Integer minimumCalls,
+            @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration slowCallThreshold,
+            @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration maxOpenTimeout,
+            @Nullable Integer maxKeys) {}
 }

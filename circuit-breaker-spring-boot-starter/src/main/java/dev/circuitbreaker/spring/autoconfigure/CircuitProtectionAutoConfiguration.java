@@ -2,10 +2,12 @@ package dev.circuitbreaker.spring.autoconfigure;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerFactory;
 import dev.circuitbreaker.core.CircuitBreakerListener;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.Ticker;
+import dev.circuitbreaker.spring.CircuitBreakerConfigCustomizer;
 import dev.circuitbreaker.spring.actuate.EndpointConfiguration;
 import dev.circuitbreaker.spring.aop.AdviceConfiguration;
 import dev.circuitbreaker.spring.aop.AnnotatedBeans;
@@ -44,9 +46,17 @@ public class CircuitProtectionAutoConfiguration {
     @Bean
     @ConditionalOnMissingBean
     CircuitBreakerFactory circuitProtectedFactory(
-            ServiceConfigs configs, ObjectProvider<Ticker> ticker, ListableBeanFactory beans) {
-        CircuitBreakerFactory.Builder builder =
-                CircuitBreakerFactory.builder().defaultsBy(configs::configFor).classifier(new HttpOutcomes());
+            ServiceConfigs configs,
+            ObjectProvider<Ticker> ticker,
+            ObjectProvider<CircuitBreakerConfigCustomizer> customizers,
+            ListableBeanFactory beans) {
+        CircuitBreakerFactory.Builder builder = CircuitBreakerFactory.builder()
+                .defaultsBy(name -> {
+                    CircuitBreakerConfig.Builder config = configs.configFor(name).toBuilder();
+                    customizers.orderedStream().forEach(customizer -> customizer.customize(name, config));
+                    return config.build();
+                })
+                .classifier(new HttpOutcomes());
         ticker.ifAvailable(builder::ticker);
         // Listeners are fetched when needed, so that one may depend on the registry without a cycle.
         for (String name : beans.getBeanNamesForType(CircuitBreakerListener.class)) {

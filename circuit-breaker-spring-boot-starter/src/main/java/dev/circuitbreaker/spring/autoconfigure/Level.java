@@ -4,6 +4,8 @@ import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.spring.autoconfigure.CircuitBreakerProperties.Settings;
 import dev.circuitbreaker.spring.setup.SetupException;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * The defaults, or one service's own keys.
@@ -14,6 +16,8 @@ import java.util.List;
 record Level(String path, List<Settings> spellings) {
     /** Returns the inherited settings with this level's on top. */
     CircuitBreakerConfig over(CircuitBreakerConfig inherited) {
+        checkNotBoth("failure-threshold", "failure-rate-threshold", "rules for opening");
+        checkNotBoth("window-calls", "window-duration", "windows");
         CircuitBreakerConfig.Builder builder = inherited.toBuilder();
         for (Setting<?> setting : Setting.ALL) {
             try {
@@ -27,6 +31,33 @@ record Level(String path, List<Settings> spellings) {
                         "Change the value, or remove the key to inherit one.");
             }
         }
-        return builder.build();
+        try {
+            return builder.build();
+        } catch (IllegalArgumentException bad) {
+            throw new SetupException(
+                    "The settings of " + path + " disagree: " + bad.getMessage() + ".",
+                    "Change one of the two. Either may be inherited from the defaults or a preset.");
+        }
+    }
+
+    /** Returns this level's keys that have no effect, because the rule in force does not use them. */
+    List<String> idleKeys(CircuitBreakerConfig inForce) {
+        Set<String> used = inForce.toMap().keySet();
+        return keys().filter(key -> !key.equals("preset") && !used.contains(key))
+                .toList();
+    }
+
+    private Stream<String> keys() {
+        return Setting.ALL.stream()
+                .filter(setting -> spellings.stream().anyMatch(setting::isIn))
+                .map(Setting::key);
+    }
+
+    private void checkNotBoth(String one, String other, String what) {
+        if (keys().toList().containsAll(List.of(one, other))) {
+            throw new SetupException(
+                    path + " sets both " + one + " and " + other + ", which are two " + what + ".",
+                    "Remove one of them.");
+        }
     }
 }

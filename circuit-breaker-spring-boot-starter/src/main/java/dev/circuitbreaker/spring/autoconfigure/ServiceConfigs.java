@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import org.apache.commons.logging.LogFactory;
 import org.springframework.core.env.ConfigurableEnvironment;
 
 /** The settings for every name, read from the environment and checked whole. Immutable. */
@@ -39,7 +40,14 @@ final class ServiceConfigs {
 
         defaults = new Level(CircuitBreakerProperties.PREFIX + ".defaults", List.of(properties.defaults()))
                 .over(CircuitBreakerConfig.defaults());
-        levels.forEach((name, level) -> byRelaxedName.put(name, level.over(defaults)));
+        levels.forEach((name, level) -> {
+            CircuitBreakerConfig config = level.over(defaults);
+            byRelaxedName.put(name, config);
+            level.idleKeys(config)
+                    .forEach(key -> LogFactory.getLog(ServiceConfigs.class)
+                            .warn(level.path() + "." + key
+                                    + " has no effect: the service's rule for opening does not use it."));
+        });
         namesInFiles = spellings.inFiles();
         namesInFiles.forEach(this::checkName);
     }

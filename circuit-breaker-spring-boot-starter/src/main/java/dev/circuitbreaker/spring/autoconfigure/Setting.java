@@ -24,6 +24,19 @@ record Setting<T>(String key, Function<Settings, @Nullable T> read, BiConsumer<C
                     Settings::halfOpenMaxAttempts,
                     CircuitBreakerConfig.Builder::halfOpenMaxAttempts),
             new Setting<>(
+                    "failure-rate-threshold",
+                    Settings::failureRateThreshold,
+                    CircuitBreakerConfig.Builder::failureRateThreshold),
+            new Setting<>("window-calls", Settings::windowCalls, CircuitBreakerConfig.Builder::windowCalls),
+            new Setting<>("window-duration", Settings::windowDuration, CircuitBreakerConfig.Builder::windowDuration),
+            new Setting<>("minimum-calls", Settings::minimumCalls, CircuitBreakerConfig.Builder::minimumCalls),
+            new Setting<>(
+                    "slow-call-threshold",
+                    Settings::slowCallThreshold,
+                    CircuitBreakerConfig.Builder::slowCallThreshold),
+            new Setting<>("max-open-timeout", Settings::maxOpenTimeout, CircuitBreakerConfig.Builder::maxOpenTimeout),
+            new Setting<>("max-keys", Settings::maxKeys, CircuitBreakerConfig.Builder::maxKeys),
+            new Setting<>(
                     "ignore-exceptions",
                     Settings::ignoreExceptions,
                     (to, types) -> to.ignoreExceptions(exceptions(types))),

@@ -23,14 +23,15 @@ public final class BreakerMeters implements MeterBinder {
 
     @Override
     public void bindTo(MeterRegistry meters) {
-        breakers.watch(breaker -> new Binding(meters, breaker).register());
+        breakers.watch(breaker -> new Binding(meters, breakers, breaker).register());
     }
 
-    private record Binding(MeterRegistry meters, CircuitBreaker breaker) {
+    private record Binding(MeterRegistry meters, CircuitBreakerRegistry breakers, CircuitBreaker breaker) {
         void register() {
             for (CircuitState state : CircuitState.values()) {
                 String tag = state.name().toLowerCase(Locale.ROOT);
                 gauge("state", "1 for the current state, else 0", seen -> seen.state() == state ? 1 : 0, "state", tag);
+                gauge("keys", "Keyed breakers by state", seen -> (double) keysIn(state), "state", tag);
                 counter("transitions", "State changes", seen -> seen.transitionsTo(state), "to", tag);
             }
             gauge("forced", "1 while held by hand", seen -> seen.forced() ? 1 : 0);
@@ -39,6 +40,12 @@ public final class BreakerMeters implements MeterBinder {
             calls("ignored", CircuitBreakerSnapshot::ignored);
             calls("rejected", CircuitBreakerSnapshot::rejected);
             counter("fallbacks", "Calls that a fallback answered", CircuitBreakerSnapshot::fallbacks);
+        }
+
+        private long keysIn(CircuitState state) {
+            return breakers.getKeys(breaker.getName()).values().stream()
+                    .filter(keyed -> keyed.getState() == state)
+                    .count();
         }
 
         private void calls(String outcome, ToLongFunction<CircuitBreakerSnapshot> count) {

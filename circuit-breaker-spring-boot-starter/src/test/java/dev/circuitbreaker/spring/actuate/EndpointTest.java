@@ -5,17 +5,23 @@ import static dev.circuitbreaker.spring.testing.App.json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.InstanceOfAssertFactories.MAP;
 
+import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.spring.CircuitProtected;
 import dev.circuitbreaker.spring.testing.App;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -146,6 +152,37 @@ class EndpointTest {
         try (App app = new App(type, List.of(Front.class, OwnHandler.class))) {
             app.breaker("secret-service").forceOpen();
             assertThat(app.get("/call").body()).isEqualTo("own");
+        }
+    }
+
+    @Test
+    void showsTheRateAndKeepsKeysToOneEntry() {
+        try (App app = new App(
+                WebApplicationType.SERVLET,
+                List.of(),
+                App.EXPOSED,
+                "circuit-breaker.defaults.failure-rate-threshold=50",
+                "circuit-breaker.defaults.minimum-calls=3")) {
+            CircuitBreaker shop = app.breaker("shop");
+            shop.tryAcquire().failure(new IOException());
+            assertThat(json(app.get(ENDPOINT + "/shop"), "$.window"))
+                    .isEqualTo(Map.of("calls", 1, "tooFewCalls", true));
+            shop.tryAcquire().success();
+            shop.tryAcquire().success();
+            assertThat(json(app.get(ENDPOINT + "/shop"), "$.window.failureRate"))
+                    .isEqualTo(33.3);
+
+            CircuitBreakerRegistry registry = app.bean(CircuitBreakerRegistry.class);
+            IntStream.range(0, 150).forEach(i -> registry.get("shop", "\"<" + i).forceOpen());
+            registry.get("shop", "fine");
+            HttpResponse<String> detail = app.get(ENDPOINT + "/shop");
+            assertThat(json(detail, "$.keys")).isEqualTo(Map.of("CLOSED", 1, "OPEN", 150, "HALF_OPEN", 0));
+            assertThat(json(detail, "$.keysNotClosed.length()")).isEqualTo(100);
+            assertThat(json(detail, "$.keysNotClosed[0].key")).isEqualTo("\"<0");
+            MeterRegistry meters = app.bean(MeterRegistry.class);
+            assertThat(meters.get("circuit.breaker.keys").gauges())
+                    .extracting(Gauge::value)
+                    .containsExactlyInAnyOrder(1.0, 150.0, 0.0);
         }
     }
 }

@@ -75,6 +75,29 @@ class SettingsTest extends Contexts {
         });
     }
 
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void theNearestLevelPicksTheRuleAndTheWindow(CapturedOutput output) {
+        yaml("""
+                defaults: {failure-rate-threshold: 40, window-duration: 60}
+                services:
+                  run: {failure-threshold: 2, minimum-calls: 5}
+                  preset: {preset: lenient}
+                  calls: {preset: lenient, failure-rate-threshold: 12.5, window-calls: 10}
+                """).run(context -> {
+            assertThat(config(context, "other"))
+                    .containsEntry("failure-rate-threshold", 40.0)
+                    .containsEntry("window-duration", "60s");
+            assertThat(config(context, "run")).containsEntry("failure-threshold", 2);
+            assertThat(config(context, "preset")).containsEntry("failure-threshold", 10);
+            assertThat(config(context, "calls"))
+                    .containsEntry("failure-rate-threshold", 12.5)
+                    .containsEntry("window-calls", 10)
+                    .containsEntry("minimum-calls", 10);
+            assertThat(output.getAll()).contains("services.run.minimum-calls has no effect");
+        });
+    }
+
     static class Clients {
         @CircuitProtected("payment-api")
         public void pay() {}
@@ -137,6 +160,12 @@ class SettingsTest extends Contexts {
             services: {payment.gateway: {preset: lenient}}     | not a known key               | "[payment.gateway]"
             services: {"api:443": {preset: lenient}}           | api:443                       | "[api:443]"
             services: {"[a/b]": {preset: lenient}}             | a/b                           | Rename
+            defaults: {failure-threshold: 2, failure-rate-threshold: 50} | failure-threshold and failure-rate-threshold | Remove one
+            defaults: {window-calls: 50, window-duration: 5}   | window-calls and window-duration | Remove one
+            services: {a: {window-calls: 5, minimum-calls: 6}} | services.a                    | at most window-calls (5)
+            defaults: {failure-rate-threshold: 101}            | failure-rate-threshold        | at most 100
+            defaults: {failure-rate-threshold: 50%}            | failure-rate-threshold        | such as 50
+            services: {a: {preset: aggressive, max-open-timeout: 45}} | max-open-timeout       | open-timeout (60s)
             enabled: perhaps                                   | circuit-breaker.enabled       | true or false
             order: first                                       | circuit-breaker.order         | whole number
             """)
