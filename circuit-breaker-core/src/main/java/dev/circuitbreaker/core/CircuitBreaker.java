@@ -3,6 +3,10 @@ package dev.circuitbreaker.core;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -141,6 +145,29 @@ public final class CircuitBreaker {
         });
     }
 
+    /**
+     * Starts the call, and counts how its stage ends, unwrapped. Nothing is thrown: a refusal, or an exception from the
+     * supplier, arrives as the failed future. Cancelling that future cancels the stage and counts as ignored.
+     */
+    public <T extends @Nullable Object> CompletableFuture<T> executeAsync(
+            Supplier<? extends CompletionStage<T>> operation) {
+        return new AsyncCall<T>(this).start(operation, null, false);
+    }
+
+    /** Like {@link #executeAsync(Supplier)}, with a fallback for this breaker's refusals. */
+    public <T extends @Nullable Object> CompletableFuture<T> executeAsync(
+            Supplier<? extends CompletionStage<T>> operation, Supplier<? extends CompletionStage<T>> fallback) {
+        requireNonNull(fallback, "fallback");
+        return new AsyncCall<T>(this).start(operation, unused -> fallback.get(), false);
+    }
+
+    /** Like {@link #executeAsync(Supplier)}, with a fallback for what {@link #execute(Call, Fallback)} answers. */
+    public <T extends @Nullable Object> CompletableFuture<T> executeAsync(
+            Supplier<? extends CompletionStage<T>> operation,
+            Function<Exception, ? extends CompletionStage<T>> fallback) {
+        return new AsyncCall<T>(this).start(operation, requireNonNull(fallback, "fallback"), true);
+    }
+
     /** Asks to make one call, whose end you then report yourself. Returns null for a refusal. */
     public @Nullable Permit tryAcquire() {
         long start = machine.start();
@@ -199,10 +226,14 @@ public final class CircuitBreaker {
             recordFallback();
             return answer;
         } catch (Throwable thrown) {
-            if (thrown != cause && thrown.getSuppressed().length < MAX_SUPPRESSED) {
-                thrown.addSuppressed(cause);
-            }
+            attach(thrown, cause);
             throw thrown;
+        }
+    }
+
+    static void attach(Throwable fromFallback, Exception cause) {
+        if (fromFallback != cause && fromFallback.getSuppressed().length < MAX_SUPPRESSED) {
+            fromFallback.addSuppressed(cause);
         }
     }
 

@@ -125,6 +125,12 @@ final class HalfOpen extends Phase {
         }
 
         @Override
+        public @Nullable Ticket responded(long start) {
+            end(start, Outcome.SUCCESS);
+            return null;
+        }
+
+        @Override
         public void end(long start, Outcome outcome) {
             machine.update(() -> judge(this, outcome));
         }

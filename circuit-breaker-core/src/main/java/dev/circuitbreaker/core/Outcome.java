@@ -38,6 +38,10 @@ public final class Outcome {
         return failure;
     }
 
+    boolean callsForFallback() {
+        return failure || this == REFUSED_FURTHER_IN;
+    }
+
     Duration askedWait() {
         return askedWait;
     }

@@ -1,6 +1,6 @@
 package dev.circuitbreaker.core;
 
-import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,20 +9,20 @@ import org.jspecify.annotations.Nullable;
  * {@link #returned} or {@link #threw}. Only the first report counts, so {@code ignore()} is safe in a {@code finally}.
  */
 public final class Permit {
-    private static final AtomicIntegerFieldUpdater<Permit> REPORTED =
-            AtomicIntegerFieldUpdater.newUpdater(Permit.class, "reported");
+    private static final AtomicReferenceFieldUpdater<Permit, Ticket> TICKET =
+            AtomicReferenceFieldUpdater.newUpdater(Permit.class, Ticket.class, "ticket");
 
     private final StateMachine machine;
-    private final Ticket ticket;
-    private final long start;
-
-    @SuppressWarnings("unused") // Used through REPORTED.
-    private volatile int reported;
+    private long start;
+    /** Taken by the first report. */
+    @SuppressWarnings("UnusedVariable") // Read through TICKET.
+    private volatile @Nullable Ticket ticket;
 
     Permit(StateMachine machine, Ticket ticket, long start) {
         this.machine = machine;
-        this.ticket = ticket;
         this.start = start;
+        // An ordered store: a volatile one would cost a fence on every call.
+        TICKET.lazySet(this, ticket);
     }
 
     /** Counts a success. */
@@ -42,9 +42,7 @@ public final class Permit {
 
     /** Counts a call that returned {@code result}, as {@code execute} would. */
     public void returned(@Nullable Object result) {
-        if (claim()) {
-            machine.returned(ticket, start, result);
-        }
+        report(machine.service.classification.ofResult(machine.config(), result), result);
     }
 
     /**
@@ -53,16 +51,28 @@ public final class Permit {
      * @return whether a catch-all fallback should answer: true for a failure and for another breaker's refusal
      */
     public boolean threw(Throwable thrown) {
-        return claim() && machine.threw(ticket, start, thrown);
+        Outcome outcome = machine.service.classification.ofException(machine.config(), thrown);
+        report(outcome, thrown);
+        return outcome.callsForFallback();
     }
 
-    private void report(Outcome outcome, @Nullable Throwable cause) {
-        if (claim()) {
-            machine.end(ticket, start, outcome, cause);
+    /**
+     * Says that a stream has delivered its first item. That ends its timing, and is a probe's success. Report the
+     * stream's end afterwards, as usual.
+     */
+    public void responded() {
+        Ticket taken = TICKET.getAndSet(this, null);
+        if (taken != null) {
+            Ticket rest = taken.responded(start);
+            start = Ticket.UNTIMED;
+            ticket = rest;
         }
     }
 
-    private boolean claim() {
-        return REPORTED.compareAndSet(this, 0, 1);
+    private void report(Outcome outcome, @Nullable Object evidence) {
+        Ticket taken = TICKET.getAndSet(this, null);
+        if (taken != null) {
+            machine.end(taken, start, outcome, evidence);
+        }
     }
 }

@@ -5,6 +5,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the slow calls of a closed phase while they still run. Calls that start within a quarter of the threshold of
@@ -76,15 +77,25 @@ final class SlowCalls {
         }
 
         @Override
+        public @Nullable Ticket responded(long callStart) {
+            return leave(callStart, true) ? phase.responded(callStart) : null;
+        }
+
+        @Override
         public void end(long callStart, Outcome outcome) {
-            if (running.decrementAndGet() < 0) {
-                return;
-            }
-            if (!outcome.isFailure() && phase.machine.now() - callStart > threshold) {
-                phase.countSlow(1);
-            } else {
+            if (leave(callStart, !outcome.isFailure())) {
                 phase.end(callStart, outcome);
             }
+        }
+
+        /** Returns false if the call has been counted as slow, before or now. */
+        private boolean leave(long callStart, boolean judgeTime) {
+            if (running.decrementAndGet() < 0) {
+                return false;
+            }
+            boolean slow = judgeTime && phase.machine.now() - callStart > threshold;
+            phase.countSlow(slow ? 1 : 0);
+            return !slow;
         }
     }
 }

@@ -84,7 +84,7 @@ final class StateMachine {
     boolean threw(Ticket ticket, long start, Throwable thrown) {
         Outcome outcome = service.classification.ofException(config(), thrown);
         end(ticket, start, outcome, thrown);
-        return outcome.isFailure() || outcome == Outcome.REFUSED_FURTHER_IN;
+        return outcome.callsForFallback();
     }
 
     void end(Ticket ticket, long start, Outcome outcome, @Nullable Object evidence) {

@@ -1,0 +1,104 @@
+package dev.circuitbreaker.core;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+
+class AsyncTest extends Fixture {
+    private final CircuitBreaker breaker =
+            breaker(config().halfOpenMaxAttempts(1).recordResult(value -> !((String) value).startsWith("ok")));
+    private final CompletableFuture<String> source = new CompletableFuture<>();
+    private final IOException failure = new IOException();
+
+    private static Throwable error(CompletableFuture<?> future) {
+        return future.handle((value, thrown) -> thrown).getNow(null);
+    }
+
+    @Test
+    void aDependentStagesFailureArrivesUnwrapped() {
+        CompletableFuture<String> result = breaker.executeAsync(
+                () -> source.thenApply(String::trim),
+                e -> completedFuture(e.getClass().getSimpleName()));
+        assertThat(breaker.snapshot().failures()).isZero();
+        source.completeExceptionally(failure);
+        assertThat(result).isCompletedWithValue("IOException");
+        assertThat(breaker.snapshot().lastFailure()).hasValue("java.io.IOException");
+        assertThat(breaker.snapshot().fallbacks()).isEqualTo(1);
+    }
+
+    @Test
+    void aFallbackWithoutAnExceptionAnswersOnlyRefusals() {
+        assertThat(error(breaker.<String>executeAsync(() -> failedFuture(failure), () -> completedFuture("fallback"))))
+                .isSameAs(failure);
+        open(breaker);
+        assertThat(breaker.executeAsync(() -> source, () -> completedFuture("fallback")))
+                .isCompletedWithValue("fallback");
+        assertThat(error(breaker.executeAsync(() -> source))).isInstanceOf(CircuitBreakerException.class);
+        assertThat(error(breaker.executeAsync(() -> source, e -> failedFuture(failure))))
+                .isSameAs(failure);
+        assertThat(failure.getSuppressed()).singleElement().isInstanceOf(CircuitBreakerException.class);
+    }
+
+    @Test
+    void cancellingAProbePassesThroughAndFreesItsSlot() {
+        CompletableFuture<String> result = halfOpen(breaker).executeAsync(() -> source);
+        assertThat(breaker.canExecute()).isFalse();
+        result.cancel(true);
+        assertThat(source).isCancelled();
+        assertThat(breaker.canExecute()).isTrue();
+
+        breaker.executeAsync(() -> new CompletableFuture<String>().minimalCompletionStage())
+                .cancel(true);
+        assertThat(breaker.canExecute())
+                .as("even if the source cannot be cancelled")
+                .isTrue();
+        assertThat(breaker.snapshot().ignored()).isEqualTo(2);
+    }
+
+    @Test
+    void everyOddEndingEndsTheCallAndItCanStillClose() {
+        assertThat(error(breaker.executeAsync(() -> null))).hasMessageContaining("null in place of a CompletionStage");
+        halfOpen(breaker);
+        assertThat(error(breaker.executeAsync(() -> {
+                    throw new CancellationException();
+                })))
+                .isInstanceOf(CancellationException.class);
+        assertThat(error(breaker.<String>executeAsync(
+                        () -> failedFuture(new LinkageError()), e -> completedFuture("fallback"))))
+                .isInstanceOf(LinkageError.class);
+        assertThat(breaker.executeAsync(() -> completedFuture(42)))
+                .as("the predicate throws")
+                .isCompletedWithValue(42);
+        for (int i = 0; i < 3; i++) {
+            assertThat(breaker.executeAsync(() -> completedFuture("ok"))).isCompletedWithValue("ok");
+        }
+        assertThat(breaker.getState()).isEqualTo(CircuitState.CLOSED);
+    }
+
+    @Test
+    void aStreamIsTimedToItsFirstItemWhichIsAProbesSuccess() {
+        CircuitBreaker timed = breaker(config().successThreshold(1).slowCallThreshold(Duration.ofSeconds(1)));
+        List<Permit> streams = acquire(timed, 4);
+        streams.get(0).responded();
+        streams.get(1).responded();
+        clock.millis(1001);
+        streams.get(2).responded();
+        clock.seconds(60);
+        assertThat(timed.snapshot().failures()).isEqualTo(2);
+        streams.get(3).responded();
+        streams.get(1).failure(failure);
+        streams.forEach(Permit::success);
+        assertThat(List.of(timed.snapshot().successes(), timed.snapshot().failures()))
+                .containsExactly(1L, 3L);
+
+        halfOpen(timed).tryAcquire().responded();
+        assertThat(timed.getState()).isEqualTo(CircuitState.CLOSED);
+    }
+}
