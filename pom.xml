@@ -66,6 +66,8 @@
           <version>3.5.6</version>
           <configuration>
             <useModulePath>false</useModulePath>
+            <!-- Tests are short, so the optimising compiler only costs time. -->
+            <argLine>-XX:TieredStopAtLevel=1</argLine>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
           </configuration>
         </plugin>

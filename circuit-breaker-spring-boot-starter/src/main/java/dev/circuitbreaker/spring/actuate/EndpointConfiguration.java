@@ -4,6 +4,7 @@ import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
 import org.springframework.boot.actuate.autoconfigure.endpoint.PropertiesEndpointAccessResolver;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.endpoint.Access;
@@ -20,6 +21,7 @@ import org.springframework.util.ClassUtils;
 
 /** Internal. Registers the endpoint, where it is exposed, under an id that is free. */
 @Configuration(proxyBeanMethods = false)
+@RegisterReflectionForBinding(BreakerView.class)
 public class EndpointConfiguration {
     private static final Log LOG = LogFactory.getLog(BreakersEndpoint.class);
     private static final String RESILIENCE4J =

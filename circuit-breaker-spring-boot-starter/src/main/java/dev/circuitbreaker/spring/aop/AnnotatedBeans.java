@@ -1,8 +1,11 @@
 package dev.circuitbreaker.spring.aop;
 
 import dev.circuitbreaker.spring.aop.Declarations.Declaration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.aop.support.AopUtils;
@@ -22,14 +25,18 @@ public final class AnnotatedBeans implements BeanPostProcessor {
 
     /** Checks every bean whose class is known, lazy ones too, and returns the names that their annotations use. */
     public Set<String> breakerNames() {
-        Set<String> names = new TreeSet<>();
+        return declarations().stream().map(Declaration::name).collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    List<Declaration> declarations() {
+        List<Declaration> all = new ArrayList<>();
         for (String bean : beans.getBeanDefinitionNames()) {
             Class<?> type = beans.getBeanDefinition(bean).isAbstract() ? null : classOf(bean);
             if (type != null) {
-                declarations.of(type).values().forEach(declared -> names.add(declared.name()));
+                all.addAll(declarations.of(type).values());
             }
         }
-        return names;
+        return all;
     }
 
     private @Nullable Class<?> classOf(String bean) {

@@ -2,30 +2,74 @@ package dev.circuitbreaker.spring.aop;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import java.lang.reflect.Method;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Flow;
 import java.util.concurrent.Future;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.KotlinDetector;
+import org.springframework.core.ReactiveAdapter;
 import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.ResolvableType;
+import org.springframework.util.ClassUtils;
 
 /** How a method delivers its outcome. Each style takes a permit, has the outcome classified and reports once. */
 interface CallStyle {
+    /** Types whose outcome comes later, and cannot be observed by us. */
+    Set<String> OPAQUE = Set.of(
+            "java.util.concurrent.Callable",
+            "org.springframework.web.context.request.async.DeferredResult",
+            "org.springframework.web.context.request.async.WebAsyncTask");
+
     @Nullable
     Object call(MethodInvocation call, CircuitBreaker breaker, Fallbacks fallbacks) throws Throwable;
 
     static CallStyle of(Method method, Class<?> owner) {
         Class<?> returned = ResolvableType.forMethodReturnType(method, owner).resolve(method.getReturnType());
-        if (Future.class.isAssignableFrom(returned)
+        ReactiveAdapter adapter = ReactiveAdapterRegistry.getSharedInstance().getAdapter(returned);
+        boolean suspends = KotlinDetector.isSuspendingFunction(method);
+        if (!suspends && (returned == CompletionStage.class || returned == CompletableFuture.class)) {
+            return new FutureStyle();
+        }
+        if (suspends
+                || adapter != null
+                || Flow.Publisher.class == returned
+                || returned.getName().equals("org.reactivestreams.Publisher")) {
+            if (!ClassUtils.isPresent(
+                    suspends ? "kotlinx.coroutines.reactor.MonoKt" : "reactor.core.publisher.Mono",
+                    CallStyle.class.getClassLoader())) {
+                throw Methods.mistake(
+                        method,
+                        "its outcome can be seen only through Reactor",
+                        "Add " + (suspends ? "kotlinx-coroutines-reactor" : "reactor-core") + " to the application");
+            }
+            if (suspends) {
+                return new ReactiveStyle(
+                        returned.getName().equals("kotlinx.coroutines.flow.Flow") ? adapter : null, true);
+            }
+            if (adapter != null && returned.isAssignableFrom(adapter.getReactiveType())) {
+                return new ReactiveStyle(adapter, false);
+            }
+        }
+        if (adapter != null
+                || Future.class.isAssignableFrom(returned)
                 || CompletionStage.class.isAssignableFrom(returned)
-                || KotlinDetector.isSuspendingFunction(method)
-                || ReactiveAdapterRegistry.getSharedInstance().getAdapter(returned) != null) {
+                || OPAQUE.contains(returned.getName())) {
             throw Methods.mistake(
                     method,
-                    "it returns a " + returned.getSimpleName() + " before its outcome is known",
-                    "Protect the blocking method that does the work");
+                    "it returns a " + returned.getSimpleName() + ", whose outcome cannot be seen",
+                    "Declare it to return CompletableFuture, CompletionStage, Mono or Flux, or protect the method that does the work");
         }
         return new BlockingStyle(returned == void.class);
+    }
+
+    static Object present(@Nullable Object result, Method source) {
+        if (result == null) {
+            throw new NullPointerException(Methods.describe(source) + " returned null in place of a "
+                    + source.getReturnType().getSimpleName());
+        }
+        return result;
     }
 }

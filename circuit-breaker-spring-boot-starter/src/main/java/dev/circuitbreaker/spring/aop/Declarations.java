@@ -69,7 +69,8 @@ final class Declarations {
             if (!onType || !fallbackNames.contains(method.getName())) {
                 checkInterceptable(method, type);
                 CallStyle style = CallStyle.of(method, type);
-                Fallbacks fallbacks = new FallbackResolver(method, type, annotation.synthesize(), beans).resolve();
+                Fallbacks fallbacks =
+                        new FallbackResolver(method, type, annotation.synthesize(), style, beans).resolve();
                 declared.put(
                         method,
                         new Declaration(
@@ -132,7 +133,7 @@ final class Declarations {
                 if (beside
                         && declared.stream()
                                 .noneMatch(other -> other.method().equals(unfit)
-                                        || other.fallbacks().uses(unfit))) {
+                                        || other.fallbacks().methods().contains(unfit))) {
                     throw Methods.mistake(
                             one.method(),
                             "the parameters of fallback " + Methods.describe(unfit) + " do not fit",

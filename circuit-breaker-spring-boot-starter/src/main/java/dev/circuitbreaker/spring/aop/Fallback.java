@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
@@ -13,12 +14,14 @@ import org.springframework.util.ReflectionUtils;
  *
  * @param arguments how many of the call's arguments it takes: all or none
  * @param exception the type of its last parameter, if it takes an exception
+ * @param suspends whether it is a Kotlin suspending function, which Spring calls for us and returns as a publisher
  * @param bean where it lives, if not on the called object
  */
 record Fallback(
         Method method,
         int arguments,
         @Nullable Class<?> exception,
+        boolean suspends,
         @Nullable Supplier<Object> bean) {
     /** A fallback may throw one shared exception for ever, and its list must not grow with it. */
     private static final int MAX_SUPPRESSED = 16;
@@ -41,8 +44,14 @@ record Fallback(
         } else if (values.length != arguments) {
             values = Arrays.copyOf(values, arguments);
         }
+        Object target = bean == null ? call.getThis() : bean.get();
+        if (suspends) {
+            Object[] continued = Arrays.copyOf(values, values.length + 1);
+            continued[values.length] = call.getArguments()[call.getArguments().length - 1];
+            return AopUtils.invokeJoinpointUsingReflection(target, method, continued);
+        }
         try {
-            return method.invoke(bean == null ? call.getThis() : bean.get(), values);
+            return method.invoke(target, values);
         } catch (InvocationTargetException wrapper) {
             throw wrapper.getTargetException();
         }

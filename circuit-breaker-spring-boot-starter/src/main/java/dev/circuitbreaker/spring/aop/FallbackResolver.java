@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
@@ -22,12 +23,14 @@ final class FallbackResolver {
     private final Method method;
     private final Class<?> owner;
     private final CircuitProtected annotation;
+    private final CallStyle style;
     private final BeanFactory beans;
 
-    FallbackResolver(Method method, Class<?> owner, CircuitProtected annotation, BeanFactory beans) {
+    FallbackResolver(Method method, Class<?> owner, CircuitProtected annotation, CallStyle style, BeanFactory beans) {
         this.method = method;
         this.owner = owner;
         this.annotation = annotation;
+        this.style = style;
         this.beans = beans;
     }
 
@@ -88,14 +91,20 @@ final class FallbackResolver {
             if (shaped
                     && IntStream.range(0, arguments)
                             .allMatch(i -> ClassUtils.isAssignable(taken.get(i), wanted.get(i)))) {
-                return new Fallback(candidate, arguments, exception, target(candidate));
+                return new Fallback(
+                        candidate,
+                        arguments,
+                        exception,
+                        KotlinDetector.isSuspendingFunction(candidate),
+                        target(candidate));
             }
         }
         return null;
     }
 
     private static List<Class<?>> parameterTypes(Method method, Class<?> owner) {
-        return IntStream.range(0, method.getParameterCount())
+        // A suspending function's last parameter is the compiler's.
+        return IntStream.range(0, method.getParameterCount() - (KotlinDetector.isSuspendingFunction(method) ? 1 : 0))
                 .<Class<?>>mapToObj(
                         i -> ResolvableType.forMethodParameter(method, i, owner).resolve(method.getParameterTypes()[i]))
                 .toList();
@@ -118,6 +127,10 @@ final class FallbackResolver {
         String subject = "fallback " + Methods.describe(fallback.method());
         ResolvableType wanted = ResolvableType.forMethodReturnType(method, owner);
         ResolvableType given = ResolvableType.forMethodReturnType(fallback.method(), holder);
+        if (fallback.suspends() && !KotlinDetector.isSuspendingFunction(method)) {
+            throw Methods.mistake(
+                    method, subject + " suspends, and the method does not", "Remove 'suspend' from the fallback");
+        }
         if (!fits(wanted, given)) {
             throw Methods.mistake(method, subject + " returns " + given, "Make it return " + wanted);
         }
@@ -141,6 +154,11 @@ final class FallbackResolver {
     }
 
     private static boolean fits(ResolvableType wanted, ResolvableType given) {
+        if (Stream.of(wanted, given)
+                .allMatch(type ->
+                        type.toClass() == void.class || type.toClass().getName().equals("kotlin.Unit"))) {
+            return true;
+        }
         boolean open = wanted.resolve() == null
                 || given.resolve() == null
                 || wanted.hasUnresolvableGenerics()
@@ -150,7 +168,10 @@ final class FallbackResolver {
     }
 
     private boolean mayThrow(Class<?> thrown) {
-        return Stream.concat(Stream.of(RuntimeException.class, Error.class), Stream.of(method.getExceptionTypes()))
-                .anyMatch(allowed -> allowed.isAssignableFrom(thrown));
+        // A future or a publisher can carry any exception, and Kotlin declares none.
+        return !(style instanceof BlockingStyle)
+                || KotlinDetector.isKotlinType(owner)
+                || Stream.concat(Stream.of(RuntimeException.class, Error.class), Stream.of(method.getExceptionTypes()))
+                        .anyMatch(allowed -> allowed.isAssignableFrom(thrown));
     }
 }

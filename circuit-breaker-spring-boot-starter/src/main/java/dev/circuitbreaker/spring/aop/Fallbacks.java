@@ -45,9 +45,8 @@ final class Fallbacks {
         return null;
     }
 
-    boolean uses(Method method) {
-        return byException.values().stream()
-                .anyMatch(fallback -> fallback.method().equals(method));
+    List<Method> methods() {
+        return byException.values().stream().map(Fallback::method).toList();
     }
 
     /** Returns the methods of the right name whose parameters do not fit. */

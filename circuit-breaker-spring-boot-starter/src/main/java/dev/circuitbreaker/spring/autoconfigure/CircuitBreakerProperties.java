@@ -15,6 +15,7 @@ import org.springframework.boot.convert.DurationUnit;
  *
  * @param enabled Whether annotated methods are protected. When false they run unprotected, and the registry bean is still there.
  * @param order Order of the advice among other Spring advice. By default it sits inside method security, and outside transactions and caching.
+ * @param httpClients Protection of HTTP clients.
  * @param defaults Settings for every breaker.
  * @param services Settings for each breaker, by name. They override the defaults. Write a name with a dot or a colon as "[api.example.com:443]".
  */
@@ -25,9 +26,17 @@ public record CircuitBreakerProperties(
         @DefaultValue("" + AdviceConfiguration.DEFAULT_ORDER)
         int order,
 
+        @DefaultValue HttpClients httpClients,
         @DefaultValue Settings defaults,
         @DefaultValue Map<String, Settings> services) {
     static final String PREFIX = "circuit-breaker";
+
+    /**
+     * Protection of HTTP clients.
+     *
+     * @param enabled Whether every RestClient, RestTemplate and WebClient built from Boot's builders gets a breaker for each host.
+     */
+    public record HttpClients(@DefaultValue("false") boolean enabled) {}
 
     /** Named starting points for the settings. */
     public enum Preset {
@@ -56,6 +65,7 @@ public record CircuitBreakerProperties(
      * @param slowCallThreshold A slower call counts as a failure while it is still running. A bare number is seconds.
      * @param maxOpenTimeout Each failed recovery doubles the time open, up to this. A bare number is seconds.
      * @param maxKeys Keyed breakers kept under one name. 10000 by default.
+     * @param hosts For a service only: hosts, or host:port pairs, whose HTTP client requests use this service's breaker.
      */
     public record Settings(
             @Nullable Preset preset,
@@ -71,5 +81,6 @@ public record CircuitBreakerProperties(
             @Nullable Integer minimumCalls,
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration slowCallThreshold,
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration maxOpenTimeout,
-            @Nullable Integer maxKeys) {}
+            @Nullable Integer maxKeys,
+            @Nullable List<String> hosts) {}
 }

@@ -11,10 +11,13 @@ import dev.circuitbreaker.spring.CircuitBreakerConfigCustomizer;
 import dev.circuitbreaker.spring.actuate.EndpointConfiguration;
 import dev.circuitbreaker.spring.aop.AdviceConfiguration;
 import dev.circuitbreaker.spring.aop.AnnotatedBeans;
+import dev.circuitbreaker.spring.http.HostBreakers;
+import dev.circuitbreaker.spring.http.HttpClientsConfiguration;
 import dev.circuitbreaker.spring.http.HttpOutcomes;
 import dev.circuitbreaker.spring.http.RefusalAdvice;
 import dev.circuitbreaker.spring.metrics.BreakerMeters;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.util.Optional;
 import java.util.Set;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -32,6 +35,7 @@ import org.springframework.context.annotation.Role;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
 import org.springframework.http.ProblemDetail;
+import org.springframework.web.client.RestClient;
 
 /** The starter's entry point. Its bean names keep clear of Resilience4j's, so that both can run in one application. */
 @AutoConfiguration
@@ -94,6 +98,22 @@ public class CircuitProtectionAutoConfiguration {
             return new AdviceConfiguration.AdviceOrder(requireNonNullElse(
                     new StrictBinder(environment).find("circuit-breaker.order", Integer.class),
                     AdviceConfiguration.DEFAULT_ORDER));
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @Conditional({Switch.Enabled.class, Switch.HttpClients.class})
+    @ConditionalOnClass(RestClient.class)
+    @Import(HttpClientsConfiguration.class)
+    static class WithHttpClients {
+        @Bean
+        HostBreakers circuitProtectedHosts(
+                CircuitBreakerRegistry registry, ServiceConfigs configs, StartupBreakers names) {
+            return new HostBreakers(
+                    registry,
+                    (host, port) -> Optional.ofNullable(configs.hosts().serviceOf(host, port))
+                            .map(names::breakerName)
+                            .orElse(null));
         }
     }
 

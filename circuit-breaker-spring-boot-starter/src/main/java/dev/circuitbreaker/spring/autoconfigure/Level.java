@@ -4,6 +4,7 @@ import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.spring.autoconfigure.CircuitBreakerProperties.Settings;
 import dev.circuitbreaker.spring.setup.SetupException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -43,8 +44,16 @@ record Level(String path, List<Settings> spellings) {
     /** Returns this level's keys that have no effect, because the rule in force does not use them. */
     List<String> idleKeys(CircuitBreakerConfig inForce) {
         Set<String> used = inForce.toMap().keySet();
-        return keys().filter(key -> !key.equals("preset") && !used.contains(key))
+        return keys().filter(key -> !key.equals("preset") && !key.equals("hosts") && !used.contains(key))
                 .toList();
+    }
+
+    List<String> hosts() {
+        return spellings.stream()
+                .map(Settings::hosts)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(List.of());
     }
 
     private Stream<String> keys() {

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.core.env.ConfigurableEnvironment;
 
@@ -21,6 +22,7 @@ final class ServiceConfigs {
     private final CircuitBreakerConfig defaults;
     private final Map<String, CircuitBreakerConfig> byRelaxedName = new HashMap<>();
     private final Set<String> namesInFiles;
+    private final Hosts hosts = new Hosts();
 
     ServiceConfigs(ConfigurableEnvironment environment) {
         Spellings spellings = new Spellings(environment);
@@ -28,6 +30,11 @@ final class ServiceConfigs {
         CircuitBreakerProperties properties =
                 binder.bind(CircuitBreakerProperties.PREFIX, CircuitBreakerProperties.class);
 
+        if (properties.defaults().hosts() != null) {
+            throw new SetupException(
+                    "circuit-breaker.defaults.hosts has no service to belong to.",
+                    "Move it under " + SERVICES + "<name>.");
+        }
         Map<String, Level> levels = new LinkedHashMap<>();
         BiConsumer<String, Settings> collect = (name, settings) -> levels.computeIfAbsent(
                         Names.relaxed(name), unused -> new Level(SERVICES + name, new ArrayList<>()))
@@ -43,6 +50,11 @@ final class ServiceConfigs {
         levels.forEach((name, level) -> {
             CircuitBreakerConfig config = level.over(defaults);
             byRelaxedName.put(name, config);
+            String spelt = spellings.inFiles().stream()
+                    .filter(inFile -> Names.relaxed(inFile).equals(name))
+                    .findFirst()
+                    .orElse(level.path().substring(SERVICES.length()));
+            level.hosts().forEach(host -> hosts.add(spelt, level.path(), host));
             level.idleKeys(config)
                     .forEach(key -> LogFactory.getLog(ServiceConfigs.class)
                             .warn(level.path() + "." + key
@@ -62,6 +74,14 @@ final class ServiceConfigs {
 
     CircuitBreakerConfig configFor(String name) {
         return byRelaxedName.getOrDefault(Names.relaxed(name), defaults);
+    }
+
+    Stream<CircuitBreakerConfig> all() {
+        return Stream.concat(Stream.of(defaults), byRelaxedName.values().stream());
+    }
+
+    Hosts hosts() {
+        return hosts;
     }
 
     boolean isConfigured(String name) {

@@ -36,6 +36,8 @@ record Setting<T>(String key, Function<Settings, @Nullable T> read, BiConsumer<C
                     CircuitBreakerConfig.Builder::slowCallThreshold),
             new Setting<>("max-open-timeout", Settings::maxOpenTimeout, CircuitBreakerConfig.Builder::maxOpenTimeout),
             new Setting<>("max-keys", Settings::maxKeys, CircuitBreakerConfig.Builder::maxKeys),
+            // Core knows no hosts: ServiceConfigs reads them.
+            new Setting<>("hosts", Settings::hosts, (to, hosts) -> {}),
             new Setting<>(
                     "ignore-exceptions",
                     Settings::ignoreExceptions,

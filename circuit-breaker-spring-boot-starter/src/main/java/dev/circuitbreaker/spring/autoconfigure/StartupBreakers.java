@@ -1,26 +1,42 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
-import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 
 /** Makes the breakers that annotations and files name, so that they can be watched and forced before the first call. */
-record StartupBreakers(CircuitBreakerRegistry registry, ServiceConfigs configs, Supplier<Set<String>> annotatedNames)
-        implements SmartInitializingSingleton {
+final class StartupBreakers implements SmartInitializingSingleton {
+    private final CircuitBreakerRegistry registry;
+    private final ServiceConfigs configs;
+    private final Supplier<Set<String>> annotatedNames;
+    private final Map<String, String> byRelaxedName = new ConcurrentHashMap<>();
+
+    StartupBreakers(CircuitBreakerRegistry registry, ServiceConfigs configs, Supplier<Set<String>> annotatedNames) {
+        this.registry = registry;
+        this.configs = configs;
+        this.annotatedNames = annotatedNames;
+    }
+
+    /** Returns the name of the breaker that a configured service stands for: an annotation may spell it otherwise. */
+    String breakerName(String service) {
+        return byRelaxedName.getOrDefault(Names.relaxed(service), service);
+    }
+
     @Override
     public void afterSingletonsInstantiated() {
         Set<String> annotated = annotatedNames.get();
         annotated.forEach(registry::get);
         List<String> unconfigured =
                 annotated.stream().filter(name -> !configs.isConfigured(name)).toList();
-        Set<String> taken = new HashSet<>();
-        registry.getAll().forEach(breaker -> taken.add(Names.relaxed(breaker.getName())));
+
+        registry.getAll().forEach(breaker -> byRelaxedName.put(Names.relaxed(breaker.getName()), breaker.getName()));
         for (String name : configs.namesInFiles()) {
-            if (taken.add(Names.relaxed(name))) {
+            if (byRelaxedName.putIfAbsent(Names.relaxed(name), name) == null) {
                 registry.get(name);
                 Names.nearMiss(name, unconfigured)
                         .ifPresent(meant -> LogFactory.getLog(StartupBreakers.class)

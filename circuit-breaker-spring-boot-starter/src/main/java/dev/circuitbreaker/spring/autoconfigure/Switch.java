@@ -26,4 +26,10 @@ abstract class Switch implements Condition {
             super("enabled", true);
         }
     }
+
+    static final class HttpClients extends Switch {
+        HttpClients() {
+            super("http-clients.enabled", false);
+        }
+    }
 }

@@ -1,16 +1,40 @@
 package dev.circuitbreaker.spring.http;
 
+import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.Outcome;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
 import org.springframework.http.HttpStatusCode;
+import org.springframework.web.server.ResponseStatusException;
 
-/** The rule for HTTP statuses and {@code Retry-After}. */
-final class Statuses {
+/** Internal. The rule for HTTP statuses and {@code Retry-After}, in both directions. */
+public final class Statuses {
     private Statuses() {}
+
+    /** Returns the 503 for a refusal. The breaker's name would tell outsiders what the application depends on. */
+    public static ResponseStatusException unavailable(CircuitBreakerException refusal) {
+        HttpHeaders retry = new HttpHeaders();
+        refusal.getRetryAfter()
+                .ifPresent(wait -> retry.set(
+                        HttpHeaders.RETRY_AFTER,
+                        Long.toString(wait.minusNanos(1).toSeconds() + 1)));
+        return new ResponseStatusException(
+                HttpStatus.SERVICE_UNAVAILABLE, "A service that this request needs is unavailable. Try again later.") {
+            @Override
+            public HttpHeaders getHeaders() {
+                return retry;
+            }
+
+            @Override
+            public synchronized Throwable fillInStackTrace() {
+                return this;
+            }
+        };
+    }
 
     static Outcome of(int status, Supplier<@Nullable String> retryAfter) {
         if (status == 429 || status == 503) {

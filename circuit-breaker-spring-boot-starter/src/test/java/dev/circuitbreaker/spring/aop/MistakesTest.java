@@ -121,7 +121,7 @@ class MistakesTest extends Contexts {
                 Arguments.of(FinalClass.class, "class is final", "Remove 'final'"),
                 Arguments.of(BadName.class, "undefined", "define its placeholder"),
                 Arguments.of(NoBean.class, "'nobody'", "Define it"),
-                Arguments.of(PlainFuture.class, "returns a Future", ""),
+                Arguments.of(PlainFuture.class, "returns a Future", "CompletableFuture"),
                 Arguments.of(Missing.class, "no fallback method named 'spare'", "parameters (int) or none"),
                 Arguments.of(WrongParameters.class, "spare(String) do not fit", "parameters (int) or none"),
                 Arguments.of(

@@ -166,6 +166,9 @@ class SettingsTest extends Contexts {
             defaults: {failure-rate-threshold: 101}            | failure-rate-threshold        | at most 100
             defaults: {failure-rate-threshold: 50%}            | failure-rate-threshold        | such as 50
             services: {a: {preset: aggressive, max-open-timeout: 45}} | max-open-timeout       | open-timeout (60s)
+            services: {a: {hosts: [x.test]}, b: {hosts: [X.test]}} | both 'a' and 'b'          | Remove it
+            services: {a: {hosts: ["https://x.test"]}}         | services.a.hosts              | no scheme
+            defaults: {hosts: [x.test]}                        | defaults.hosts                | Move it
             enabled: perhaps                                   | circuit-breaker.enabled       | true or false
             order: first                                       | circuit-breaker.order         | whole number
             """)

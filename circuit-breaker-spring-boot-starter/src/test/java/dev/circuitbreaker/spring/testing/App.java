@@ -37,7 +37,8 @@ public final class App implements AutoCloseable {
                         "server.port=0",
                         "server.address=127.0.0.1",
                         "server.shutdown=immediate",
-                        "spring.main.banner-mode=off")
+                        "spring.main.banner-mode=off",
+                        "spring.reactor.netty.shutdown-quiet-period=0")
                 .properties(properties)
                 .initializers(starting -> starting.getBeanFactory().registerSingleton("ticker", clock))
                 .run();

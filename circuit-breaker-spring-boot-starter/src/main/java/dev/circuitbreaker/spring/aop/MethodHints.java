@@ -1,0 +1,33 @@
+package dev.circuitbreaker.spring.aop;
+
+import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
+import org.springframework.aot.hint.ExecutableMode;
+import org.springframework.aot.hint.ReflectionHints;
+import org.springframework.beans.factory.aot.BeanFactoryInitializationAotContribution;
+import org.springframework.beans.factory.aot.BeanFactoryInitializationAotProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+
+/** Tells an ahead-of-time build about the methods that are found and called by reflection. */
+final class MethodHints implements BeanFactoryInitializationAotProcessor {
+    @Override
+    public BeanFactoryInitializationAotContribution processAheadOfTime(ConfigurableListableBeanFactory beans) {
+        return (generation, code) -> {
+            ReflectionHints hints = generation.getRuntimeHints().reflection();
+            if (beans.getBeanNamesForType(AnnotatedBeans.class, false, false).length > 0) {
+                new AnnotatedBeans(new Declarations(beans), beans)
+                        .declarations()
+                        .forEach(declared -> {
+                            hints.registerMethod(declared.method(), ExecutableMode.INVOKE);
+                            declared.fallbacks()
+                                    .methods()
+                                    .forEach(fallback -> hints.registerMethod(fallback, ExecutableMode.INVOKE));
+                            if (declared.key() != null) {
+                                new BindingReflectionHintsRegistrar()
+                                        .registerReflectionHints(
+                                                hints, declared.method().getGenericParameterTypes());
+                            }
+                        });
+            }
+        };
+    }
+}

@@ -1,0 +1,49 @@
+package dev.circuitbreaker.spring.cloud;
+
+import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.Permit;
+import dev.circuitbreaker.spring.reactive.Publishers;
+import java.util.function.Function;
+import org.springframework.cloud.client.circuitbreaker.ConfigBuilder;
+import org.springframework.cloud.client.circuitbreaker.ReactiveCircuitBreaker;
+import org.springframework.cloud.client.circuitbreaker.ReactiveCircuitBreakerFactory;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Spring Cloud's reactive factory. As that API promises, a fallback gets every exception. */
+final class ReactiveFactory
+        extends ReactiveCircuitBreakerFactory<CircuitBreakerConfig, ConfigBuilder<CircuitBreakerConfig>> {
+    private final CircuitBreakerRegistry registry;
+
+    ReactiveFactory(CircuitBreakerRegistry registry) {
+        this.registry = registry;
+    }
+
+    @Override
+    public ReactiveCircuitBreaker create(String id) {
+        CircuitBreaker breaker = registry.get(id);
+        return new ReactiveCircuitBreaker() {
+            @Override
+            public <T> Mono<T> run(Mono<T> call, Function<Throwable, Mono<T>> fallback) {
+                return Publishers.<T>mono(breaker, () -> call, Permit::returned, Publishers.Recovery.always(fallback));
+            }
+
+            @Override
+            public <T> Flux<T> run(Flux<T> call, Function<Throwable, Flux<T>> fallback) {
+                return Publishers.<T>flux(breaker, () -> call, Publishers.Recovery.always(fallback));
+            }
+        };
+    }
+
+    @Override
+    protected ConfigBuilder<CircuitBreakerConfig> configBuilder(String id) {
+        throw BlockingFactory.configuredElsewhere();
+    }
+
+    @Override
+    public void configureDefault(Function<String, CircuitBreakerConfig> defaults) {
+        throw BlockingFactory.configuredElsewhere();
+    }
+}
