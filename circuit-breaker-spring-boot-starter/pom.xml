@@ -321,12 +321,22 @@
       <dependencies>
         <dependency>
           <groupId>org.springframework.boot</groupId>
-          <artifactId>spring-boot-starter-restclient</artifactId>
+          <artifactId>spring-boot-restclient</artifactId>
           <scope>test</scope>
         </dependency>
         <dependency>
           <groupId>org.springframework.boot</groupId>
-          <artifactId>spring-boot-starter-webclient</artifactId>
+          <artifactId>spring-boot-webclient</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-health</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-restclient</artifactId>
           <scope>test</scope>
         </dependency>
       </dependencies>
