@@ -21,6 +21,8 @@ circuit-breaker:
     stock:
       preset: aggressive
       open-timeout: 15s
+    reviews:
+      preset: adaptive
 
 management:
   endpoints:

@@ -70,7 +70,7 @@ final class Announcer {
     private void announce(Transition change) {
         boolean moved = change.from() != change.to();
         LOG.log(
-                change.key().isPresent() ? Level.DEBUG : change.to() == CircuitState.OPEN ? Level.WARNING : Level.INFO,
+                change.routine() ? Level.DEBUG : change.to() == CircuitState.OPEN ? Level.WARNING : Level.INFO,
                 () -> Text.oneLine("Circuit breaker '" + change.name() + "' "
                         + change.key().map(key -> "key '" + key + "' ").orElse("")
                         + (moved ? change.from() + " -> " : "stays ") + change.to() + ": " + change.reason()));

@@ -53,6 +53,11 @@ public final class CircuitBreakerConfig {
         return LENIENT;
     }
 
+    /** Has no thresholds to tune: see {@link Builder#adaptive()}. */
+    public static CircuitBreakerConfig adaptive() {
+        return builder().adaptive().build();
+    }
+
     /** Returns a builder that starts from {@link #defaults()}. */
     public static Builder builder() {
         return new Builder();
@@ -61,6 +66,11 @@ public final class CircuitBreakerConfig {
     /** Returns a builder that starts from these settings. */
     public Builder toBuilder() {
         return new Builder(values);
+    }
+
+    /** Returns whether its rule is the adaptive one, to which the four numbers below do not apply. */
+    public boolean isAdaptive() {
+        return values.adaptive;
     }
 
     /** Returns the failures in a row that open it. */
@@ -143,7 +153,9 @@ public final class CircuitBreakerConfig {
     /** Returns the settings in force, for display: keys and values as a configuration file would have them. */
     public Map<String, Object> toMap() {
         Map<String, Object> map = new LinkedHashMap<>();
-        if (values.failureRateThreshold == null) {
+        if (isAdaptive()) {
+            map.put("preset", "adaptive");
+        } else if (values.failureRateThreshold == null) {
             map.put("failure-threshold", failureThreshold());
         } else {
             map.put("failure-rate-threshold", values.failureRateThreshold);
@@ -153,9 +165,11 @@ public final class CircuitBreakerConfig {
                             () -> map.put("window-calls", windowCalls()));
             map.put("minimum-calls", minimumCalls());
         }
-        map.put("success-threshold", successThreshold());
-        map.put("open-timeout", Text.exactly(openTimeout()));
-        map.put("half-open-max-attempts", halfOpenMaxAttempts());
+        if (!isAdaptive()) {
+            map.put("success-threshold", successThreshold());
+            map.put("open-timeout", Text.exactly(openTimeout()));
+            map.put("half-open-max-attempts", halfOpenMaxAttempts());
+        }
         maxOpenTimeout().ifPresent(cap -> map.put("max-open-timeout", Text.exactly(cap)));
         slowCallThreshold().ifPresent(threshold -> map.put("slow-call-threshold", Text.exactly(threshold)));
         map.put("max-keys", maxKeys());
@@ -195,6 +209,10 @@ public final class CircuitBreakerConfig {
         private List<Class<? extends Throwable>> ignoreExceptions = List.of();
         private List<Class<? extends Throwable>> recordExceptions = List.of();
         private @Nullable Double failureRateThreshold;
+        private boolean adaptive;
+        /** The last fixed number set since the adaptive rule was chosen. */
+        private @Nullable String fixedNumber;
+
         private int windowCalls = 100;
         private @Nullable Duration windowDuration;
         private @Nullable Integer minimumCalls;
@@ -213,6 +231,7 @@ public final class CircuitBreakerConfig {
             ignoreExceptions = other.ignoreExceptions;
             recordExceptions = other.recordExceptions;
             failureRateThreshold = other.failureRateThreshold;
+            adaptive = other.adaptive;
             windowCalls = other.windowCalls;
             windowDuration = other.windowDuration;
             minimumCalls = other.minimumCalls;
@@ -226,24 +245,28 @@ public final class CircuitBreakerConfig {
         public Builder failureThreshold(int failures) {
             failureThreshold = Checks.atLeastOne("failure-threshold", failures);
             failureRateThreshold = null;
+            adaptive = false;
             return this;
         }
 
         /** Closes after this many successful probes. */
         public Builder successThreshold(int successes) {
             successThreshold = Checks.atLeastOne("success-threshold", successes);
+            fixedNumber = "success-threshold";
             return this;
         }
 
         /** Stays open this long before it probes. A probe that is silent this long gives up its slot. */
         public Builder openTimeout(Duration timeout) {
             openTimeout = Checks.positive("open-timeout", timeout);
+            fixedNumber = "open-timeout";
             return this;
         }
 
         /** Lets this many probes run at once. It may be lower than the success threshold. */
         public Builder halfOpenMaxAttempts(int probes) {
             halfOpenMaxAttempts = Checks.atLeastOne("half-open-max-attempts", probes);
+            fixedNumber = "half-open-max-attempts";
             return this;
         }
 
@@ -287,6 +310,19 @@ public final class CircuitBreakerConfig {
                     "a percentage above 0 and at most 100",
                     percent);
             failureRateThreshold = percent;
+            adaptive = false;
+            return this;
+        }
+
+        /**
+         * Learns the service's traffic, latency and usual error rate, and decides from them when to open, probe and close.
+         * Replaces any other rule. Setting a success threshold, open timeout or number of probes after this is an error;
+         * {@link #maxOpenTimeout} caps the time between probes.
+         */
+        public Builder adaptive() {
+            adaptive = true;
+            failureRateThreshold = null;
+            fixedNumber = null;
             return this;
         }
 
@@ -346,7 +382,11 @@ public final class CircuitBreakerConfig {
                         "at most window-calls (" + windowCalls + ")",
                         minimumCalls);
             }
-            if (maxOpenTimeout != null) {
+            if (adaptive && fixedNumber != null) {
+                throw new IllegalArgumentException(
+                        fixedNumber + " must not be set with the adaptive preset, which decides that itself");
+            }
+            if (maxOpenTimeout != null && !adaptive) {
                 Checks.require(
                         maxOpenTimeout.compareTo(openTimeout) >= 0,
                         "max-open-timeout",

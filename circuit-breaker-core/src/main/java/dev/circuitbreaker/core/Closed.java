@@ -23,18 +23,26 @@ final class Closed extends Phase implements Ticket {
     }
 
     boolean timesNextCall() {
-        return slowCalls != null;
+        return slowCalls != null || rule.timesNextCall();
     }
 
     @Override
     @Nullable
     Admission admit(long start) {
         SlowCalls watched = slowCalls;
-        if (watched == null) {
+        if (start == UNTIMED) {
+            // With slow calls to watch, this happens only to a call that arrived as the phase began.
             return this;
         }
-        countSlow(watched.takeOverdue(start == UNTIMED ? machine.now() : start));
-        return !machine.isIn(this) ? null : start == UNTIMED ? this : watched.join(start);
+        if (watched != null) {
+            countSlow(watched.takeOverdue(start));
+        }
+        // Where every call is timed for another reason, the rule still gets only its sample.
+        String verdict = watched == null || rule.timesNextCall() ? rule.onStart(start) : null;
+        if (verdict != null) {
+            open(verdict, Outcome.FAILURE);
+        }
+        return !machine.isIn(this) ? null : watched == null ? this : watched.join(start);
     }
 
     @Override
@@ -59,10 +67,17 @@ final class Closed extends Phase implements Ticket {
     @Override
     public void end(long start, Outcome outcome) {
         machine.service.totals.count(outcome);
+        rule.onAnswer(start, outcome == Outcome.SUCCESS);
         String verdict = outcome == Outcome.SUCCESS ? rule.onSuccess() : outcome.isFailure() ? rule.onFailure() : null;
         if (verdict != null) {
             open(verdict, outcome);
         }
+    }
+
+    @Override
+    public Ticket responded(long start) {
+        rule.onAnswer(start, true);
+        return this;
     }
 
     void countSlow(long calls) {
@@ -80,6 +95,6 @@ final class Closed extends Phase implements Ticket {
     }
 
     private void open(String verdict, Outcome last) {
-        machine.change(this, () -> Open.failed(machine, verdict, last, new FixedRecovery(machine)));
+        machine.change(this, () -> Open.failed(machine, verdict, last, rule.recovery(machine)));
     }
 }

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** Recovers by the numbers in the settings. */
 final class FixedRecovery implements RecoveryRule {
@@ -12,6 +13,7 @@ final class FixedRecovery implements RecoveryRule {
 
     private final StateMachine machine;
     private double growth = 1;
+    private int successes;
 
     FixedRecovery(StateMachine machine) {
         this.machine = machine;
@@ -19,32 +21,39 @@ final class FixedRecovery implements RecoveryRule {
 
     @Override
     public long firstWait() {
-        return patience();
+        return openNanos();
     }
 
     @Override
     public long waitAfterFailedProbe() {
+        successes = 0;
         Optional<Duration> cap = machine.config().maxOpenTimeout();
         if (cap.isEmpty()) {
-            return patience();
+            return openNanos();
         }
         growth *= 2;
-        double full = Math.min(patience() * growth, (double) TimeUnit.NANOSECONDS.convert(cap.get()));
+        double full = Math.min(openNanos() * growth, (double) TimeUnit.NANOSECONDS.convert(cap.get()));
         return (long) (full * (1 - ThreadLocalRandom.current().nextDouble(JITTER)));
     }
 
     @Override
-    public int slots(int successes) {
+    public int slots() {
         return machine.config().halfOpenMaxAttempts();
     }
 
     @Override
-    public long patience() {
-        return TimeUnit.NANOSECONDS.convert(machine.config().openTimeout());
+    public long onProbe(long now) {
+        return openNanos();
     }
 
     @Override
-    public boolean closes(int successes) {
-        return successes >= machine.config().successThreshold();
+    public @Nullable String onGoodProbe(long startedAt) {
+        return ++successes >= machine.config().successThreshold()
+                ? Text.count(successes, "probe", "probes") + " succeeded"
+                : null;
+    }
+
+    private long openNanos() {
+        return TimeUnit.NANOSECONDS.convert(machine.config().openTimeout());
     }
 }

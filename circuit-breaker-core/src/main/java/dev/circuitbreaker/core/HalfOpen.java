@@ -7,15 +7,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Admits a few probes at a time. The state machine's lock guards its fields, and its probes'. */
 final class HalfOpen extends Phase {
+    private final String cause;
     private final RecoveryRule recovery;
     /** The probes that hold a slot, and the oldest silent one, which is the first to become slow. */
     private final List<Probe> running = new ArrayList<>();
 
-    private int successes;
-    private long lastProbeAt = Ticket.UNTIMED;
+    private @Nullable Probe latest;
 
-    HalfOpen(StateMachine machine, String reason, long sinceMillis, RecoveryRule recovery) {
+    HalfOpen(StateMachine machine, String cause, String reason, long sinceMillis, RecoveryRule recovery) {
         super(machine, reason, sinceMillis);
+        this.cause = cause;
         this.recovery = recovery;
     }
 
@@ -34,12 +35,13 @@ final class HalfOpen extends Phase {
                 return null;
             }
             if (!hasSlot(now)) {
+                recovery.onRefusal();
                 return Refusal.NO_SLOT;
             }
-            Probe probe = new Probe(now);
+            Probe probe = new Probe(now, recovery.onProbe(now));
             running.add(probe);
             running.subList(1, running.size()).removeIf(other -> !other.holdsSlot(now));
-            lastProbeAt = now;
+            latest = probe;
             return probe;
         }
     }
@@ -67,7 +69,7 @@ final class HalfOpen extends Phase {
 
     @Override
     boolean isAbandoned(long now) {
-        return lastProbeAt == Ticket.UNTIMED || now - lastProbeAt >= recovery.patience();
+        return latest == null || !latest.holdsSlot(now);
     }
 
     private boolean hasSlot(long now) {
@@ -75,12 +77,14 @@ final class HalfOpen extends Phase {
         for (Probe probe : running) {
             held += probe.holdsSlot(now) ? 1 : 0;
         }
-        return held < recovery.slots(successes);
+        return held < recovery.slots();
     }
 
     private @Nullable Phase tooSlow(int probes) {
         machine.service.totals.countSlow(probes);
-        return machine.isIn(this) ? Open.failedAgain(machine, "a probe was too slow", Outcome.FAILURE, recovery) : null;
+        return machine.isIn(this)
+                ? Open.failedAgain(machine, cause, "a probe was too slow", Outcome.FAILURE, recovery)
+                : null;
     }
 
     private @Nullable Phase judge(Probe probe, Outcome outcome) {
@@ -96,25 +100,27 @@ final class HalfOpen extends Phase {
             return null;
         }
         if (outcome.isFailure()) {
-            return Open.failedAgain(machine, "a probe failed", outcome, recovery);
+            return recovery.isOldNews(probe.startedAt)
+                    ? null
+                    : Open.failedAgain(machine, cause, "a probe failed", outcome, recovery);
         }
-        if (outcome == Outcome.SUCCESS && recovery.closes(++successes)) {
-            return new Closed(machine, Text.count(successes, "probe", "probes") + " succeeded");
-        }
-        return null;
+        String verdict = outcome == Outcome.SUCCESS ? recovery.onGoodProbe(probe.startedAt) : null;
+        return verdict == null ? null : new Closed(machine, verdict);
     }
 
     private final class Probe implements Ticket {
         private final long startedAt;
+        private final long patience;
         /** Already counted as slow. */
         private boolean counted;
 
-        Probe(long startedAt) {
+        Probe(long startedAt, long patience) {
+            this.patience = patience;
             this.startedAt = startedAt;
         }
 
         boolean holdsSlot(long now) {
-            return now - startedAt < recovery.patience();
+            return now - startedAt < patience;
         }
 
         boolean isSlow(long now) {

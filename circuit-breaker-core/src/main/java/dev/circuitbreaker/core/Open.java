@@ -6,38 +6,48 @@ import org.jspecify.annotations.Nullable;
 
 /** Refuses every call until its wait is over. There is no timer: the next caller or reader ends it. */
 final class Open extends Phase {
-    private static final long FOREVER = -1;
     private static final Duration LONGEST_ASKED_WAIT = Duration.ofMinutes(10);
+
+    /** Why the outage began, which stays part of the reason while probes fail. */
+    private final String cause;
 
     private final long openedAt;
     private final long waitNanos;
+    /** The part of the wait that the recovery rule may not cut short. */
+    private final long askedNanos;
+
     private final RecoveryRule recovery;
 
-    private Open(StateMachine machine, String reason, long openedAt, long waitNanos, RecoveryRule recovery) {
-        super(machine, reason, System.currentTimeMillis());
-        this.openedAt = openedAt;
-        this.waitNanos = waitNanos;
+    private Open(
+            StateMachine machine, String cause, String reason, long ruleNanos, long askedNanos, RecoveryRule recovery) {
+        super(
+                machine,
+                askedNanos > ruleNanos ? reason + ", and the service asked for a wait" : reason,
+                System.currentTimeMillis());
+        this.cause = cause;
+        this.openedAt = machine.now();
+        this.waitNanos = Math.max(ruleNanos, askedNanos);
+        this.askedNanos = askedNanos;
         this.recovery = recovery;
     }
 
-    static Open failed(StateMachine machine, String reason, Outcome last, RecoveryRule recovery) {
-        return atLeastAsAsked(machine, reason, recovery.firstWait(), last, recovery);
+    static Open failed(StateMachine machine, String cause, Outcome last, RecoveryRule recovery) {
+        return new Open(machine, cause, cause, recovery.firstWait(), asked(machine, last), recovery);
     }
 
-    static Open failedAgain(StateMachine machine, String reason, Outcome probe, RecoveryRule recovery) {
-        return atLeastAsAsked(machine, reason, recovery.waitAfterFailedProbe(), probe, recovery);
+    static Open failedAgain(StateMachine machine, String cause, String setback, Outcome probe, RecoveryRule recovery) {
+        return new Open(
+                machine,
+                cause,
+                setback + "; it opened after: " + cause,
+                recovery.waitAfterFailedProbe(),
+                asked(machine, probe),
+                recovery);
     }
 
-    private static Open atLeastAsAsked(
-            StateMachine machine, String reason, long wait, Outcome last, RecoveryRule recovery) {
+    private static long asked(StateMachine machine, Outcome last) {
         Duration cap = machine.config().maxOpenTimeout().orElse(LONGEST_ASKED_WAIT);
-        long asked = Math.min(TimeUnit.NANOSECONDS.convert(last.askedWait()), TimeUnit.NANOSECONDS.convert(cap));
-        String why = asked > wait ? reason + ", and the service asked for a wait" : reason;
-        return new Open(machine, why, machine.now(), Math.max(wait, asked), recovery);
-    }
-
-    static Open forced(StateMachine machine, String reason) {
-        return new Open(machine, reason, 0, FOREVER, new FixedRecovery(machine));
+        return Math.min(TimeUnit.NANOSECONDS.convert(last.askedWait()), TimeUnit.NANOSECONDS.convert(cap));
     }
 
     @Override
@@ -46,18 +56,10 @@ final class Open extends Phase {
     }
 
     @Override
-    boolean isForced() {
-        return waitNanos == FOREVER;
-    }
-
-    @Override
     @Nullable
     Refusal peek() {
-        if (waitNanos == FOREVER) {
-            return Refusal.FORCED;
-        }
-        long left = left();
-        return left > 0 ? new Refusal(CircuitState.OPEN, left) : null;
+        long waited = machine.now() - openedAt;
+        return isOver(waited) ? null : new Refusal(CircuitState.OPEN, waitNanos - waited);
     }
 
     @Override
@@ -66,6 +68,8 @@ final class Open extends Phase {
         Refusal refusal = peek();
         if (refusal == null) {
             startProbing();
+        } else {
+            recovery.onRefusal();
         }
         return refusal;
     }
@@ -79,17 +83,24 @@ final class Open extends Phase {
 
     @Override
     boolean isAbandoned(long now) {
-        return waitNanos != FOREVER && now - openedAt >= waitNanos;
+        return now - openedAt >= waitNanos;
     }
 
-    private long left() {
-        return waitNanos - Math.max(0, machine.now() - openedAt);
+    private boolean isOver(long waited) {
+        return waited >= waitNanos || (waited >= askedNanos && recovery.cutsShort(waited));
     }
 
     private void startProbing() {
+        long waited = Math.min(machine.now() - openedAt, waitNanos);
         // Dated to when the wait ended, however much later somebody noticed.
-        long endedMillis = Math.max(sinceMillis, System.currentTimeMillis() + TimeUnit.NANOSECONDS.toMillis(left()));
-        String waited = "probing after " + Text.roughly(Duration.ofNanos(waitNanos)) + " open";
-        machine.change(this, () -> new HalfOpen(machine, waited, endedMillis, recovery));
+        long endedMillis = Math.min(System.currentTimeMillis(), sinceMillis + TimeUnit.NANOSECONDS.toMillis(waited));
+        machine.change(
+                this,
+                () -> new HalfOpen(
+                        machine,
+                        cause,
+                        "probing after " + Text.roughly(Duration.ofNanos(waited)) + " open",
+                        endedMillis,
+                        recovery));
     }
 }

@@ -4,7 +4,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One stay in one state, with everything that belongs to it. A transition replaces it whole. */
-abstract sealed class Phase permits Closed, Open, HalfOpen {
+abstract sealed class Phase permits Closed, Open, HalfOpen, Held {
     final StateMachine machine;
     final String reason;
     /** By the wall clock, for people. No decision reads it. */

@@ -1,22 +1,38 @@
 package dev.circuitbreaker.core;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * Decides how an open breaker finds its way back: how long it waits, how it probes and when it closes. Each outage has
- * its own. It is called under the state machine's lock and never changes the phase.
+ * its own. It never changes the phase, and is called under the state machine's lock, except for the two methods about
+ * refusals. All times are the ticker's.
  */
 interface RecoveryRule {
-    /** Returns the nanoseconds to stay open, now that the outage has begun. */
+    /** Returns the nanoseconds to stay open, now that the breaker has opened. */
     long firstWait();
 
     /** Returns the nanoseconds to stay open, now that one more recovery has failed. */
     long waitAfterFailedProbe();
 
-    /** Returns how many probes may run at once, given how many have succeeded. */
-    int slots(int successes);
+    /** Returns how many probes may run at once. */
+    int slots();
 
-    /** Returns the nanoseconds after which a silent probe gives up its slot. */
-    long patience();
+    /** Takes note of a probe, and returns the nanoseconds of silence after which it gives up its slot. */
+    long onProbe(long now);
 
-    /** Returns whether so many successful probes close the breaker. */
-    boolean closes(int successes);
+    /** Returns the reason to close, or null to go on probing. */
+    @Nullable
+    String onGoodProbe(long startedAt);
+
+    /** Returns whether the failure of this probe says nothing that is still true. */
+    default boolean isOldNews(long startedAt) {
+        return false;
+    }
+
+    default void onRefusal() {}
+
+    /** Returns whether so many calls have been refused in this wait that it should end early. */
+    default boolean cutsShort(long waitedNanos) {
+        return false;
+    }
 }

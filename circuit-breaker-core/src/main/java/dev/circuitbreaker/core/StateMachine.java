@@ -37,6 +37,7 @@ final class StateMachine {
     private volatile Terms terms;
 
     private volatile Phase phase;
+    private @Nullable Habits habits;
 
     StateMachine(Service service, @Nullable String key) {
         this.service = service;
@@ -52,6 +53,14 @@ final class StateMachine {
 
     long now() {
         return service.ticker.nanos();
+    }
+
+    /** Made when the adaptive rule first needs them. */
+    synchronized Habits habits() {
+        if (habits == null) {
+            habits = new Habits(now());
+        }
+        return habits;
     }
 
     /** Reads the clock only if the next call is to be timed. The caller keeps the reading, so nothing is allocated. */
@@ -170,6 +179,7 @@ final class StateMachine {
 
     private void enter(Phase next) {
         CircuitState from = phase.state();
+        boolean probing = next instanceof HalfOpen || (next instanceof Open && phase instanceof HalfOpen);
         phase = next;
         if (from != next.state()) {
             service.totals.countTransition(next.state());
@@ -180,6 +190,7 @@ final class StateMachine {
                 from,
                 next.state(),
                 next.reason,
-                Instant.ofEpochMilli(next.sinceMillis)));
+                Instant.ofEpochMilli(next.sinceMillis),
+                key != null || (probing && config().isAdaptive())));
     }
 }

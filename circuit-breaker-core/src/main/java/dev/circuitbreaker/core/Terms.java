@@ -29,9 +29,7 @@ final class Terms {
         }
 
         Phase phaseFor(StateMachine machine) {
-            return state == CircuitState.OPEN
-                    ? Open.forced(machine, "forced open")
-                    : new Closed(machine, "forced closed");
+            return state == CircuitState.OPEN ? new Held(machine, "forced open") : new Closed(machine, "forced closed");
         }
     }
 }

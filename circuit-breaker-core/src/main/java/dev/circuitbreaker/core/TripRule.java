@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 interface TripRule {
     static TripRule of(StateMachine machine) {
         CircuitBreakerConfig config = machine.config();
+        if (config.isAdaptive()) {
+            return new AdaptiveTrip(machine);
+        }
         if (config.failureRateThreshold().isEmpty()) {
             return new FailuresInARow(config.failureThreshold());
         }
@@ -26,6 +29,24 @@ interface TripRule {
     /** Returns the reason to open, or null to stay closed. */
     @Nullable
     String onFailure();
+
+    /** Returns whether it wants {@link #onStart} for the next call, at the price of reading the clock. */
+    default boolean timesNextCall() {
+        return false;
+    }
+
+    /** Returns the reason to open before this call is made, or null. */
+    default @Nullable String onStart(long now) {
+        return null;
+    }
+
+    /** Takes any sign of life, before its outcome: a call's end, however it counts, or a stream's first item. */
+    default void onAnswer(long start, boolean good) {}
+
+    /** Returns the rule for the outage that this one has just found. Runs under the state machine's lock. */
+    default RecoveryRule recovery(StateMachine opened) {
+        return new FixedRecovery(opened);
+    }
 
     /** Returns what is in its window, if it has one. */
     default Optional<Window.Counts> counts() {

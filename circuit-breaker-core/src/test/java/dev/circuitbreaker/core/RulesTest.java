@@ -125,7 +125,7 @@ class RulesTest extends Fixture {
         probe = breaker.tryAcquire();
         clock.seconds(thresholdSeconds + 1);
         probe.success();
-        assertThat(breaker.snapshot().reason()).isEqualTo("a probe was too slow");
+        assertThat(breaker.snapshot().reason()).isEqualTo("a probe was too slow; it opened after: 5 failures in a row");
         assertThat(breaker.snapshot().failures()).isEqualTo(7);
     }
 

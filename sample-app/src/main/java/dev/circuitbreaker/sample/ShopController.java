@@ -1,5 +1,6 @@
 package dev.circuitbreaker.sample;
 
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ProblemDetail;
@@ -19,8 +20,10 @@ import org.springframework.web.server.ResponseStatusException;
 class ShopController {
     private final PaymentClient payments;
     private final StockClient stock;
+    private final ReviewsClient reviews;
 
-    ShopController(PaymentClient payments, StockClient stock) {
+    ShopController(PaymentClient payments, StockClient stock, ReviewsClient reviews) {
+        this.reviews = reviews;
         this.payments = payments;
         this.stock = stock;
     }
@@ -48,6 +51,13 @@ class ShopController {
     @GetMapping("/stock/{sku}")
     Stock stock(@PathVariable String sku, @RequestParam(required = false) @Nullable String warehouse) {
         return new Stock(sku, stock.available(sku, warehouse));
+    }
+
+    @GetMapping("/reviews/{sku}")
+    ResponseEntity<Map<String, Integer>> reviews(@PathVariable String sku) {
+        return reviews.count(sku)
+                .map(count -> ResponseEntity.ok(Map.of("reviews", count)))
+                .orElseGet(ResponseEntity.noContent()::build);
     }
 
     @ExceptionHandler(RestClientException.class)

@@ -115,4 +115,16 @@ class ShopTest {
                 .contains(502)
                 .isSubsetOf(502, 202);
     }
+
+    @Test
+    void reviewsOpenAndCloseWithNoThresholds() {
+        shop.gateway("down");
+        assertThat(Stream.generate(() -> shop.get("/reviews/tea").statusCode()).limit(10))
+                .containsOnly(204);
+        assertThat(shop.breaker("reviews", "state")).isEqualTo("OPEN");
+        shop.gateway("up");
+        shop.advance(Duration.ofSeconds(10));
+        assertThat(shop.get("/reviews/tea").body()).contains("reviews");
+        assertThat(shop.breaker("reviews", "state")).isEqualTo("CLOSED");
+    }
 }

@@ -45,7 +45,9 @@ public record CircuitBreakerProperties(
         /** Opens after 3 failures in a row, probes after 60s, closes after 5 good probes. */
         AGGRESSIVE,
         /** Opens after 10 failures in a row, probes after 15s, closes after 2 good probes. */
-        LENIENT
+        LENIENT,
+        /** Learns the service's traffic, latency and errors, and has no thresholds to tune. */
+        ADAPTIVE
     }
 
     /**

@@ -15,10 +15,19 @@ import java.util.stream.Stream;
  * @param spellings what each spelling of the service's name says, the strongest first
  */
 record Level(String path, List<Settings> spellings) {
+    private static final Set<String> RULES = Set.of("preset", "failure-threshold", "failure-rate-threshold");
+    private static final Set<String> FIXED = Set.of(
+            "failure-threshold",
+            "failure-rate-threshold",
+            "success-threshold",
+            "open-timeout",
+            "half-open-max-attempts");
+
     /** Returns the inherited settings with this level's on top. */
     CircuitBreakerConfig over(CircuitBreakerConfig inherited) {
         checkNotBoth("failure-threshold", "failure-rate-threshold", "rules for opening");
         checkNotBoth("window-calls", "window-duration", "windows");
+        checkNothingFixedBesideAdaptive();
         CircuitBreakerConfig.Builder builder = inherited.toBuilder();
         for (Setting<?> setting : Setting.ALL) {
             try {
@@ -31,6 +40,10 @@ record Level(String path, List<Settings> spellings) {
                         path + "." + setting.key() + " is invalid: " + bad.getMessage() + ".",
                         "Change the value, or remove the key to inherit one.");
             }
+        }
+        // Fixed numbers under an inherited adaptive preset are only idle, where the builder would refuse them.
+        if (inherited.isAdaptive() && keys().noneMatch(RULES::contains)) {
+            builder.adaptive();
         }
         try {
             return builder.build();
@@ -60,6 +73,18 @@ record Level(String path, List<Settings> spellings) {
         return Setting.ALL.stream()
                 .filter(setting -> spellings.stream().anyMatch(setting::isIn))
                 .map(Setting::key);
+    }
+
+    private void checkNothingFixedBesideAdaptive() {
+        List<String> fixed = keys().filter(FIXED::contains).toList();
+        if (!fixed.isEmpty()
+                && spellings.stream()
+                        .anyMatch(settings -> settings.preset() == CircuitBreakerProperties.Preset.ADAPTIVE)) {
+            throw new SetupException(
+                    path + " sets " + String.join(" and ", fixed)
+                            + " beside preset: adaptive, which decides that itself.",
+                    "Remove it, or choose another preset. To cap the time between probes, set max-open-timeout.");
+        }
     }
 
     private void checkNotBoth(String one, String other, String what) {

@@ -60,7 +60,12 @@ record Setting<T>(String key, Function<Settings, @Nullable T> read, BiConsumer<C
             case DEFAULT -> CircuitBreakerConfig.defaults();
             case AGGRESSIVE -> CircuitBreakerConfig.aggressive();
             case LENIENT -> CircuitBreakerConfig.lenient();
+            case ADAPTIVE -> CircuitBreakerConfig.adaptive();
         };
+        if (numbers.isAdaptive()) {
+            builder.adaptive();
+            return;
+        }
         builder.failureThreshold(numbers.failureThreshold())
                 .successThreshold(numbers.successThreshold())
                 .openTimeout(numbers.openTimeout())

@@ -3,6 +3,7 @@ package dev.circuitbreaker.spring.autoconfigure;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.jayway.jsonpath.JsonPath;
+import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.spring.CircuitProtected;
 import dev.circuitbreaker.spring.testing.Contexts;
 import java.io.File;
@@ -98,6 +99,22 @@ class SettingsTest extends Contexts {
         });
     }
 
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void theAdaptivePresetIsInheritedLikeAnyRule(CapturedOutput output) {
+        yaml("defaults: {preset: adaptive}\nservices: {a: {open-timeout: 5, max-open-timeout: 2}, b: {preset: lenient}}")
+                .run(context -> {
+                    assertThat(config(context, "a"))
+                            .containsEntry("preset", "adaptive")
+                            .containsEntry("max-open-timeout", "2s");
+                    assertThat(registry(context).get("b").getConfig()).isEqualTo(CircuitBreakerConfig.lenient());
+                    assertThat(output.getAll()).contains("services.a.open-timeout has no effect");
+                });
+        yaml("defaults: {open-timeout: 5}\nservices: {a: {preset: adaptive}}")
+                .run(context ->
+                        assertThat(breaker(context, "a").getConfig()).isEqualTo(CircuitBreakerConfig.adaptive()));
+    }
+
     static class Clients {
         @CircuitProtected("payment-api")
         public void pay() {}
@@ -169,6 +186,8 @@ class SettingsTest extends Contexts {
             services: {a: {hosts: [x.test]}, b: {hosts: [X.test]}} | both 'a' and 'b'          | Remove it
             services: {a: {hosts: ["https://x.test"]}}         | services.a.hosts              | no scheme
             defaults: {hosts: [x.test]}                        | defaults.hosts                | Move it
+            defaults: {preset: adaptive, failure-threshold: 2} | failure-threshold beside preset: adaptive | Remove it
+            services: {a: {preset: adaptive, open-timeout: 2}} | services.a sets open-timeout  | max-open-timeout
             enabled: perhaps                                   | circuit-breaker.enabled       | true or false
             order: first                                       | circuit-breaker.order         | whole number
             """)

@@ -1,0 +1,253 @@
+package dev.circuitbreaker.core;
+
+import static dev.circuitbreaker.core.CircuitState.CLOSED;
+import static dev.circuitbreaker.core.CircuitState.HALF_OPEN;
+import static dev.circuitbreaker.core.CircuitState.OPEN;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class AdaptiveTest extends Fixture {
+    private final Random random = new Random(5);
+    private CircuitBreaker breaker = breaker(adaptive());
+
+    private static CircuitBreakerConfig.Builder adaptive() {
+        return CircuitBreakerConfig.adaptive().toBuilder();
+    }
+
+    /** Makes evenly spaced calls that each take a millisecond, and returns how many were sent. */
+    private int traffic(double perSecond, double seconds, double failing) {
+        int sent = 0;
+        for (int i = 0; i < perSecond * seconds; i++) {
+            Permit permit = breaker.tryAcquire();
+            clock.millis(1);
+            if (permit != null) {
+                sent++;
+                if (random.nextDouble() < failing) {
+                    permit.failure(new IOException());
+                } else {
+                    permit.success();
+                }
+            }
+            clock.advance(Duration.ofNanos((long) (1e9 / perSecond)).minusMillis(1));
+        }
+        return sent;
+    }
+
+    private int failuresToOpen() {
+        long before = breaker.snapshot().failures();
+        return (int) (open(breaker).snapshot().failures() - before);
+    }
+
+    private List<Permit> hang(int calls) {
+        List<Permit> hung = new ArrayList<>();
+        for (int i = 0; i < calls; i++) {
+            Optional.ofNullable(breaker.tryAcquire()).ifPresent(hung::add);
+            clock.millis(10);
+        }
+        return hung;
+    }
+
+    @Test
+    void aServiceThatFailsFromItsFirstCallOpensIt() {
+        assertThat(failuresToOpen()).isEqualTo(4);
+        assertThat(breaker.snapshot().reason())
+                .isEqualTo(
+                        "4 of the last 4 calls failed, too many for chance at 0% usual errors and 1.0 calls a second");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0.05,0,3,3", "100,0,6,6", "1000,0,7,7", "100,0.3,15,64"})
+    void moreTrafficAndMoreUsualErrorsNeedMoreEvidence(double perSecond, double failing, int least, int most) {
+        assertThat(traffic(perSecond, 3000 / perSecond, failing)).isEqualTo(3000);
+        traffic(perSecond, 3 / perSecond, 0);
+        assertThat(failuresToOpen()).isBetween(least, most);
+    }
+
+    @Test
+    void aLongFaultIsProbedEverLessAndDoesNotBecomeTheNormal() {
+        traffic(100, 10, 0);
+        try (var log = new CapturedLog()) {
+            assertThat(traffic(100, 10, 1))
+                    .as("six failures, then a probe about every 0.6 s")
+                    .isBetween(19, 24);
+            assertThat(traffic(100, 1000, 1)).isBetween(340, 420);
+            assertThat(log.lines).filteredOn(line -> !line.startsWith("FINE")).hasSize(1);
+        }
+        assertThat(traffic(100, 20, 0)).isGreaterThan(1500);
+        assertThat(breaker.snapshot().reason()).matches("1 probe succeeded after \\d+ failures in 16m5.*s");
+        assertThat(failuresToOpen()).isEqualTo(6);
+    }
+
+    @Test
+    void aBrownoutKeepsItOpenThoughSomeProbesSucceed() {
+        traffic(100, 10, 0);
+        assertThat(traffic(100, 600, 0.8)).isBetween(300, 900);
+        assertThat(changes).filteredOn(change -> change.to() == CLOSED).hasSizeLessThan(10);
+        traffic(100, 10, 0);
+        assertThat(breaker.snapshot().reason()).matches("[4-8] probes succeeded.*");
+    }
+
+    @Test
+    void aServiceThatFlapsIsProbedAtThePaceOfItsOutages() {
+        traffic(100, 10, 0);
+        assertThat(retryAfter(open(breaker)).toMillis()).isBetween(520L, 550L);
+        traffic(100, 2, 1);
+        traffic(100, 10, 0);
+        assertThat(retryAfter(open(breaker)).toMillis()).isBetween(190L, 230L);
+        traffic(100, 700, 0);
+        assertThat(retryAfter(open(breaker)).toMillis()).as("forgotten").isBetween(520L, 550L);
+    }
+
+    @Test
+    void aRelapseContinuesTheOutage() {
+        traffic(100, 10, 0);
+        traffic(100, 200, 1);
+        clock.advance(retryAfter(open(breaker)));
+        succeed(breaker, 1);
+        assertThat(breaker.getState()).isEqualTo(CLOSED);
+        traffic(100, 0.1, 1);
+        assertThat(retryAfter(breaker)).isGreaterThan(Duration.ofMillis(1500));
+    }
+
+    @Test
+    void anIdleNightChangesLittle() {
+        traffic(100, 10, 0.01);
+        clock.advance(Duration.ofHours(10));
+        assertThat(traffic(100, 1, 0.02)).isEqualTo(100);
+        traffic(100, 2, 1);
+        assertThat(traffic(100, 10, 0)).isGreaterThan(850);
+    }
+
+    @Test
+    void aHundredfoldJumpIsLeftAloneAndEndsALongWaitEarly() {
+        traffic(5, 100, 0.01);
+        assertThat(traffic(500, 5, 0.01)).isEqualTo(2500);
+
+        breaker = breaker(adaptive());
+        traffic(1, 100, 0);
+        assertThat(retryAfter(open(breaker))).isGreaterThan(Duration.ofSeconds(4));
+        assertThat(traffic(100, 4, 0)).isBetween(280, 300);
+    }
+
+    @Test
+    void aHangOpensItLongBeforeATimeoutAndOneAnswerClosesIt() {
+        traffic(100, 10, 0);
+        assertThat(hang(41)).hasSize(40);
+        assertThat(breaker.snapshot().reason())
+                .isEqualTo("calls kept arriving and none ended for 400ms, though the slowest recent success took 1ms");
+        List<Permit> scouts = hang(40);
+        assertThat(scouts).hasSize(8);
+        clock.seconds(2);
+        scouts.get(3).success();
+        assertThat(breaker.getState()).isEqualTo(CLOSED);
+        assertThat(hang(300)).as("it has learned the new latency").hasSize(300);
+    }
+
+    @Test
+    void theSlowestSuccessIsForgottenAfterTenMinutes() {
+        Permit slow = breaker.tryAcquire();
+        clock.seconds(5);
+        slow.success();
+        traffic(10, 400, 0);
+        assertThat(hang(100)).hasSize(100);
+        traffic(10, 300, 0);
+        assertThat(hang(41)).hasSize(40);
+    }
+
+    @Test
+    void aBurstAPauseAndAnUnknownServiceAreNoHang() {
+        assertThat(hang(200)).hasSize(200);
+        traffic(100, 10, 0);
+        for (int i = 0; i < 3; i++) {
+            acquire(breaker, 500);
+            clock.seconds(20);
+        }
+        assertThat(breaker.canExecute()).isTrue();
+    }
+
+    @Test
+    void aHungProbeHoldsUpNoOtherAndItsFailureIsOldNews() {
+        traffic(100, 10, 0);
+        traffic(100, 100, 0.8);
+        clock.advance(retryAfter(open(breaker)));
+        Permit hung = breaker.tryAcquire();
+        assertThat(breaker.tryAcquire()).isNull();
+        clock.seconds(5);
+        succeed(breaker, 1);
+        hung.failure(new IOException());
+        assertThat(breaker.getState()).isEqualTo(HALF_OPEN);
+        acquire(breaker, 2).get(0).failure(new IOException());
+        assertThat(breaker.getState()).isEqualTo(OPEN);
+    }
+
+    @Test
+    void underAFloodItReadsTheClockForFewCalls() {
+        AtomicLong readings = new AtomicLong();
+        breaker = CircuitBreaker.of("shop", CircuitBreakerConfig.adaptive(), () -> readings.incrementAndGet() * 1000);
+        succeed(breaker, 100_000);
+        assertThat(readings.get()).isBetween(500L, 5000L);
+        assertThat(failuresToOpen()).isBetween(9, 12);
+    }
+
+    @Test
+    void combinesWithKeysListsSlowCallsAndWaits() {
+        var config = adaptive()
+                .ignoreExceptions(ArithmeticException.class)
+                .slowCallThreshold(Duration.ofSeconds(1))
+                .maxOpenTimeout(Duration.ofSeconds(20));
+        var registry = new CircuitBreakerRegistry(factory(config)
+                .classifier(new OutcomeClassifier() {
+                    @Override
+                    public Outcome ofException(Throwable thrown) {
+                        return Outcome.failure(Duration.ofSeconds(15));
+                    }
+                })
+                .build());
+        IntStream.range(0, 50).forEach(i -> callThrowing(registry.get("shop", "ignored"), new ArithmeticException()));
+        acquire(registry.get("shop", "slow"), 10);
+        clock.seconds(2);
+        assertThat(registry.get("shop", "slow").getState()).isEqualTo(OPEN);
+        assertThat(registry.get("shop", "ignored").getState()).isEqualTo(CLOSED);
+
+        breaker = registry.get("shop", "busy");
+        IntStream.range(0, 4).forEach(i -> callThrowing(breaker, new IOException()));
+        assertThat(traffic(100, 14.9, 0))
+                .as("no surge cuts an asked wait short")
+                .isZero();
+
+        breaker = breaker(adaptive().maxOpenTimeout(Duration.ofMillis(100)));
+        assertThat(retryAfter(open(breaker))).hasMillis(100);
+    }
+
+    @Test
+    void aFixedNumberBesideItIsAnError() {
+        assertThatIllegalArgumentException()
+                .isThrownBy(adaptive().openTimeout(Duration.ofSeconds(1))::build)
+                .withMessageContainingAll("open-timeout", "adaptive");
+        assertThatIllegalArgumentException()
+                .isThrownBy(adaptive().successThreshold(1)::build)
+                .withMessageContaining("success-threshold");
+        assertThatIllegalArgumentException()
+                .isThrownBy(adaptive().halfOpenMaxAttempts(1)::build)
+                .withMessageContaining("half-open-max-attempts");
+        assertThat(adaptive().failureThreshold(5).build())
+                .as("the last rule set wins")
+                .isEqualTo(CircuitBreakerConfig.defaults());
+        assertThat(adaptive().failureRateThreshold(5).build().isAdaptive()).isFalse();
+        assertThat(config().successThreshold(1).adaptive().build().toMap())
+                .containsEntry("preset", "adaptive")
+                .doesNotContainKey("success-threshold");
+    }
+}
