@@ -3,6 +3,7 @@ package dev.circuitbreaker.core;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
@@ -70,7 +71,7 @@ public final class CircuitBreaker {
 
     /** Returns whether {@link #tryAcquire()} would succeed at this instant. Takes no slot. */
     public boolean canExecute() {
-        return machine.current().peek() == null;
+        return machine.peek() == null;
     }
 
     /** Returns the state, its reason and the totals. Takes no slot. */
@@ -177,7 +178,7 @@ public final class CircuitBreaker {
 
     /** For integrations: returns the exception to throw after {@link #tryAcquire()} gave null. Counts nothing. */
     public CircuitBreakerException refusal() {
-        return exception(requireNonNullElse(machine.current().peek(), Refusal.NO_SLOT));
+        return exception(requireNonNullElse(machine.peek(), Refusal.NO_SLOT));
     }
 
     /** For integrations that run fallbacks themselves: counts a call that a fallback answered. */
@@ -187,12 +188,38 @@ public final class CircuitBreaker {
 
     /** Holds it open until {@link #forceClose()}. Forcing a name's own breaker forces its keys, present and future. */
     public void forceOpen() {
-        machine.order(new Terms.Order(CircuitState.OPEN));
+        apply(new Command(CircuitState.OPEN, null, null, null));
     }
 
     /** Closes it and clears its counts, but not its totals. It protects again, so failures can open it. */
     public void forceClose() {
-        machine.order(new Terms.Order(CircuitState.CLOSED));
+        apply(new Command(CircuitState.CLOSED, null, null, null));
+    }
+
+    /** Keeps it open for up to 30 days, and then probes. The reason has 500 characters at most. */
+    public void holdOpen(Duration duration, String reason) {
+        apply(new Command(CircuitState.OPEN, requireNonNull(duration, "duration"), reason, null));
+    }
+
+    /** Keeps it closed for up to 30 days whatever fails, and then protects again. */
+    public void holdClosed(Duration duration, String reason) {
+        apply(new Command(CircuitState.CLOSED, requireNonNull(duration, "duration"), reason, null));
+    }
+
+    /** Forces or holds it. The log and the history say why, until when and who, even if the state does not change. */
+    public void apply(Command command) {
+        machine.apply(requireNonNull(command, "command"));
+    }
+
+    /**
+     * Changes the settings of this name and all its keys. The state, its deadline, any hold and the totals stay; a changed
+     * window starts empty.
+     */
+    public void reconfigure(CircuitBreakerConfig config) {
+        machine.service.amend(requireNonNull(config, "config"), null);
+        machine.latest();
+        Announcer.LOG.log(
+                System.Logger.Level.INFO, "Circuit breaker '" + getName() + "' has new settings: " + config.toMap());
     }
 
     @Override

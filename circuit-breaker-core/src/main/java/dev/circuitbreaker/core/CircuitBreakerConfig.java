@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -135,6 +136,11 @@ public final class CircuitBreakerConfig {
         return Optional.ofNullable(values.maxOpenTimeout);
     }
 
+    /** Returns whether it refuses calls or only observes. */
+    public Mode mode() {
+        return values.mode;
+    }
+
     /** Returns how many keyed breakers a name keeps. */
     public int maxKeys() {
         return values.maxKeys;
@@ -173,6 +179,7 @@ public final class CircuitBreakerConfig {
         maxOpenTimeout().ifPresent(cap -> map.put("max-open-timeout", Text.exactly(cap)));
         slowCallThreshold().ifPresent(threshold -> map.put("slow-call-threshold", Text.exactly(threshold)));
         map.put("max-keys", maxKeys());
+        map.put("mode", mode().name().toLowerCase(Locale.ROOT));
         map.put(
                 "ignore-exceptions",
                 ignoreExceptions().stream().map(Class::getName).toList());
@@ -200,6 +207,14 @@ public final class CircuitBreakerConfig {
         return "CircuitBreakerConfig" + toMap();
     }
 
+    /** Whether a breaker acts on its decisions. */
+    public enum Mode {
+        /** Refuses calls. */
+        ENFORCE,
+        /** Changes state as usual but refuses nothing unless forced open. A call that it would refuse runs, and feeds no rule. */
+        OBSERVE
+    }
+
     /** Collects settings. A bad one is refused with an {@link IllegalArgumentException} that names it and its range. */
     public static final class Builder {
         private int failureThreshold = 5;
@@ -219,6 +234,7 @@ public final class CircuitBreakerConfig {
         private @Nullable Duration slowCallThreshold;
         private @Nullable Duration maxOpenTimeout;
         private int maxKeys = 10_000;
+        private Mode mode = Mode.ENFORCE;
         private @Nullable Predicate<Object> recordResult;
 
         private Builder() {}
@@ -238,6 +254,7 @@ public final class CircuitBreakerConfig {
             slowCallThreshold = other.slowCallThreshold;
             maxOpenTimeout = other.maxOpenTimeout;
             maxKeys = other.maxKeys;
+            mode = other.mode;
             recordResult = other.recordResult;
         }
 
@@ -364,6 +381,12 @@ public final class CircuitBreakerConfig {
         /** Keeps this many {@linkplain CircuitBreakerRegistry#get(String, String) keyed breakers}; 10,000 by default. */
         public Builder maxKeys(int keys) {
             maxKeys = Checks.atLeastOne("max-keys", keys);
+            return this;
+        }
+
+        /** Sets whether it refuses calls, as by default, or only observes. */
+        public Builder mode(Mode mode) {
+            this.mode = requireNonNull(mode, "mode");
             return this;
         }
 

@@ -33,7 +33,7 @@ public final class CircuitBreakerException extends RuntimeException {
 
     /** Returns the time from the refusal to the next probe. Empty when it is forced open or already probing. */
     public Optional<Duration> getRetryAfter() {
-        return new Refusal(state, waitNanos).retryAfter();
+        return new Refusal(state, waitNanos, false).retryAfter();
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.circuitbreaker.core;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 
 /** An immutable view of a breaker. Counts are totals for its name and all its keys, and never fall. */
@@ -20,6 +21,15 @@ public sealed interface CircuitBreakerSnapshot permits Snapshot {
 
     /** Returns whether it is held by hand. */
     boolean forced();
+
+    /** Returns when a timed hold ends, by the wall clock. */
+    Optional<Instant> heldUntil();
+
+    /** Returns the time until a timed hold ends. */
+    Optional<Duration> holdTimeLeft();
+
+    /** Returns the last 50 changes and commands of the name's own breaker, newest first. */
+    List<StateChange> history();
 
     /** Returns the calls in the window, while it is closed under a failure rate. */
     Optional<Long> windowCalls();
@@ -41,6 +51,9 @@ public sealed interface CircuitBreakerSnapshot permits Snapshot {
 
     /** Returns the calls that it refused. */
     long rejected();
+
+    /** Returns the calls that it would have refused, had it not been observing. They count as nothing else. */
+    long wouldReject();
 
     /** Returns the calls that a fallback answered. */
     long fallbacks();

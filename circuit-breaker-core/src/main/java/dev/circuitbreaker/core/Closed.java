@@ -5,16 +5,30 @@ import org.jspecify.annotations.Nullable;
 
 /** Admits every call, and asks its rule after each whether to open. It is the ticket of calls that nothing times. */
 final class Closed extends Phase implements Ticket {
-    private final TripRule rule;
-    private final @Nullable SlowCalls slowCalls;
+    private volatile TripRule rule;
+    private volatile @Nullable SlowCalls slowCalls;
 
     Closed(StateMachine machine, String reason) {
         super(machine, reason, System.currentTimeMillis());
-        this.rule = TripRule.of(machine);
-        this.slowCalls = machine.config()
-                .slowCallThreshold()
+        CircuitBreakerConfig config = machine.config();
+        this.rule = TripRule.of(machine, config, null);
+        this.slowCalls = slowCalls(config);
+    }
+
+    private @Nullable SlowCalls slowCalls(CircuitBreakerConfig config) {
+        return config.slowCallThreshold()
                 .map(threshold -> new SlowCalls(this, threshold))
                 .orElse(null);
+    }
+
+    @Override
+    void reconfigure(CircuitBreakerConfig before, CircuitBreakerConfig now) {
+        boolean sameWindow = before.windowDuration().equals(now.windowDuration())
+                && (now.windowDuration().isPresent() || before.windowCalls() == now.windowCalls());
+        rule = TripRule.of(machine, now, sameWindow || !(rule instanceof FailureRate) ? rule : null);
+        if (!before.slowCallThreshold().equals(now.slowCallThreshold())) {
+            slowCalls = slowCalls(now);
+        }
     }
 
     @Override
@@ -67,8 +81,12 @@ final class Closed extends Phase implements Ticket {
     @Override
     public void end(long start, Outcome outcome) {
         machine.service.totals.count(outcome);
-        rule.onAnswer(start, outcome == Outcome.SUCCESS);
-        String verdict = outcome == Outcome.SUCCESS ? rule.onSuccess() : outcome.isFailure() ? rule.onFailure() : null;
+        // A key may not have seen new settings since it admitted this call.
+        machine.latest();
+        TripRule judge = rule;
+        judge.onAnswer(start, outcome == Outcome.SUCCESS);
+        String verdict =
+                outcome == Outcome.SUCCESS ? judge.onSuccess() : outcome.isFailure() ? judge.onFailure() : null;
         if (verdict != null) {
             open(verdict, outcome);
         }

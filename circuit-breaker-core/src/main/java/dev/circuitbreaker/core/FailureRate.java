@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 final class FailureRate implements TripRule {
     private final double threshold;
     private final int minimumCalls;
-    private final Window window;
+    final Window window;
     /** Failures are waiting for enough calls to be judged, so even a success may open the breaker. */
     private volatile boolean undecided;
 
@@ -15,6 +15,7 @@ final class FailureRate implements TripRule {
         this.threshold = threshold;
         this.minimumCalls = minimumCalls;
         this.window = window;
+        this.undecided = window.counts().failures() > 0;
     }
 
     @Override

@@ -4,13 +4,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** Opens on an unbroken run of failures. */
-final class FailuresInARow implements TripRule {
-    private final int threshold;
-    private final AtomicInteger run = new AtomicInteger();
-
-    FailuresInARow(int threshold) {
-        this.threshold = threshold;
-    }
+record FailuresInARow(int threshold, AtomicInteger run) implements TripRule {
 
     @Override
     public @Nullable String onSuccess() {

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** Admits a few probes at a time. The state machine's lock guards its fields, and its probes'. */
 final class HalfOpen extends Phase {
     private final String cause;
-    private final RecoveryRule recovery;
+    private RecoveryRule recovery;
     /** The probes that hold a slot, and the oldest silent one, which is the first to become slow. */
     private final List<Probe> running = new ArrayList<>();
 
@@ -70,6 +70,11 @@ final class HalfOpen extends Phase {
     @Override
     boolean isAbandoned(long now) {
         return latest == null || !latest.holdsSlot(now);
+    }
+
+    @Override
+    void reconfigure(CircuitBreakerConfig before, CircuitBreakerConfig now) {
+        recovery = RecoveryRule.fitting(machine, recovery);
     }
 
     private boolean hasSlot(long now) {

@@ -59,7 +59,7 @@ final class Open extends Phase {
     @Nullable
     Refusal peek() {
         long waited = machine.now() - openedAt;
-        return isOver(waited) ? null : new Refusal(CircuitState.OPEN, waitNanos - waited);
+        return isOver(waited) ? null : new Refusal(CircuitState.OPEN, waitNanos - waited, false);
     }
 
     @Override
@@ -101,6 +101,6 @@ final class Open extends Phase {
                         cause,
                         "probing after " + Text.roughly(Duration.ofNanos(waited)) + " open",
                         endedMillis,
-                        recovery));
+                        RecoveryRule.fitting(machine, recovery)));
     }
 }

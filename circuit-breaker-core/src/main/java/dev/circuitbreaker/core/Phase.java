@@ -27,9 +27,8 @@ abstract sealed class Phase permits Closed, Open, HalfOpen, Held {
     /** Acts on the time that has passed, which may end this phase. */
     void notice() {}
 
-    boolean isForced() {
-        return false;
-    }
+    /** Takes on changed settings, keeping what they leave as it was. Runs under the state machine's lock. */
+    void reconfigure(CircuitBreakerConfig before, CircuitBreakerConfig now) {}
 
     /** Returns whether it is ready to probe and nobody has called. Runs under the state machine's lock. */
     boolean isAbandoned(long now) {

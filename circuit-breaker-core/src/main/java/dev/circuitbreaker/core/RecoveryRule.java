@@ -8,6 +8,14 @@ import org.jspecify.annotations.Nullable;
  * refusals. All times are the ticker's.
  */
 interface RecoveryRule {
+    /** Returns {@code current} if it is of the kind that the settings now ask for, or else a new one that is. */
+    static RecoveryRule fitting(StateMachine machine, @Nullable RecoveryRule current) {
+        if (machine.config().isAdaptive()) {
+            return current instanceof AdaptiveRecovery ? current : AdaptiveRecovery.begin(machine, 0, false);
+        }
+        return current instanceof FixedRecovery ? current : new FixedRecovery(machine);
+    }
+
     /** Returns the nanoseconds to stay open, now that the breaker has opened. */
     long firstWait();
 

@@ -1,6 +1,7 @@
 package dev.circuitbreaker.core;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
 import java.util.Map;
@@ -14,8 +15,11 @@ final class Service {
     final Classification classification;
     final Announcer announcer;
     final Totals totals = new Totals();
-    /** Written under the lock of the name's own state machine. */
+
     volatile Terms terms;
+
+    /** Of the name's own breaker, and written under its lock. */
+    volatile List<Transition> history = List.of();
 
     private volatile @Nullable Keys keys;
 
@@ -30,6 +34,12 @@ final class Service {
         this.ticker = requireNonNull(ticker, "ticker");
         this.classification = new Classification(name, classifier);
         this.announcer = new Announcer(listeners);
+    }
+
+    /** Replaces the settings or the order, whichever is given. */
+    synchronized void amend(@Nullable CircuitBreakerConfig config, @Nullable Order order) {
+        Terms before = terms;
+        terms = new Terms(requireNonNullElse(config, before.config), order != null ? order : before.order);
     }
 
     /** Made on first use, since most names have none. */

@@ -2,6 +2,8 @@ package dev.circuitbreaker.core;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -11,6 +13,9 @@ record Snapshot(
         String reason,
         Optional<Duration> retryAfter,
         boolean forced,
+        Optional<Instant> heldUntil,
+        Optional<Duration> holdTimeLeft,
+        List<StateChange> history,
         Optional<Long> windowCalls,
         Optional<Double> failureRate,
         Optional<String> lastFailure,
@@ -18,6 +23,7 @@ record Snapshot(
         long failures,
         long ignored,
         long rejected,
+        long wouldReject,
         long fallbacks,
         Map<CircuitState, Long> transitions)
         implements CircuitBreakerSnapshot {
@@ -26,12 +32,17 @@ record Snapshot(
         Phase phase = machine.current();
         Totals totals = machine.service.totals;
         Optional<Window.Counts> window = phase.window();
+        Optional<Held> timed =
+                phase instanceof Held held && held.order.until().isPresent() ? Optional.of(held) : Optional.empty();
         return new Snapshot(
                 phase.state(),
                 Instant.ofEpochMilli(phase.sinceMillis),
                 phase.reason,
                 Optional.ofNullable(phase.peek()).flatMap(Refusal::retryAfter),
-                phase.isForced(),
+                phase instanceof Held,
+                timed.flatMap(held -> held.order.until()),
+                timed.map(Held::timeLeft),
+                Collections.unmodifiableList(machine.service.history),
                 window.map(Window.Counts::calls),
                 window.filter(counts -> counts.calls() >= machine.config().minimumCalls())
                         .map(Window.Counts::failureRate),
@@ -40,6 +51,7 @@ record Snapshot(
                 totals.failures.sum(),
                 totals.ignored.sum(),
                 totals.rejected.sum(),
+                totals.wouldReject.sum(),
                 totals.fallbacks.sum(),
                 totals.transitions());
     }

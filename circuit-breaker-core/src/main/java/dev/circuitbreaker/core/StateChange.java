@@ -22,4 +22,7 @@ public sealed interface StateChange permits Transition {
 
     /** Returns when, by the wall clock. */
     Instant at();
+
+    /** Returns 1, except in a history, where one entry stands for this many failed recoveries in a row. */
+    long count();
 }

@@ -1,7 +1,5 @@
 package dev.circuitbreaker.core;
 
-import java.time.Instant;
-import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -43,8 +41,8 @@ final class StateMachine {
         this.service = service;
         this.key = key;
         this.terms = service.terms;
-        Terms.Order order = terms.order;
-        this.phase = order != null && order.isHolding() ? order.phaseFor(this) : new Closed(this, "started");
+        Order order = terms.order;
+        this.phase = order != null && order.left(now()) > 0 ? order.phaseFor(this) : new Closed(this, "started");
     }
 
     CircuitBreakerConfig config() {
@@ -63,13 +61,16 @@ final class StateMachine {
         return habits;
     }
 
-    /** Reads the clock only if the next call is to be timed. The caller keeps the reading, so nothing is allocated. */
+    /**
+     * Comes before {@link #admit}. Reads the clock only if the next call is to be timed; the caller keeps the reading, so
+     * nothing is allocated.
+     */
     long start() {
-        return phase instanceof Closed closed && closed.timesNextCall() ? now() : Ticket.UNTIMED;
+        return latest() instanceof Closed closed && closed.timesNextCall() ? now() : Ticket.UNTIMED;
     }
 
     Admission admit(long start) {
-        Admission admission = terms == service.terms && phase instanceof Closed closed ? closed.admit(start) : null;
+        Admission admission = phase instanceof Closed closed ? closed.admit(start) : null;
         return admission != null ? admission : admitOrRefuse(start);
     }
 
@@ -79,10 +80,28 @@ final class StateMachine {
             // Listeners may have run since the reading was taken.
             admission = latest().admit(Ticket.UNTIMED);
         }
-        if (admission instanceof Refusal) {
-            service.totals.rejected.increment();
+        if (!(admission instanceof Refusal refusal)) {
+            return admission;
         }
-        return admission;
+        boolean enforced = enforces(refusal);
+        (enforced ? service.totals.rejected : service.totals.wouldReject).increment();
+        return enforced ? refusal : Ticket.UNCOUNTED;
+    }
+
+    /** Returns what a call would be refused with right now, or null. Takes no slot. */
+    @Nullable
+    Refusal peek() {
+        Phase seen;
+        Refusal refusal;
+        do {
+            seen = current();
+            refusal = seen.peek();
+        } while (seen != phase);
+        return refusal != null && enforces(refusal) ? refusal : null;
+    }
+
+    private boolean enforces(Refusal refusal) {
+        return refusal.byHand() || config().mode() == CircuitBreakerConfig.Mode.ENFORCE;
     }
 
     void returned(Ticket ticket, long start, @Nullable Object result) {
@@ -113,7 +132,8 @@ final class StateMachine {
         return seen;
     }
 
-    private Phase latest() {
+    /** Returns the phase, once it follows the name's latest terms. */
+    Phase latest() {
         if (terms != service.terms) {
             update(() -> null);
         }
@@ -147,14 +167,15 @@ final class StateMachine {
         }
     }
 
-    /** A name's own breaker passes the order on to all its keys; a key keeps it to itself. */
-    void order(Terms.Order order) {
+    /** A name's own breaker passes the command on to all its keys; a key keeps it to itself. */
+    void apply(Command command) {
         current();
         update(() -> {
+            Order order = new Order(command, now());
             if (key != null) {
                 return order.phaseFor(this);
             }
-            service.terms = new Terms(config(), order);
+            service.amend(null, order);
             return null;
         });
     }
@@ -162,35 +183,34 @@ final class StateMachine {
     /** Announces nothing, so that it can run under the lock of {@link Keys}. */
     synchronized Worth worth() {
         followTerms();
-        if (phase.isForced()) {
-            return Worth.NEEDED;
+        // A new key would take on its name's hold, but not a hold of its own.
+        boolean ownHold = phase instanceof Held held && held.order != terms.order && held.order.left(now()) > 0;
+        if (phase.state() == CircuitState.CLOSED && !ownHold) {
+            return Worth.CLOSED;
         }
-        return phase instanceof Closed ? Worth.CLOSED : phase.isAbandoned(now()) ? Worth.ABANDONED : Worth.NEEDED;
+        return phase.isAbandoned(now()) ? Worth.ABANDONED : Worth.NEEDED;
     }
 
     private void followTerms() {
         Terms latest = service.terms;
-        Terms.Order order = latest.order;
+        Order order = latest.order;
         if (order != null && order != terms.order) {
             enter(order.phaseFor(this));
+        } else if (latest != terms) {
+            phase.reconfigure(terms.config, latest.config);
         }
         terms = latest;
     }
 
     private void enter(Phase next) {
-        CircuitState from = phase.state();
-        boolean probing = next instanceof HalfOpen || (next instanceof Open && phase instanceof HalfOpen);
+        Transition transition = Transition.between(phase, next, key);
         phase = next;
-        if (from != next.state()) {
-            service.totals.countTransition(next.state());
+        if (transition.from() != transition.to()) {
+            service.totals.countTransition(transition.to());
         }
-        service.announcer.enqueue(new Transition(
-                service.name,
-                Optional.ofNullable(key),
-                from,
-                next.state(),
-                next.reason,
-                Instant.ofEpochMilli(next.sinceMillis),
-                key != null || (probing && config().isAdaptive())));
+        if (key == null) {
+            service.history = History.with(transition, service.history);
+        }
+        service.announcer.enqueue(transition);
     }
 }

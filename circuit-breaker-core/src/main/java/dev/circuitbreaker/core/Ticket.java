@@ -7,6 +7,9 @@ non-sealed interface Ticket extends Admission {
     /** The start of a call for which nobody read the clock. */
     long UNTIMED = Long.MIN_VALUE;
 
+    /** For a call that runs only because the breaker is observing: its outcome counts for nothing. */
+    Ticket UNCOUNTED = (start, outcome) -> {};
+
     /** Takes the outcome of the call that began at {@code start}. Its caller sees to it that it ends exactly once. */
     void end(long start, Outcome outcome);
 

@@ -11,6 +11,7 @@ final class Totals {
     final LongAdder failures = new LongAdder();
     final LongAdder ignored = new LongAdder();
     final LongAdder rejected = new LongAdder();
+    final LongAdder wouldReject = new LongAdder();
     final LongAdder fallbacks = new LongAdder();
     /** Only a class name: messages can hold secrets, and exceptions can hold anything. */
     volatile @Nullable String lastFailure;

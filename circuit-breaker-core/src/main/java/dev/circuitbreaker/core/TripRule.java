@@ -1,6 +1,7 @@
 package dev.circuitbreaker.core;
 
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,17 +9,21 @@ import org.jspecify.annotations.Nullable;
  * held; it gives a verdict and never changes the phase.
  */
 interface TripRule {
-    static TripRule of(StateMachine machine) {
-        CircuitBreakerConfig config = machine.config();
+    /** Returns the rule for the settings. It takes over the counts of an {@code earlier} one of its own kind. */
+    static TripRule of(StateMachine machine, CircuitBreakerConfig config, @Nullable TripRule earlier) {
         if (config.isAdaptive()) {
-            return new AdaptiveTrip(machine);
+            return earlier instanceof AdaptiveTrip ? earlier : new AdaptiveTrip(machine);
         }
         if (config.failureRateThreshold().isEmpty()) {
-            return new FailuresInARow(config.failureThreshold());
+            return new FailuresInARow(
+                    config.failureThreshold(),
+                    earlier instanceof FailuresInARow same ? same.run() : new AtomicInteger());
         }
-        Window window = config.windowDuration()
-                .<Window>map(span -> new TimeWindow(span, machine.service.ticker))
-                .orElseGet(() -> new CountWindow(config.windowCalls()));
+        Window window = earlier instanceof FailureRate same
+                ? same.window
+                : config.windowDuration()
+                        .<Window>map(span -> new TimeWindow(span, machine.service.ticker))
+                        .orElseGet(() -> new CountWindow(config.windowCalls()));
         return new FailureRate(config.failureRateThreshold().get(), config.minimumCalls(), window);
     }
 

@@ -1,0 +1,40 @@
+package dev.circuitbreaker.core;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An operator's word to a breaker, for {@link CircuitBreaker#apply}. The latest one replaces any hold.
+ *
+ * @param state {@code OPEN} or {@code CLOSED}
+ * @param duration how long to hold that state, 30 days at most. With none, an open breaker stays open until the next
+ *     command, and a closed one protects again at once
+ * @param reason why, in 500 characters at most
+ * @param by who says so; cut to 200 characters
+ */
+public record Command(
+        CircuitState state,
+        @Nullable Duration duration,
+        @Nullable String reason,
+        @Nullable String by) {
+    private static final Duration LONGEST_HOLD = Duration.ofDays(30);
+    private static final int MAX_REASON_LENGTH = 500;
+    private static final int MAX_BY_LENGTH = 200;
+
+    /** Refuses a bad part with an {@link IllegalArgumentException} that names it. */
+    public Command {
+        Checks.require(requireNonNull(state, "state") != CircuitState.HALF_OPEN, "state", "open or closed", state);
+        if (duration != null) {
+            Checks.require(
+                    Checks.positive("duration", duration).compareTo(LONGEST_HOLD) <= 0,
+                    "duration",
+                    "at most 30 days",
+                    Text.roughly(duration));
+        }
+        int length = reason == null ? 0 : reason.codePointCount(0, reason.length());
+        Checks.require(length <= MAX_REASON_LENGTH, "reason", "at most 500 characters long", length);
+        by = by == null ? null : by.substring(0, Math.min(by.length(), MAX_BY_LENGTH));
+    }
+}
