@@ -25,6 +25,7 @@
     <boot4.version>4.2.0</boot4.version>
     <jspecify.version>1.0.1</jspecify.version>
     <junit.version>5.14.5</junit.version>
+    <selenium.version>4.53.0</selenium.version>
     <resilience4j.version>2.4.0</resilience4j.version>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone>
   </properties>

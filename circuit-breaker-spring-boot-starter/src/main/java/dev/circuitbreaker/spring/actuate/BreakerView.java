@@ -3,11 +3,15 @@ package dev.circuitbreaker.spring.actuate;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerSnapshot;
 import dev.circuitbreaker.core.CircuitState;
+import dev.circuitbreaker.core.StateChange;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
@@ -19,12 +23,16 @@ public record BreakerView(
         String reason,
         @Nullable Long retryAfterSeconds,
         boolean forced,
+        @Nullable String heldUntil,
+        @Nullable Long holdSecondsLeft,
+        String mode,
         @Nullable String lastFailure,
         Map<String, Long> calls,
         @Nullable Window window,
         @Nullable Map<String, Integer> keys,
         @Nullable List<Key> keysNotClosed,
-        @Nullable Map<String, Object> config)
+        @Nullable Map<String, Object> config,
+        @Nullable List<Change> history)
         implements OperationResponseBody {
 
     private static final int MAX_LISTED_KEYS = 100;
@@ -32,6 +40,13 @@ public record BreakerView(
     /** Internal. What a failure rate is taken over. */
     public record Window(
             long calls, boolean tooFewCalls, @Nullable Double failureRate) {}
+
+    /** Internal. One entry of the history. */
+    public record Change(String at, String from, String to, String reason, long count) {
+        Change(StateChange change) {
+            this(time(change.at()), change.from().name(), change.to().name(), change.reason(), change.count());
+        }
+    }
 
     /** Internal. One keyed breaker. */
     public record Key(
@@ -48,12 +63,16 @@ public record BreakerView(
         calls.put("failure", seen.failures());
         calls.put("ignored", seen.ignored());
         calls.put("rejected", seen.rejected());
+        calls.put("wouldReject", seen.wouldReject());
         return new BreakerView(
                 seen.state().name(),
                 time(seen.since()),
                 seen.reason(),
-                retryAfterSeconds(seen),
+                seconds(seen.retryAfter()),
                 seen.forced(),
+                seen.heldUntil().map(BreakerView::time).orElse(null),
+                seconds(seen.holdTimeLeft()),
+                breaker.getConfig().mode().name().toLowerCase(Locale.ROOT),
                 seen.lastFailure().orElse(null),
                 calls,
                 seen.windowCalls()
@@ -66,15 +85,16 @@ public record BreakerView(
                         .orElse(null),
                 keyed.isEmpty() ? null : countByState(keyed),
                 detailed && !keyed.isEmpty() ? notClosed(keyed) : null,
-                detailed ? breaker.getConfig().toMap() : null);
+                detailed ? breaker.getConfig().toMap() : null,
+                detailed ? seen.history().stream().map(Change::new).toList() : null);
     }
 
     private static String time(Instant instant) {
         return instant.truncatedTo(ChronoUnit.SECONDS).toString();
     }
 
-    private static @Nullable Long retryAfterSeconds(CircuitBreakerSnapshot seen) {
-        return seen.retryAfter().map(wait -> wait.minusNanos(1).toSeconds() + 1).orElse(null);
+    private static @Nullable Long seconds(Optional<Duration> time) {
+        return time.map(wait -> wait.minusNanos(1).toSeconds() + 1).orElse(null);
     }
 
     private static Map<String, Integer> countByState(Map<String, CircuitBreaker> keyed) {
@@ -96,7 +116,7 @@ public record BreakerView(
                             seen.state().name(),
                             time(seen.since()),
                             seen.reason(),
-                            retryAfterSeconds(seen));
+                            seconds(seen.retryAfter()));
                 })
                 .toList();
     }

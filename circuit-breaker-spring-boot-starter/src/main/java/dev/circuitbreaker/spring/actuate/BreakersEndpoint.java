@@ -2,15 +2,21 @@ package dev.circuitbreaker.spring.actuate;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.Command;
+import java.security.Principal;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.boot.actuate.autoconfigure.endpoint.PropertiesEndpointAccessResolver;
 import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.EndpointId;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
+import org.springframework.core.env.Environment;
 import org.springframework.lang.Nullable;
 
 /** Internal. The endpoint's operations. Its two subclasses give it an id. */
@@ -18,49 +24,75 @@ public abstract class BreakersEndpoint {
     static final String ID = "circuitbreakers";
     static final String SECOND_ID = "circuitprotected";
 
-    private final CircuitBreakerRegistry registry;
+    private final Parts parts;
+    private final String id;
+    private final boolean writable;
 
-    BreakersEndpoint(CircuitBreakerRegistry registry) {
-        this.registry = registry;
+    /** What the endpoint works with, under either id. */
+    record Parts(CircuitBreakerRegistry registry, Environment environment, CsrfOffer csrf) {}
+
+    BreakersEndpoint(String id, Parts parts) {
+        this.parts = parts;
+        this.id = id;
+        this.writable =
+                new PropertiesEndpointAccessResolver(parts.environment).accessFor(EndpointId.of(id), Access.READ_ONLY)
+                        == Access.UNRESTRICTED;
+        if (!writable) {
+            LogFactory.getLog(BreakersEndpoint.class)
+                    .info("Endpoint '" + id
+                            + "' is read-only. To force breakers with a POST, secure it and set management.endpoint."
+                            + id + ".access=unrestricted");
+        }
     }
 
     /** Lists all breakers, sorted by name. */
     @ReadOperation
     public Map<String, Object> all() {
         Map<String, BreakerView> views = new LinkedHashMap<>();
-        registry.getAll().forEach(breaker -> views.put(breaker.getName(), view(breaker, false)));
+        parts.registry.getAll().forEach(breaker -> views.put(breaker.getName(), view(breaker, false)));
         return OperationResponseBody.of(Map.of("circuitBreakers", views));
+    }
+
+    /** Serves the dashboard to clients that ask for HTML. */
+    @ReadOperation(produces = "text/html")
+    public String page() {
+        return Dashboard.page(id, writable);
     }
 
     /** Shows one breaker in detail. */
     @ReadOperation
     public WebEndpointResponse<Object> one(@Selector String name) {
-        return registry.find(name).map(this::detail).orElseGet(BreakersEndpoint::unknown);
+        parts.csrf.make();
+        return parts.registry
+                .find(name)
+                .map(breaker -> new WebEndpointResponse<Object>(view(breaker, true)))
+                .orElseGet(BreakersEndpoint::unknown);
     }
 
-    /** Forces one breaker. Only Spring's own {@code @Nullable} makes a parameter optional on both Boot lines. */
+    /** Forces or holds one breaker. Only Spring's own {@code @Nullable} makes a parameter optional on both Boot lines. */
     @WriteOperation
-    public WebEndpointResponse<Object> force(@Selector String name, @Nullable String state) {
-        CircuitBreaker breaker = registry.find(name).orElse(null);
+    public WebEndpointResponse<Object> force(
+            @Selector String name,
+            @Nullable String state,
+            @Nullable String duration,
+            @Nullable String reason,
+            @Nullable Principal principal) {
+        CircuitBreaker breaker = parts.registry.find(name).orElse(null);
         if (breaker == null) {
             return unknown();
         }
-        if ("open".equalsIgnoreCase(state)) {
-            breaker.forceOpen();
-        } else if ("closed".equalsIgnoreCase(state)) {
-            breaker.forceClose();
-        } else {
-            return error(WebEndpointResponse.STATUS_BAD_REQUEST, "state must be 'open' or 'closed'");
+        Command command;
+        try {
+            command = Commands.parse(state, duration, reason, principal);
+        } catch (IllegalArgumentException bad) {
+            return error(WebEndpointResponse.STATUS_BAD_REQUEST, String.valueOf(bad.getMessage()));
         }
-        return detail(breaker);
+        breaker.apply(command);
+        return new WebEndpointResponse<>(view(breaker, true));
     }
 
     private BreakerView view(CircuitBreaker breaker, boolean detailed) {
-        return BreakerView.of(breaker, registry.getKeys(breaker.getName()), detailed);
-    }
-
-    private WebEndpointResponse<Object> detail(CircuitBreaker breaker) {
-        return new WebEndpointResponse<>(view(breaker, true));
+        return BreakerView.of(breaker, parts.registry.getKeys(breaker.getName()), detailed);
     }
 
     private static WebEndpointResponse<Object> unknown() {
@@ -74,15 +106,15 @@ public abstract class BreakersEndpoint {
     /** Forcing a breaker open is an off switch, so the application has to allow it. */
     @WebEndpoint(id = ID, defaultAccess = Access.READ_ONLY)
     static class Usual extends BreakersEndpoint {
-        Usual(CircuitBreakerRegistry registry) {
-            super(registry);
+        Usual(Parts parts) {
+            super(ID, parts);
         }
     }
 
     @WebEndpoint(id = SECOND_ID, defaultAccess = Access.READ_ONLY)
     static class BesideResilience4j extends BreakersEndpoint {
-        BesideResilience4j(CircuitBreakerRegistry registry) {
-            super(registry);
+        BesideResilience4j(Parts parts) {
+            super(SECOND_ID, parts);
         }
     }
 }

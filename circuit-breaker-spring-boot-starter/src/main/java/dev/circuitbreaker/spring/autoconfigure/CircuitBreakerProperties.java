@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
+import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.spring.aop.AdviceConfiguration;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -67,6 +68,7 @@ public record CircuitBreakerProperties(
      * @param slowCallThreshold A slower call counts as a failure while it is still running. A bare number is seconds.
      * @param maxOpenTimeout Each failed recovery doubles the time open, up to this. A bare number is seconds.
      * @param maxKeys Keyed breakers kept under one name. 10000 by default.
+     * @param mode Whether the breaker refuses calls (enforce, the default), or only counts those that it would refuse (observe).
      * @param hosts For a service only: hosts, or host:port pairs, whose HTTP client requests use this service's breaker.
      */
     public record Settings(
@@ -84,5 +86,6 @@ public record CircuitBreakerProperties(
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration slowCallThreshold,
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration maxOpenTimeout,
             @Nullable Integer maxKeys,
+            CircuitBreakerConfig.@Nullable Mode mode,
             @Nullable List<String> hosts) {}
 }

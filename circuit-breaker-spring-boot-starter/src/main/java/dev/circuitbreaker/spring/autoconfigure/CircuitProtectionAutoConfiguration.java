@@ -2,7 +2,6 @@ package dev.circuitbreaker.spring.autoconfigure;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerFactory;
 import dev.circuitbreaker.core.CircuitBreakerListener;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
@@ -19,7 +18,6 @@ import dev.circuitbreaker.spring.metrics.BreakerMeters;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Optional;
 import java.util.Set;
-import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
@@ -27,6 +25,9 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.cloud.context.environment.EnvironmentChangeEvent;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationListener;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
@@ -43,24 +44,19 @@ public class CircuitProtectionAutoConfiguration {
     CircuitProtectionAutoConfiguration() {}
 
     @Bean
-    ServiceConfigs circuitProtectedConfigs(ConfigurableEnvironment environment) {
-        return new ServiceConfigs(environment);
+    LiveConfigs circuitProtectedConfigs(
+            ConfigurableEnvironment environment, ObjectProvider<CircuitBreakerConfigCustomizer> customizers) {
+        return new LiveConfigs(environment, customizers);
     }
 
     @Bean
     @ConditionalOnMissingBean
     CircuitBreakerFactory circuitProtectedFactory(
-            ServiceConfigs configs,
-            ObjectProvider<Ticker> ticker,
-            ObjectProvider<CircuitBreakerConfigCustomizer> customizers,
-            ListableBeanFactory beans) {
+            LiveConfigs configs, ObjectProvider<Ticker> ticker, ApplicationContext beans) {
         CircuitBreakerFactory.Builder builder = CircuitBreakerFactory.builder()
-                .defaultsBy(name -> {
-                    CircuitBreakerConfig.Builder config = configs.configFor(name).toBuilder();
-                    customizers.orderedStream().forEach(customizer -> customizer.customize(name, config));
-                    return config.build();
-                })
-                .classifier(new HttpOutcomes());
+                .defaultsBy(configs::configFor)
+                .classifier(new HttpOutcomes())
+                .listener(beans::publishEvent);
         ticker.ifAvailable(builder::ticker);
         // Listeners are fetched when needed, so that one may depend on the registry without a cycle.
         for (String name : beans.getBeanNamesForType(CircuitBreakerListener.class)) {
@@ -78,10 +74,10 @@ public class CircuitProtectionAutoConfiguration {
 
     @Bean
     StartupBreakers circuitProtectedStartup(
-            CircuitBreakerRegistry registry, ServiceConfigs configs, ObjectProvider<AnnotatedBeans> annotated) {
+            CircuitBreakerRegistry registry, LiveConfigs configs, ObjectProvider<AnnotatedBeans> annotated) {
         return new StartupBreakers(
                 registry,
-                configs,
+                configs.properties(),
                 () -> annotated.stream()
                         .findFirst()
                         .map(AnnotatedBeans::breakerNames)
@@ -108,12 +104,23 @@ public class CircuitProtectionAutoConfiguration {
     static class WithHttpClients {
         @Bean
         HostBreakers circuitProtectedHosts(
-                CircuitBreakerRegistry registry, ServiceConfigs configs, StartupBreakers names) {
+                CircuitBreakerRegistry registry, LiveConfigs configs, StartupBreakers names) {
             return new HostBreakers(
                     registry,
-                    (host, port) -> Optional.ofNullable(configs.hosts().serviceOf(host, port))
+                    (host, port) -> Optional.ofNullable(
+                                    configs.properties().hosts().serviceOf(host, port))
                             .map(names::breakerName)
                             .orElse(null));
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(EnvironmentChangeEvent.class)
+    static class WithRefresh {
+        @Bean
+        ApplicationListener<EnvironmentChangeEvent> circuitProtectedRefresh(
+                LiveConfigs configs, CircuitBreakerRegistry registry) {
+            return event -> configs.refresh(registry);
         }
     }
 

@@ -36,6 +36,7 @@ record Setting<T>(String key, Function<Settings, @Nullable T> read, BiConsumer<C
                     CircuitBreakerConfig.Builder::slowCallThreshold),
             new Setting<>("max-open-timeout", Settings::maxOpenTimeout, CircuitBreakerConfig.Builder::maxOpenTimeout),
             new Setting<>("max-keys", Settings::maxKeys, CircuitBreakerConfig.Builder::maxKeys),
+            new Setting<>("mode", Settings::mode, CircuitBreakerConfig.Builder::mode),
             // Core knows no hosts: ServiceConfigs reads them.
             new Setting<>("hosts", Settings::hosts, (to, hosts) -> {}),
             new Setting<>(

@@ -1,6 +1,7 @@
 package dev.circuitbreaker.spring.metrics;
 
 import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.CircuitBreakerSnapshot;
 import dev.circuitbreaker.core.CircuitState;
@@ -35,6 +36,11 @@ public final class BreakerMeters implements MeterBinder {
                 counter("transitions", "State changes", seen -> seen.transitionsTo(state), "to", tag);
             }
             gauge("forced", "1 while held by hand", seen -> seen.forced() ? 1 : 0);
+            gauge(
+                    "observing",
+                    "1 in observe mode",
+                    seen -> breaker.getConfig().mode() == CircuitBreakerConfig.Mode.OBSERVE ? 1 : 0);
+            calls("would_reject", CircuitBreakerSnapshot::wouldReject);
             calls("success", CircuitBreakerSnapshot::successes);
             calls("failure", CircuitBreakerSnapshot::failures);
             calls("ignored", CircuitBreakerSnapshot::ignored);

@@ -80,7 +80,8 @@ class EndpointTest {
                     .containsEntry("retryAfterSeconds", 21)
                     .containsEntry("forced", false)
                     .containsEntry("lastFailure", "java.lang.IllegalStateException")
-                    .containsEntry("calls", Map.of("success", 0, "failure", 5, "ignored", 0, "rejected", 1));
+                    .containsEntry(
+                            "calls", Map.of("success", 0, "failure", 5, "ignored", 0, "rejected", 1, "wouldReject", 0));
             assertThat(json(app.get(ENDPOINT + "/api.example.com:443"), "$.config.open-timeout"))
                     .isEqualTo("30s");
 

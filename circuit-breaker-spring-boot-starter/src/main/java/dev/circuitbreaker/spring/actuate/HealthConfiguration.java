@@ -1,0 +1,60 @@
+package dev.circuitbreaker.spring.actuate;
+
+import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import org.springframework.boot.actuate.autoconfigure.health.ConditionalOnEnabledHealthIndicator;
+import org.springframework.boot.actuate.health.Health;
+import org.springframework.boot.actuate.health.HealthIndicator;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+
+/**
+ * Lists the states, and is always up: a failing dependency would otherwise take every instance out of the load balancer
+ * at once, and with it the traffic needed to recover. Boot 4 moved the health types, and a contributor's name is its
+ * bean's, so there is a bean for each line and name.
+ */
+@Configuration(proxyBeanMethods = false)
+class HealthConfiguration {
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(HealthIndicator.class)
+    static class OnBoot3 {
+        @Bean
+        @Conditional(Resilience4j.Absent.class)
+        @ConditionalOnEnabledHealthIndicator("circuitbreakers")
+        HealthIndicator circuitBreakersHealthContributor(CircuitBreakerRegistry registry) {
+            return () -> Health.up().withDetails(registry.getStates()).build();
+        }
+
+        @Bean
+        @Conditional(Resilience4j.Present.class)
+        @ConditionalOnEnabledHealthIndicator("circuitprotected")
+        HealthIndicator circuitProtectedHealthContributor(CircuitBreakerRegistry registry) {
+            return circuitBreakersHealthContributor(registry);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(org.springframework.boot.health.contributor.HealthIndicator.class)
+    static class OnBoot4 {
+        @Bean
+        @Conditional(Resilience4j.Absent.class)
+        @org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator(
+                "circuitbreakers")
+        org.springframework.boot.health.contributor.HealthIndicator circuitBreakersHealthContributor(
+                CircuitBreakerRegistry registry) {
+            return () -> org.springframework.boot.health.contributor.Health.up()
+                    .withDetails(registry.getStates())
+                    .build();
+        }
+
+        @Bean
+        @Conditional(Resilience4j.Present.class)
+        @org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator(
+                "circuitprotected")
+        org.springframework.boot.health.contributor.HealthIndicator circuitProtectedHealthContributor(
+                CircuitBreakerRegistry registry) {
+            return circuitBreakersHealthContributor(registry);
+        }
+    }
+}

@@ -1,0 +1,36 @@
+groups:
+  - name: circuit-breakers
+    rules:
+      # "Not closed", because a breaker in an outage moves between open and half-open. The second line
+      # leaves out one that is half-open only because nobody has called since.
+      - alert: CircuitBreakerOpen
+        expr: |
+          circuit_breaker_state{state="closed"} == 0
+            and on (job, instance, name) rate(circuit_breaker_calls_total{outcome="rejected"}[5m]) > 0
+            unless on (job, instance, name) (circuit_breaker_observing == 1 or circuit_breaker_forced == 1)
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.name }} is refusing calls on {{ $labels.instance }}"}
+
+      # Closings, because failed probes reopen a breaker many times within one outage.
+      - alert: CircuitBreakerFlapping
+        expr: |
+          increase(circuit_breaker_transitions_total{to="closed"}[15m]) > 5
+            unless on (job, instance, name) circuit_breaker_observing == 1
+            unless on (job, instance, name) circuit_breaker_keys > 0
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.name }} keeps opening and closing on {{ $labels.instance }}"}
+
+      - alert: CircuitBreakerKeysOpen
+        expr: |
+          circuit_breaker_keys{state="open"} > 0
+            unless on (job, instance, name) (circuit_breaker_observing == 1 or circuit_breaker_forced == 1)
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.name }} has open keys on {{ $labels.instance }}"}
+
+      - alert: CircuitBreakerLeftForced
+        expr: circuit_breaker_forced == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.name }} has been held by hand for an hour on {{ $labels.instance }}"}

@@ -1,0 +1,49 @@
+package dev.circuitbreaker.sample;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.circuitbreaker.testsupport.Browser;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.openqa.selenium.Keys;
+
+class DashboardTest {
+    @Test
+    void showsATripAHoldAndTheLossOfContact() {
+        try (Browser browser = new Browser();
+                Shop shop = new Shop()) {
+            browser.open(shop.url("/actuator/circuitbreakers"));
+            browser.awaitText("#summary", "All 3 closed");
+            IntStream.range(0, 20).forEach(i -> shop.get("/stock/tea"));
+            browser.awaitText("main", "20 good");
+            browser.screenshot("healthy");
+
+            shop.gateway("down");
+            IntStream.range(0, 4).forEach(i -> shop.get("/stock/tea"));
+            browser.awaitText("article h2", "OPEN stock");
+            browser.awaitText("article .timing", "next probe in 15s");
+
+            browser.find("article button[data-state=open]").click();
+            browser.find("[name=duration]").sendKeys("x", Keys.ENTER);
+            browser.awaitText("#ask-error", "duration must be");
+            browser.screenshot("asking");
+            browser.find("[name=duration]").sendKeys(Keys.BACK_SPACE);
+            browser.find("[name=reason]").sendKeys("gateway maintenance", Keys.ENTER);
+            browser.awaitText("article .timing", "hold ends in 10m");
+            browser.find("article summary").click();
+            browser.awaitText("article .detail", "gateway maintenance");
+            browser.awaitText("article .detail", "3 failures in a row");
+            browser.screenshot("held");
+
+            browser.darkPhone();
+            assertThat(browser.script("return document.documentElement.scrollWidth <= innerWidth"))
+                    .isEqualTo(true);
+            browser.screenshot("dark-phone");
+
+            shop.close();
+            browser.awaitText("#lost", "Lost contact");
+            assertThat(browser.count("main button:enabled")).isZero();
+            browser.screenshot("disconnected");
+        }
+    }
+}
