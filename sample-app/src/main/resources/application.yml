@@ -4,6 +4,10 @@ server:
 spring:
   application:
     name: sample-shop
+  data:
+    redis:
+      repositories:
+        enabled: false
   mvc:
     problemdetails:
       enabled: true
@@ -25,6 +29,9 @@ circuit-breaker:
       preset: adaptive
 
 management:
+  health:
+    redis:
+      enabled: false # The shop works without Redis, so losing it must not take an instance out of service.
   endpoints:
     web:
       exposure:

@@ -32,7 +32,11 @@ public record BreakerView(
         @Nullable Map<String, Integer> keys,
         @Nullable List<Key> keysNotClosed,
         @Nullable Map<String, Object> config,
-        @Nullable List<Change> history)
+        @Nullable List<Change> history,
+        @Nullable Map<String, Integer> fleet,
+        @Nullable List<Fleet.Instance> instances,
+        @Nullable String scope,
+        @Nullable String warning)
         implements OperationResponseBody {
 
     private static final int MAX_LISTED_KEYS = 100;
@@ -56,7 +60,17 @@ public record BreakerView(
             String reason,
             @Nullable Long retryAfterSeconds) {}
 
-    static BreakerView of(CircuitBreaker breaker, Map<String, CircuitBreaker> keyed, boolean detailed) {
+    /** How far a POST reached. Both parts are null for a GET, and without a fleet. */
+    record Reach(@Nullable String scope, @Nullable String warning) {
+        static final Reach NONE = new Reach(null, null);
+    }
+
+    static BreakerView of(
+            CircuitBreaker breaker,
+            Map<String, CircuitBreaker> keyed,
+            boolean detailed,
+            Fleet.View fleet,
+            Reach reach) {
         CircuitBreakerSnapshot seen = breaker.snapshot();
         Map<String, Long> calls = new LinkedHashMap<>();
         calls.put("success", seen.successes());
@@ -86,7 +100,11 @@ public record BreakerView(
                 keyed.isEmpty() ? null : countByState(keyed),
                 detailed && !keyed.isEmpty() ? notClosed(keyed) : null,
                 detailed ? breaker.getConfig().toMap() : null,
-                detailed ? seen.history().stream().map(Change::new).toList() : null);
+                detailed ? seen.history().stream().map(Change::new).toList() : null,
+                fleet.counts().get(breaker.getName()),
+                fleet.instances(),
+                reach.scope(),
+                reach.warning());
     }
 
     private static String time(Instant instant) {

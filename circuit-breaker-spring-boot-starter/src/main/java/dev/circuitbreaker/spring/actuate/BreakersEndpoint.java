@@ -3,6 +3,7 @@ package dev.circuitbreaker.spring.actuate;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.Command;
+import dev.circuitbreaker.spring.actuate.BreakerView.Reach;
 import java.security.Principal;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -29,7 +30,11 @@ public abstract class BreakersEndpoint {
     private final boolean writable;
 
     /** What the endpoint works with, under either id. */
-    record Parts(CircuitBreakerRegistry registry, Environment environment, CsrfOffer csrf) {}
+    record Parts(
+            CircuitBreakerRegistry registry,
+            Environment environment,
+            CsrfOffer csrf,
+            @Nullable Fleet fleet) {}
 
     BreakersEndpoint(String id, Parts parts) {
         this.parts = parts;
@@ -49,8 +54,13 @@ public abstract class BreakersEndpoint {
     @ReadOperation
     public Map<String, Object> all() {
         Map<String, BreakerView> views = new LinkedHashMap<>();
-        parts.registry.getAll().forEach(breaker -> views.put(breaker.getName(), view(breaker, false)));
-        return OperationResponseBody.of(Map.of("circuitBreakers", views));
+        Fleet.View fleet = fleet(null);
+        for (CircuitBreaker breaker : parts.registry.getAll()) {
+            views.put(breaker.getName(), BreakerView.of(breaker, keys(breaker), false, fleet, Reach.NONE));
+        }
+        Fleet.Status status = fleet.status();
+        return OperationResponseBody.of(
+                status == null ? Map.of("circuitBreakers", views) : Map.of("circuitBreakers", views, "fleet", status));
     }
 
     /** Serves the dashboard to clients that ask for HTML. */
@@ -65,7 +75,7 @@ public abstract class BreakersEndpoint {
         parts.csrf.make();
         return parts.registry
                 .find(name)
-                .map(breaker -> new WebEndpointResponse<Object>(view(breaker, true)))
+                .map(breaker -> detail(breaker, Reach.NONE))
                 .orElseGet(BreakersEndpoint::unknown);
     }
 
@@ -76,23 +86,48 @@ public abstract class BreakersEndpoint {
             @Nullable String state,
             @Nullable String duration,
             @Nullable String reason,
+            @Nullable String scope,
             @Nullable Principal principal) {
         CircuitBreaker breaker = parts.registry.find(name).orElse(null);
         if (breaker == null) {
             return unknown();
         }
         Command command;
+        boolean everywhere;
         try {
             command = Commands.parse(state, duration, reason, principal);
+            everywhere = Commands.isForFleet(scope, parts.fleet != null);
         } catch (IllegalArgumentException bad) {
             return error(WebEndpointResponse.STATUS_BAD_REQUEST, String.valueOf(bad.getMessage()));
         }
-        breaker.apply(command);
-        return new WebEndpointResponse<>(view(breaker, true));
+        return detail(breaker, apply(breaker, command, everywhere));
     }
 
-    private BreakerView view(CircuitBreaker breaker, boolean detailed) {
-        return BreakerView.of(breaker, parts.registry.getKeys(breaker.getName()), detailed);
+    private Reach apply(CircuitBreaker breaker, Command command, boolean everywhere) {
+        Fleet fleet = parts.fleet;
+        if (fleet == null) {
+            breaker.apply(command);
+            return Reach.NONE;
+        }
+        if (!everywhere) {
+            fleet.applyHere(breaker, command);
+            return new Reach("instance", null);
+        }
+        String warning = fleet.send(breaker, command);
+        return new Reach(warning == null ? "fleet" : "instance", warning);
+    }
+
+    private WebEndpointResponse<Object> detail(CircuitBreaker breaker, Reach reach) {
+        Fleet.View fleet = reach.warning() == null ? fleet(breaker.getName()) : Fleet.View.NONE;
+        return new WebEndpointResponse<>(BreakerView.of(breaker, keys(breaker), true, fleet, reach));
+    }
+
+    private Fleet.View fleet(@Nullable String name) {
+        return parts.fleet == null ? Fleet.View.NONE : parts.fleet.view(name);
+    }
+
+    private Map<String, CircuitBreaker> keys(CircuitBreaker breaker) {
+        return parts.registry.getKeys(breaker.getName());
     }
 
     private static WebEndpointResponse<Object> unknown() {

@@ -22,6 +22,19 @@ final class Commands {
                 principal == null ? null : principal.getName());
     }
 
+    static boolean isForFleet(@Nullable String scope, boolean hasFleet) {
+        if (scope == null || (hasFleet && scope.equalsIgnoreCase("fleet"))) {
+            return hasFleet;
+        }
+        if (scope.equalsIgnoreCase("instance")) {
+            return false;
+        }
+        throw new IllegalArgumentException(
+                hasFleet
+                        ? "scope must be 'fleet' or 'instance'"
+                        : "scope must be 'instance', since circuit-breaker.fleet.name is not set");
+    }
+
     private static CircuitState state(@Nullable String text) {
         return Stream.of(CircuitState.OPEN, CircuitState.CLOSED)
                 .filter(state -> state.name().equalsIgnoreCase(text))

@@ -16,7 +16,7 @@ import org.springframework.core.env.Environment;
 
 /** Internal. Registers the endpoint, where it is exposed, under an id that is free. */
 @Configuration(proxyBeanMethods = false)
-@RegisterReflectionForBinding(BreakerView.class)
+@RegisterReflectionForBinding({BreakerView.class, Fleet.Status.class})
 @ImportRuntimeHints(Dashboard.Hints.class)
 @Import(HealthConfiguration.class)
 public class EndpointConfiguration {
@@ -24,8 +24,12 @@ public class EndpointConfiguration {
 
     @Bean
     BreakersEndpoint.Parts circuitProtectedEndpointParts(
-            CircuitBreakerRegistry registry, Environment environment, ObjectProvider<CsrfOffer> csrf) {
-        return new BreakersEndpoint.Parts(registry, environment, csrf.getIfAvailable(() -> () -> {}));
+            CircuitBreakerRegistry registry,
+            Environment environment,
+            ObjectProvider<CsrfOffer> csrf,
+            ObjectProvider<Fleet> fleet) {
+        return new BreakersEndpoint.Parts(
+                registry, environment, csrf.getIfAvailable(() -> () -> {}), fleet.getIfAvailable());
     }
 
     @Bean

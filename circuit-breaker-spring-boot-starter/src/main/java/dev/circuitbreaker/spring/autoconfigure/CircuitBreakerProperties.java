@@ -17,6 +17,7 @@ import org.springframework.boot.convert.DurationUnit;
  * @param enabled Whether annotated methods are protected. When false they run unprotected, and the registry bean is still there.
  * @param order Order of the advice among other Spring advice. By default it sits inside method security, and outside transactions and caching.
  * @param httpClients Protection of HTTP clients.
+ * @param fleet Sharing of commands and states between instances, over Redis.
  * @param defaults Settings for every breaker.
  * @param services Settings for each breaker, by name. They override the defaults. Write a name with a dot or a colon as "[api.example.com:443]".
  */
@@ -28,6 +29,7 @@ public record CircuitBreakerProperties(
         int order,
 
         @DefaultValue HttpClients httpClients,
+        @DefaultValue Fleet fleet,
         @DefaultValue Settings defaults,
         @DefaultValue Map<String, Settings> services) {
     static final String PREFIX = "circuit-breaker";
@@ -38,6 +40,13 @@ public record CircuitBreakerProperties(
      * @param enabled Whether every RestClient, RestTemplate and WebClient built from Boot's builders gets a breaker for each host.
      */
     public record HttpClients(@DefaultValue("false") boolean enabled) {}
+
+    /**
+     * Sharing of commands and states between instances.
+     *
+     * @param name Instances with the same name form a fleet, over the application's Spring Data Redis connection. Without it there is no fleet.
+     */
+    public record Fleet(@Nullable String name) {}
 
     /** Named starting points for the settings. */
     public enum Preset {

@@ -10,6 +10,8 @@ import dev.circuitbreaker.spring.CircuitBreakerConfigCustomizer;
 import dev.circuitbreaker.spring.actuate.EndpointConfiguration;
 import dev.circuitbreaker.spring.aop.AdviceConfiguration;
 import dev.circuitbreaker.spring.aop.AnnotatedBeans;
+import dev.circuitbreaker.spring.fleet.FleetConfiguration;
+import dev.circuitbreaker.spring.fleet.FleetName;
 import dev.circuitbreaker.spring.http.HostBreakers;
 import dev.circuitbreaker.spring.http.HttpClientsConfiguration;
 import dev.circuitbreaker.spring.http.HttpOutcomes;
@@ -29,12 +31,16 @@ import org.springframework.cloud.context.environment.EnvironmentChangeEvent;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
+import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.http.ProblemDetail;
 import org.springframework.web.client.RestClient;
 
@@ -111,6 +117,26 @@ public class CircuitProtectionAutoConfiguration {
                                     configs.properties().hosts().serviceOf(host, port))
                             .map(names::breakerName)
                             .orElse(null));
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @Conditional(WithFleet.Named.class)
+    @Import(FleetConfiguration.class)
+    static class WithFleet {
+        @Bean
+        @Lazy(false)
+        FleetName circuitProtectedFleetName(ApplicationContext context) {
+            return FleetName.checked(
+                    new StrictBinder(context.getEnvironment()).bind(FleetName.KEY, String.class),
+                    context.getClassLoader());
+        }
+
+        static final class Named implements Condition {
+            @Override
+            public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+                return new StrictBinder(context.getEnvironment()).find(FleetName.KEY, String.class) != null;
+            }
         }
     }
 

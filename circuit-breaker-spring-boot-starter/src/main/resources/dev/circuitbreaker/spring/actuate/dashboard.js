@@ -10,6 +10,7 @@ const $ = (selector, within = document) => within.querySelector(selector);
 const breakers = new Map();
 let lastContact = null;
 let asked = null;
+let fleet = null;
 
 const urlOf = name => `${endpoint}/${encodeURIComponent(name)}`;
 const word = state => state.replace('_', '-');
@@ -55,7 +56,7 @@ function record(name, view, now) {
 
 function rank({view}) {
   if (view.state !== 'CLOSED') return RANK[view.state];
-  return troubled(view.keys) ? 2 : view.forced ? 3 : RANK.CLOSED;
+  return troubled(view.keys) || troubled(view.fleet) ? 2 : view.forced ? 3 : RANK.CLOSED;
 }
 
 function makeCard(breaker) {
@@ -97,6 +98,7 @@ function drawCard(breaker) {
   put($('.notes', card), [
     view.mode === 'observe' && 'Observing: refuses nothing unless forced open',
     troubled(view.keys) && `Keys: ${tally(view.keys)}`,
+    view.fleet && `Fleet: ${tally(view.fleet)}`,
   ].filter(Boolean).join(' \u00b7 '));
   const [good, failed, refused] = totals.map(total => total.toLocaleString());
   put($('.totals', card), `${good} good, ${failed} failed, ${refused} ${view.mode === 'observe' ? 'would be ' : ''}refused`);
@@ -139,6 +141,7 @@ async function showDetail(breaker) {
   const fresh = document.createElement('div');
   fresh.append(
     ...table('Keys that are not closed', detail.keysNotClosed?.map(key => [key.key, word(key.state), key.reason])),
+    ...table('Instances', detail.instances?.map(({id, state}) => [id, word(state), id === fleet?.instance ? 'this one' : ''])),
     ...table('History', detail.history.map(change => [
       clock(change.at),
       `${change.from === change.to ? 'stays' : `${word(change.from)} \u2192`} ${word(change.to)}${change.count > 1 ? ` \u00d7${change.count}` : ''}`,
@@ -147,6 +150,13 @@ async function showDetail(breaker) {
     ...table('Settings', Object.entries(detail.config).map(([key, value]) => [key, String(value)]).filter(([, value]) => value)));
   const shown = $('.detail', breaker.card);
   if (shown.textContent !== fresh.textContent) shown.replaceChildren(...fresh.children);
+}
+
+function drawFleet() {
+  put($('#fleet'), fleet ? `This is instance ${fleet.instance} of the fleet ${fleet.name}. Calls are its own.` : '');
+  put($('#no-redis'), fleet?.connected === false
+    ? 'This instance has lost Redis. It still protects and keeps its holds, but cannot see the others, and a command sent here stays here.' : '');
+  $('#ask-scope').hidden = $('#ask select').disabled = !fleet;
 }
 
 async function refresh() {
@@ -158,6 +168,8 @@ async function refresh() {
     views.forEach((view, name) => record(name, view, lastContact));
     document.body.classList.remove('stale');
     put($('#lost'), '');
+    fleet = answer.fleet;
+    drawFleet();
     draw();
     await Promise.allSettled([...breakers.values()].map(showDetail));
   } catch (error) {
@@ -202,7 +214,9 @@ $('#ask form').onsubmit = async event => {
   try {
     const response = await post(urlOf(asked.name), {state: asked.state, ...Object.fromEntries(typed)});
     const answer = await response.json().catch(() => ({}));
-    if (response.ok && answer.state) {
+    if (answer.warning) {
+      put($('#ask-error'), answer.warning);
+    } else if (response.ok && answer.state) {
       $('#ask').close();
     } else {
       put($('#ask-error'), response.status === 400 ? answer.error : `Not done: HTTP ${response.status}. You may lack the right to force breakers.`);

@@ -1,0 +1,113 @@
+package dev.circuitbreaker.spring.fleet;
+
+import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.Command;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.log.LogFormatUtils;
+
+/**
+ * The latest command that this instance knows for each name, and the rule for applying one. It compares moments by
+ * {@link System#nanoTime()} and Redis's clock, so this machine's wall clock plays no part.
+ */
+final class Ledger {
+    private static final Log LOG = LogFactory.getLog(Member.class);
+
+    private final CircuitBreakerRegistry registry;
+    private final long startedAt = System.nanoTime();
+    private final Map<String, Entry> entries = new ConcurrentHashMap<>();
+    private Set<String> warnedOf = Set.of();
+
+    Ledger(CircuitBreakerRegistry registry) {
+        this.registry = registry;
+    }
+
+    /** Takes in all the commands that Redis has, and returns those that it has lost. */
+    synchronized List<Directive> reconcile(List<List<String>> rows) {
+        Map<String, Long> stored = new HashMap<>();
+        Set<String> unreadable = new HashSet<>();
+        for (List<String> row : rows) {
+            String name = row.get(0);
+            try {
+                Directive directive = Directive.of(row);
+                learn(directive);
+                stored.put(name, directive.seq());
+            } catch (IllegalArgumentException | IllegalStateException bad) {
+                unreadable.add(name);
+                if (!warnedOf.contains(name)) {
+                    LOG.warn("Skipping the fleet's command for " + LogFormatUtils.formatValue(name, 200, true)
+                            + " and leaving it in Redis: " + bad.getMessage());
+                }
+            }
+        }
+        warnedOf = unreadable;
+        return entries.values().stream()
+                .map(entry -> entry.latest)
+                .filter(known -> known != null
+                        && !unreadable.contains(known.name())
+                        && known.seq() > stored.getOrDefault(known.name(), 0L))
+                .toList();
+    }
+
+    void learn(Directive directive) {
+        if (directive.seq() > seq(directive.name())) {
+            entry(directive.name()).learn(directive);
+        }
+    }
+
+    void applyHere(CircuitBreaker breaker, Command command) {
+        entry(breaker.getName()).applyHere(breaker, command);
+    }
+
+    long seq(String name) {
+        Entry entry = entries.get(name);
+        Directive known = entry == null ? null : entry.latest;
+        return known == null ? 0 : known.seq();
+    }
+
+    private Entry entry(String name) {
+        return entries.computeIfAbsent(name, unused -> new Entry());
+    }
+
+    /** Its lock keeps one name's commands in order, between a POST's thread and the one that polls. */
+    private final class Entry {
+        volatile @Nullable Directive latest;
+        private @Nullable Long localAt;
+
+        synchronized void applyHere(CircuitBreaker breaker, Command command) {
+            localAt = System.nanoTime();
+            breaker.apply(command);
+        }
+
+        synchronized void learn(Directive directive) {
+            Directive before = latest;
+            if (before != null && before.seq() >= directive.seq()) {
+                return;
+            }
+            // A hold makes its breaker now, so that no first call can slip in ahead of it.
+            Optional<CircuitBreaker> breaker =
+                    directive.holds() ? Optional.of(registry.get(directive.name())) : registry.find(directive.name());
+            latest = directive;
+            if (localAt == null || directive.givenAt() - localAt >= 0) {
+                breaker.filter(it -> isNews(directive, before, it)).ifPresent(it -> it.apply(directive.command()));
+            }
+        }
+
+        /** A hold that has ended, or a close from before the start, only releases what an earlier command holds. */
+        private boolean isNews(Directive directive, @Nullable Directive before, CircuitBreaker breaker) {
+            if (directive.holds() || (!directive.ended() && directive.givenAt() - startedAt >= 0)) {
+                return true;
+            }
+            return (before != null || localAt != null) && breaker.snapshot().forced();
+        }
+    }
+}

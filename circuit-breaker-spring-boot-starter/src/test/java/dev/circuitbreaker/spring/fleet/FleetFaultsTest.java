@@ -1,0 +1,106 @@
+package dev.circuitbreaker.spring.fleet;
+
+import static dev.circuitbreaker.core.CircuitState.CLOSED;
+import static dev.circuitbreaker.core.CircuitState.OPEN;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.circuitbreaker.core.Command;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+
+@ExtendWith(OutputCaptureExtension.class)
+class FleetFaultsTest extends Fleets {
+    private static long lines(CapturedOutput log, String words) {
+        return log.getAll().lines().filter(line -> line.contains(words)).count();
+    }
+
+    @Test
+    void killedAndRestartedEmptyItLosesNoHoldAndRevivesNoCommand(CapturedOutput log) {
+        redis.start();
+        Node first = join();
+        Node absent = join();
+        first.send("held", OPEN, HOUR);
+        first.send("released", OPEN, null);
+        settle(first, absent);
+        absent.context.getBean(Member.class).stop();
+        first.send("released", CLOSED, null);
+
+        redis.close();
+        await().until(() -> lines(log, "lost Redis") == 1);
+        assertThat(first.send("local", OPEN, null)).contains("this instance only");
+        assertThat(first.breaker("local").getState()).isEqualTo(OPEN);
+        redis.start();
+        absent.context.getBean(Member.class).start();
+        first.awaitConnected(true);
+
+        absent.awaitState("released", CLOSED);
+        Node late = join();
+        assertThat(List.of(first, absent, late)).allSatisfy(node -> {
+            assertThat(node.breaker("held").getState()).isEqualTo(OPEN);
+            assertThat(node.breaker("released").getState()).isEqualTo(CLOSED);
+        });
+        assertThat(first.breaker("released").snapshot().history()).hasSize(2);
+        assertThat(late.breaker("local").getState()).isEqualTo(CLOSED);
+        assertThat(lines(log, "lost Redis")).isEqualTo(1);
+        assertThat(lines(log, "has Redis again")).isEqualTo(1);
+    }
+
+    @Test
+    void frozenItKeepsACommandLocalEvenAfterTheThaw() {
+        redis.start();
+        Node first = join();
+        Node second = join();
+        settle(first, second);
+        redis.signal("STOP");
+        assertThat(first.send("pay", OPEN, null)).contains("no answer");
+        assertThat(first.fleet().view(null).status().connected()).isFalse();
+        assertThat(second.breaker("pay").execute(() -> "served")).isEqualTo("served");
+        redis.signal("CONT");
+
+        first.awaitConnected(true);
+        settle(first, second);
+        assertThat(first.breaker("pay").getState()).isEqualTo(OPEN);
+        assertThat(second.breaker("pay").getState()).isEqualTo(CLOSED);
+        second.send("pay", CLOSED, null);
+        first.awaitState("pay", CLOSED);
+        redis.signal("STOP"); // Shutdown has to get past this too.
+    }
+
+    @Test
+    void absentAtStartUpItJoinsLaterAndSurvivesDroppedConnections(CapturedOutput log) {
+        Node first = join();
+        assertThat(first.send("pay", OPEN, null)).isNotNull();
+        redis.start();
+        first.awaitConnected(true);
+        assertThat(lines(log, "lost Redis")).isEqualTo(1);
+
+        Node second = join();
+        redis.cli("CLIENT", "KILL", "TYPE", "normal");
+        await().until(() -> second.send("pay", CLOSED, null) == null);
+        first.awaitState("pay", CLOSED);
+    }
+
+    @Test
+    void catchingUpHonoursALaterLocalCommandAndAHoldThatHasEnded() {
+        redis.start();
+        Node first = join();
+        Node away = join();
+        first.send("ended", OPEN, null);
+        settle(first, away);
+        away.context.getBean(Member.class).stop();
+        first.send("ended", CLOSED, Duration.ofMillis(1));
+        first.send("pay", OPEN, null);
+        settle(first, join());
+        away.fleet().applyHere(away.breaker("pay"), new Command(CLOSED, null, null, null));
+
+        away.context.getBean(Member.class).start();
+        away.clock.advance(Duration.ofMillis(1));
+        assertThat(away.breaker("pay").getState()).isEqualTo(CLOSED);
+        assertThat(away.breaker("ended").snapshot().forced()).isFalse();
+    }
+}
