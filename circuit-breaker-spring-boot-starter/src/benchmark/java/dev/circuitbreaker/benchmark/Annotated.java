@@ -1,0 +1,138 @@
+package dev.circuitbreaker.benchmark;
+
+import dev.circuitbreaker.core.CircuitBreakerException;
+import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.spring.CircuitProtected;
+import io.github.resilience4j.circuitbreaker.CallNotPermittedException;
+import java.util.concurrent.TimeUnit;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.TearDown;
+import org.openjdk.jmh.annotations.Warmup;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.context.ConfigurableApplicationContext;
+import reactor.core.publisher.Mono;
+
+/** Annotated calls, in one Boot application that has both starters. */
+@Warmup(iterations = 8, time = 500, timeUnit = TimeUnit.MILLISECONDS)
+public class Annotated extends Measured {
+    @Param({"floor", "ours", "resilience4j"})
+    public String advice;
+
+    private ConfigurableApplicationContext context;
+    private Plain bean;
+    String order = "o-1";
+
+    @EnableAutoConfiguration
+    static class Automatic {}
+
+    public static class Plain {
+        public String call(String order) {
+            return order;
+        }
+
+        public String refused(String order) {
+            return order;
+        }
+
+        public Mono<String> mono(String order) {
+            return Mono.just(order);
+        }
+    }
+
+    public static class Ours extends Plain {
+        @Override
+        @CircuitProtected("closed")
+        public String call(String order) {
+            return order;
+        }
+
+        @Override
+        @CircuitProtected(name = "open", fallbackMethod = "defer")
+        public String refused(String order) {
+            return (String) Refusals.notRefused();
+        }
+
+        @Override
+        @CircuitProtected("closed")
+        public Mono<String> mono(String order) {
+            return Mono.just(order);
+        }
+
+        String defer(String order, CircuitBreakerException refusal) {
+            return order;
+        }
+    }
+
+    public static class Theirs extends Plain {
+        @Override
+        @io.github.resilience4j.circuitbreaker.annotation.CircuitBreaker(name = "closed")
+        public String call(String order) {
+            return order;
+        }
+
+        @Override
+        @io.github.resilience4j.circuitbreaker.annotation.CircuitBreaker(name = "open", fallbackMethod = "defer")
+        public String refused(String order) {
+            return (String) Refusals.notRefused();
+        }
+
+        @Override
+        @io.github.resilience4j.circuitbreaker.annotation.CircuitBreaker(name = "closed")
+        public Mono<String> mono(String order) {
+            return Mono.just(order);
+        }
+
+        String defer(String order, CallNotPermittedException refusal) {
+            return order;
+        }
+    }
+
+    @Setup
+    public void start() {
+        context = new SpringApplicationBuilder(Automatic.class, Ours.class, Theirs.class)
+                .web(WebApplicationType.NONE)
+                .properties(
+                        "spring.main.banner-mode=off",
+                        "logging.level.root=error",
+                        "circuit-breaker.defaults.open-timeout=60s")
+                .run();
+        Refusals.trip(context.getBean(CircuitBreakerRegistry.class).get("open"));
+        context.getBean(io.github.resilience4j.circuitbreaker.CircuitBreakerRegistry.class)
+                .circuitBreaker("open")
+                .transitionToOpenState();
+        ProxyFactory empty = new ProxyFactory(new Plain());
+        empty.addAdvice((MethodInterceptor) MethodInvocation::proceed);
+        bean = switch (advice) {
+            case "ours" -> context.getBean(Ours.class);
+            case "resilience4j" -> context.getBean(Theirs.class);
+            default -> (Plain) empty.getProxy();
+        };
+    }
+
+    @TearDown
+    public void stop() {
+        context.close();
+    }
+
+    @Benchmark
+    public Object call() {
+        return bean.call(order);
+    }
+
+    @Benchmark
+    public Object fallback() {
+        return bean.refused(order);
+    }
+
+    @Benchmark
+    public Object mono() {
+        return bean.mono(order).block();
+    }
+}

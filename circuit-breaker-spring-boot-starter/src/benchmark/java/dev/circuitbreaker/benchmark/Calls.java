@@ -1,0 +1,107 @@
+package dev.circuitbreaker.benchmark;
+
+import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.CircuitBreakerFactory;
+import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.failsafe.Failsafe;
+import dev.failsafe.FailsafeExecutor;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.Threads;
+
+/** A successful call through a closed breaker that all threads share. */
+public class Calls extends Measured {
+    private final LongAdder adder = new LongAdder();
+    private final io.github.resilience4j.circuitbreaker.CircuitBreaker resilience4j =
+            io.github.resilience4j.circuitbreaker.CircuitBreaker.ofDefaults("shop");
+    private final FailsafeExecutor<Object> failsafe = Failsafe.with(List.of(dev.failsafe.CircuitBreaker.ofDefaults()));
+    private final CircuitBreakerRegistry registry =
+            new CircuitBreakerRegistry(CircuitBreakerFactory.builder().build());
+    private final io.github.resilience4j.circuitbreaker.CircuitBreakerRegistry resilience4jRegistry =
+            io.github.resilience4j.circuitbreaker.CircuitBreakerRegistry.ofDefaults();
+    volatile boolean closed = true;
+    String value = "ok";
+    String tenant = "tenant-7";
+
+    @Threads(2)
+    public static class OnTwoThreads extends Calls {}
+
+    @State(Scope.Benchmark)
+    public static class Ours {
+        @Param({"default", "count", "time", "slow", "adaptive"})
+        public String rule;
+
+        CircuitBreaker breaker;
+
+        @Setup
+        public void make() {
+            CircuitBreakerConfig.Builder config = CircuitBreakerConfig.builder();
+            breaker = CircuitBreaker.of(
+                    "shop",
+                    switch (rule) {
+                        case "count" -> config.failureRateThreshold(50).build();
+                        case "time" ->
+                            config.failureRateThreshold(50)
+                                    .windowDuration(Duration.ofSeconds(10))
+                                    .build();
+                        case "slow" ->
+                            config.slowCallThreshold(Duration.ofSeconds(5)).build();
+                        case "adaptive" -> CircuitBreakerConfig.adaptive();
+                        default -> config.build();
+                    });
+        }
+    }
+
+    @Setup
+    public void addTenants() {
+        for (int i = 0; i < 1000; i++) {
+            registry.get("shop", "tenant-" + i);
+            resilience4jRegistry.circuitBreaker("tenant-" + i);
+        }
+    }
+
+    @Benchmark
+    public Object floor() {
+        if (closed) {
+            adder.increment();
+        }
+        return value;
+    }
+
+    @Benchmark
+    public Object floorWithClock() {
+        return System.nanoTime() == 0 ? null : floor();
+    }
+
+    @Benchmark
+    public Object ours(Ours ours) {
+        return ours.breaker.execute(() -> value);
+    }
+
+    @Benchmark
+    public Object oursKeyed() {
+        return registry.get("shop", tenant).execute(() -> value);
+    }
+
+    @Benchmark
+    public Object resilience4j() {
+        return resilience4j.executeSupplier(() -> value);
+    }
+
+    @Benchmark
+    public Object resilience4jKeyed() {
+        return resilience4jRegistry.circuitBreaker(tenant).executeSupplier(() -> value);
+    }
+
+    @Benchmark
+    public Object failsafe() {
+        return failsafe.get(() -> value);
+    }
+}

@@ -1,0 +1,45 @@
+package dev.circuitbreaker.benchmark;
+
+import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.CircuitBreakerFactory;
+import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.openjdk.jol.info.GraphLayout;
+
+/** The heap that one more breaker or key takes, with its name, after a few calls. */
+final class Memory {
+    private static final int MANY = 5000;
+
+    private Memory() {}
+
+    static void run() {
+        Map<String, CircuitBreakerConfig> rules = new TreeMap<>(Map.of(
+                "default", CircuitBreakerConfig.defaults(),
+                "count window",
+                        CircuitBreakerConfig.builder().failureRateThreshold(50).build(),
+                "adaptive", CircuitBreakerConfig.adaptive()));
+        rules.forEach((rule, config) -> {
+            CircuitBreakerRegistry registry = new CircuitBreakerRegistry(
+                    CircuitBreakerFactory.builder().defaults(config).build());
+            print(rule + ", a breaker", registry, name -> registry.get(name).run(() -> {}));
+            print(rule + ", a key", registry, key -> registry.get("shop", key).run(() -> {}));
+        });
+        var theirs = io.github.resilience4j.circuitbreaker.CircuitBreakerRegistry.ofDefaults();
+        print(
+                "Resilience4j, a breaker",
+                theirs,
+                name -> theirs.circuitBreaker(name).executeRunnable(() -> {}));
+    }
+
+    private static void print(String what, Object root, Consumer<String> call) {
+        call.accept("first");
+        long before = GraphLayout.parseInstance(root).totalSize();
+        for (int i = 0; i < 3 * MANY; i++) {
+            call.accept("tenant-" + i % MANY);
+        }
+        System.out.println(
+                "| " + what + " | " + (GraphLayout.parseInstance(root).totalSize() - before) / MANY + " B |");
+    }
+}

@@ -1,0 +1,100 @@
+package dev.circuitbreaker.benchmark;
+
+import dev.circuitbreaker.spring.autoconfigure.CircuitProtectionAutoConfiguration;
+import java.io.File;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import javax.tools.ToolProvider;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.context.support.GenericApplicationContext;
+
+/**
+ * What the starter adds to a Boot application's start, in fresh JVMs. Each bean has a class of its own with ten methods,
+ * and none is annotated, so the figure holds no proxy's cost.
+ */
+final class Startup {
+    private static final int RUNS = 9;
+
+    private Startup() {}
+
+    static void run() throws IOException {
+        Path classes = compileBeans(10_000);
+        for (int beans : new int[] {0, 1000, 10_000}) {
+            long[] without = new long[RUNS];
+            long[] added = new long[RUNS];
+            for (int i = 0; i < RUNS; i++) {
+                without[i] = fork(classes, beans, false);
+                added[i] = fork(classes, beans, true) - without[i];
+            }
+            Arrays.sort(without);
+            Arrays.sort(added);
+            System.out.printf(
+                    "| %d beans | %d ms without | adds %d ms (%d to %d) |%n",
+                    beans, without[RUNS / 2], added[RUNS / 2], added[RUNS / 4], added[RUNS - 1 - RUNS / 4]);
+        }
+    }
+
+    private static Path compileBeans(int count) throws IOException {
+        Path folder = Files.createDirectories(Path.of("target/benchmark/beans"));
+        String methods = IntStream.range(0, 10)
+                .mapToObj(i -> "public String method" + i + "(String text) { return text; }")
+                .collect(Collectors.joining());
+        Path source = Files.write(
+                folder.resolve("Beans.java"),
+                IntStream.range(0, count)
+                        .mapToObj(i -> "class Bean" + i + " {" + methods + "}")
+                        .toList());
+        ToolProvider.getSystemJavaCompiler().run(null, null, null, "-proc:none", source.toString());
+        return folder;
+    }
+
+    private static long fork(Path classes, int beans, boolean starter) throws IOException {
+        // An application of Boot alone, since the other libraries here would drown the difference.
+        String path = Pattern.compile(File.pathSeparator)
+                .splitAsStream(System.getProperty("java.class.path"))
+                .filter(
+                        entry -> entry.matches(
+                                ".*(classes|(circuit-breaker-core|spring-(boot|boot-autoconfigure|core|jcl|beans|context|aop|expression)|micrometer-(observation|commons))-[\\d.]+jar)"))
+                .collect(Collectors.joining(File.pathSeparator, classes + File.pathSeparator, ""));
+        Process process = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-cp",
+                        path,
+                        Startup.class.getName(),
+                        "" + beans,
+                        "" + starter)
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        return Long.parseLong(new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8).strip());
+    }
+
+    @EnableAutoConfiguration
+    static class Automatic {}
+
+    public static void main(String[] arguments) throws Exception {
+        List<Class<?>> types = new ArrayList<>();
+        for (int i = 0; i < Integer.parseInt(arguments[0]); i++) {
+            types.add(Class.forName("Bean" + i));
+        }
+        String excluded = Boolean.parseBoolean(arguments[1]) ? "" : CircuitProtectionAutoConfiguration.class.getName();
+        long start = System.nanoTime();
+        new SpringApplicationBuilder(Automatic.class)
+                .properties(
+                        "spring.main.banner-mode=off",
+                        "logging.level.root=error",
+                        "spring.autoconfigure.exclude=" + excluded)
+                .initializers((GenericApplicationContext context) -> types.forEach(context::registerBean))
+                .run();
+        System.out.println(TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start));
+    }
+}
