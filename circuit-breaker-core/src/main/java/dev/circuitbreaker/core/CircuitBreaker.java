@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -35,9 +36,12 @@ public final class CircuitBreaker {
     private static final int MAX_SUPPRESSED = 16;
 
     private final StateMachine machine;
+    /** The name's own, kept here because each step to it shows in the cost of a call. */
+    private final LongAdder successes;
 
     CircuitBreaker(StateMachine machine) {
         this.machine = machine;
+        this.successes = machine.service.totals.successes;
     }
 
     /** Returns a new breaker. A name has 1 to 200 characters, and no slash, backslash, semicolon or control character. */
@@ -85,13 +89,7 @@ public final class CircuitBreaker {
      * @throws CircuitBreakerException if the breaker refuses
      */
     public <T extends @Nullable Object, X extends Throwable> T execute(Call<T, X> operation) throws X {
-        requireNonNull(operation, "operation");
-        long start = machine.start();
-        Admission admission = machine.admit(start);
-        if (admission instanceof Refusal refusal) {
-            throw exception(refusal);
-        }
-        return call((Ticket) admission, start, operation, null);
+        return guard(operation, null, null);
     }
 
     /**
@@ -100,14 +98,7 @@ public final class CircuitBreaker {
      */
     public <T extends @Nullable Object, X extends Throwable, Y extends Throwable> T execute(
             Call<T, X> operation, Call<T, Y> fallback) throws X, Y {
-        requireNonNull(operation, "operation");
-        requireNonNull(fallback, "fallback");
-        long start = machine.start();
-        Admission admission = machine.admit(start);
-        if (admission instanceof Refusal refusal) {
-            return answer(exception(refusal), unused -> fallback.call());
-        }
-        return call((Ticket) admission, start, operation, null);
+        return guard(operation, requireNonNull(fallback, "fallback"), null);
     }
 
     /**
@@ -116,14 +107,7 @@ public final class CircuitBreaker {
      */
     public <T extends @Nullable Object, X extends Throwable, Y extends Throwable> T execute(
             Call<T, X> operation, Fallback<T, Y> fallback) throws X, Y {
-        requireNonNull(operation, "operation");
-        requireNonNull(fallback, "fallback");
-        long start = machine.start();
-        Admission admission = machine.admit(start);
-        if (admission instanceof Refusal refusal) {
-            return answer(exception(refusal), fallback);
-        }
-        return call((Ticket) admission, start, operation, fallback);
+        return guard(operation, null, requireNonNull(fallback, "fallback"));
     }
 
     /** Like {@link #execute(Call)}, for an operation with no result. */
@@ -171,7 +155,7 @@ public final class CircuitBreaker {
 
     /** Asks to make one call, whose end you then report yourself. Returns null for a refusal. */
     public @Nullable Permit tryAcquire() {
-        long start = machine.start();
+        long start = machine.latest().start();
         Admission admission = machine.admit(start);
         return admission instanceof Refusal ? null : new Permit(machine, (Ticket) admission, start);
     }
@@ -231,8 +215,23 @@ public final class CircuitBreaker {
         return machine;
     }
 
-    private <T extends @Nullable Object, X extends Throwable, Y extends Throwable> T call(
-            Ticket ticket, long start, Call<T, X> operation, @Nullable Fallback<T, Y> fallback) throws X, Y {
+    private <T extends @Nullable Object, X extends Throwable, Y extends Throwable> T guard(
+            Call<T, X> operation, @Nullable Call<T, Y> onRefusal, @Nullable Fallback<T, Y> fallback) throws X, Y {
+        requireNonNull(operation, "operation");
+        Closed calm = machine.calm();
+        long start = calm != null ? Ticket.UNTIMED : machine.latest().start();
+        Admission admission = calm != null ? calm : machine.admit(start);
+        if (admission instanceof Refusal refusal) {
+            if (onRefusal == null && fallback == null) {
+                throw exception(refusal);
+            }
+            return answer(
+                    exception(refusal),
+                    fallback != null
+                            ? fallback
+                            : unused -> requireNonNull(onRefusal).call());
+        }
+        Ticket ticket = (Ticket) admission;
         T result;
         try {
             result = operation.call();
@@ -242,7 +241,11 @@ public final class CircuitBreaker {
             }
             throw thrown;
         }
-        machine.returned(ticket, start, result);
+        if (calm != null && machine.isCalm()) {
+            successes.increment();
+        } else {
+            machine.returned(ticket, start, result);
+        }
         return result;
     }
 

@@ -34,6 +34,10 @@ final class Classification {
         this.classifier = classifier;
     }
 
+    boolean judgesResults(CircuitBreakerConfig config) {
+        return classifier != PLAIN || config.recordResult().isPresent();
+    }
+
     Outcome ofResult(CircuitBreakerConfig config, @Nullable Object result) {
         try {
             if (result == NO_RESULT) {

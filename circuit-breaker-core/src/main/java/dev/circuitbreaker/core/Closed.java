@@ -11,6 +11,7 @@ final class Closed extends Phase implements Ticket {
     Closed(StateMachine machine, String reason) {
         super(machine, reason, System.currentTimeMillis());
         CircuitBreakerConfig config = machine.config();
+
         this.rule = TripRule.of(machine, config, null);
         this.slowCalls = slowCalls(config);
     }
@@ -36,8 +37,9 @@ final class Closed extends Phase implements Ticket {
         return CircuitState.CLOSED;
     }
 
-    boolean timesNextCall() {
-        return slowCalls != null || rule.timesNextCall();
+    @Override
+    long start() {
+        return slowCalls != null || rule.timesNextCall() ? machine.now() : UNTIMED;
     }
 
     @Override
@@ -80,16 +82,26 @@ final class Closed extends Phase implements Ticket {
 
     @Override
     public void end(long start, Outcome outcome) {
-        machine.service.totals.count(outcome);
         // A key may not have seen new settings since it admitted this call.
         machine.latest();
+        machine.service.totals.count(outcome);
         TripRule judge = rule;
         judge.onAnswer(start, outcome == Outcome.SUCCESS);
-        String verdict =
-                outcome == Outcome.SUCCESS ? judge.onSuccess() : outcome.isFailure() ? judge.onFailure() : null;
+        String verdict = null;
+        if (outcome == Outcome.SUCCESS) {
+            verdict = judge.onSuccess();
+            machine.settle(this);
+        } else if (outcome.isFailure()) {
+            verdict = judge.onFailure();
+            machine.disturb();
+        }
         if (verdict != null) {
             open(verdict, outcome);
         }
+    }
+
+    boolean isAtRest() {
+        return slowCalls == null && rule.isAtRest();
     }
 
     @Override
@@ -105,6 +117,7 @@ final class Closed extends Phase implements Ticket {
         machine.service.totals.countSlow(calls);
         for (long i = 0; i < calls; i++) {
             String verdict = rule.onFailure();
+            machine.disturb();
             if (verdict != null) {
                 open(verdict + ", counting slow calls", Outcome.FAILURE);
                 return;

@@ -26,7 +26,7 @@ final class CountWindow implements Window {
 
     @Override
     public boolean addSuccess() {
-        if (lastNumber.get() < cleanFrom) {
+        if (!isAtRest()) {
             lastNumber.incrementAndGet();
         }
         return false;
@@ -52,6 +52,11 @@ final class CountWindow implements Window {
     @Override
     public long calls() {
         return Math.min(lastNumber.get(), size);
+    }
+
+    @Override
+    public boolean isAtRest() {
+        return lastNumber.get() >= cleanFrom;
     }
 
     private void age(long to) {

@@ -30,6 +30,11 @@ final class FailureRate implements TripRule {
     }
 
     @Override
+    public boolean isAtRest() {
+        return window.isAtRest();
+    }
+
+    @Override
     public Optional<Window.Counts> counts() {
         return Optional.of(window.counts());
     }

@@ -20,4 +20,9 @@ record FailuresInARow(int threshold, AtomicInteger run) implements TripRule {
         int failures = run.incrementAndGet();
         return failures >= threshold ? Text.count(threshold, "failure", "failures") + " in a row" : null;
     }
+
+    @Override
+    public boolean isAtRest() {
+        return run.get() == 0;
+    }
 }

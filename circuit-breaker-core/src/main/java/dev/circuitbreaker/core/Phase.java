@@ -18,6 +18,11 @@ abstract sealed class Phase permits Closed, Open, HalfOpen, Held {
 
     abstract CircuitState state();
 
+    /** Reads the clock only if the next call is to be timed. The caller keeps the reading, so nothing is allocated. */
+    long start() {
+        return Ticket.UNTIMED;
+    }
+
     /** Answers a call, or returns null if this phase turns out to be over. {@code start} may be untimed. */
     abstract @Nullable Admission admit(long start);
 

@@ -30,16 +30,19 @@ final class Service {
             OutcomeClassifier classifier,
             List<CircuitBreakerListener> listeners) {
         this.name = Checks.name(name);
-        this.terms = new Terms(requireNonNull(config, "config"), null);
+
         this.ticker = requireNonNull(ticker, "ticker");
         this.classification = new Classification(name, classifier);
+        this.terms = new Terms(requireNonNull(config, "config"), null, classification);
         this.announcer = new Announcer(listeners);
     }
 
     /** Replaces the settings or the order, whichever is given. */
     synchronized void amend(@Nullable CircuitBreakerConfig config, @Nullable Order order) {
         Terms before = terms;
-        terms = new Terms(requireNonNullElse(config, before.config), order != null ? order : before.order);
+        before.replaced = true;
+        terms = new Terms(
+                requireNonNullElse(config, before.config), order != null ? order : before.order, classification);
     }
 
     /** Made on first use, since most names have none. */

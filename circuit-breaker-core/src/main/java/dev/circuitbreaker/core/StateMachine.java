@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
  * open phase reads it and the clock; neither takes a lock. Transitions and probe slots take this object's monitor,
  * which is never held while users' code runs, the ticker aside.
  *
+ * <p><b>Calm.</b> Nearly always, a closed phase times no call and one more success would change nothing in its rule. A
+ * call that finds it so, before and after, only adds to the total, which takes a third off its cost.
+ *
  * <p><b>Tickets.</b> An admitted call reports to the {@link Ticket} of the phase that admitted it, and {@link #change}
  * acts only for the current phase. So a late outcome reaches the totals and nothing else.
  *
@@ -35,6 +38,7 @@ final class StateMachine {
     private volatile Terms terms;
 
     private volatile Phase phase;
+    private volatile @Nullable Closed calm;
     private @Nullable Habits habits;
 
     StateMachine(Service service, @Nullable String key) {
@@ -61,20 +65,34 @@ final class StateMachine {
         return habits;
     }
 
-    /**
-     * Comes before {@link #admit}. Reads the clock only if the next call is to be timed; the caller keeps the reading, so
-     * nothing is allocated.
-     */
-    long start() {
-        return latest() instanceof Closed closed && closed.timesNextCall() ? now() : Ticket.UNTIMED;
+    /** Returns the closed phase if it is calm, so that a call need not ask it. */
+    @Nullable
+    Closed calm() {
+        return terms.replaced ? null : calm;
     }
 
+    boolean isCalm() {
+        return calm != null;
+    }
+
+    /** Begins a calm, if the phase is still current and at rest. */
+    void settle(Closed closed) {
+        if (calm == null && !terms.judgesResults && closed.isAtRest()) {
+            synchronized (this) {
+                if (isIn(closed) && !terms.judgesResults && closed.isAtRest()) {
+                    calm = closed;
+                }
+            }
+        }
+    }
+
+    /** Ends any calm. Call it once the rule has the failure: then, thanks to the lock, no calm begins on older news. */
+    synchronized void disturb() {
+        calm = null;
+    }
+
+    /** Answers a call, which has taken the {@link Phase#start} of the latest phase. */
     Admission admit(long start) {
-        Admission admission = phase instanceof Closed closed ? closed.admit(start) : null;
-        return admission != null ? admission : admitOrRefuse(start);
-    }
-
-    private Admission admitOrRefuse(long start) {
         Admission admission = latest().admit(start);
         while (admission == null) {
             // Listeners may have run since the reading was taken.
@@ -91,12 +109,15 @@ final class StateMachine {
     /** Returns what a call would be refused with right now, or null. Takes no slot. */
     @Nullable
     Refusal peek() {
-        Phase seen;
-        Refusal refusal;
-        do {
-            seen = current();
-            refusal = seen.peek();
-        } while (seen != phase);
+        Phase seen = latest();
+        // An open phase that refuses has nothing to notice, which saves a reading of the clock.
+        Refusal refusal = seen instanceof Open ? seen.peek() : null;
+        if (refusal == null || seen != phase) {
+            do {
+                seen = current();
+                refusal = seen.peek();
+            } while (seen != phase);
+        }
         return refusal != null && enforces(refusal) ? refusal : null;
     }
 
@@ -105,7 +126,11 @@ final class StateMachine {
     }
 
     void returned(Ticket ticket, long start, @Nullable Object result) {
-        end(ticket, start, service.classification.ofResult(config(), result), result);
+        end(
+                ticket,
+                start,
+                service.terms.judgesResults ? service.classification.ofResult(config(), result) : Outcome.SUCCESS,
+                result);
     }
 
     /** Returns whether a catch-all fallback should answer. */
@@ -134,7 +159,7 @@ final class StateMachine {
 
     /** Returns the phase, once it follows the name's latest terms. */
     Phase latest() {
-        if (terms != service.terms) {
+        if (terms.replaced) {
             update(() -> null);
         }
         return phase;
@@ -197,6 +222,7 @@ final class StateMachine {
         if (order != null && order != terms.order) {
             enter(order.phaseFor(this));
         } else if (latest != terms) {
+            calm = null;
             phase.reconfigure(terms.config, latest.config);
         }
         terms = latest;
@@ -204,6 +230,7 @@ final class StateMachine {
 
     private void enter(Phase next) {
         Transition transition = Transition.between(phase, next, key);
+        calm = null;
         phase = next;
         if (transition.from() != transition.to()) {
             service.totals.countTransition(transition.to());

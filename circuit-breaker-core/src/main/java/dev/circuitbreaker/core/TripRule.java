@@ -35,6 +35,11 @@ interface TripRule {
     @Nullable
     String onFailure();
 
+    /** Returns whether it times no call, and no success will change it before the next failure. */
+    default boolean isAtRest() {
+        return false;
+    }
+
     /** Returns whether it wants {@link #onStart} for the next call, at the price of reading the clock. */
     default boolean timesNextCall() {
         return false;

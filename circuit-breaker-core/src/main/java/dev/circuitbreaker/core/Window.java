@@ -18,4 +18,9 @@ interface Window {
 
     /** Returns the calls in the window; cheaper than {@link #counts()}. */
     long calls();
+
+    /** Returns whether no success will change its counts before the next failure. */
+    default boolean isAtRest() {
+        return false;
+    }
 }

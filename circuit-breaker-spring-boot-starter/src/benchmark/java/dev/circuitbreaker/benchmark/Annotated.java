@@ -12,6 +12,7 @@ import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.TearDown;
 import org.openjdk.jmh.annotations.Warmup;
+import org.openjdk.jmh.infra.Blackhole;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
@@ -132,7 +133,7 @@ public class Annotated extends Measured {
     }
 
     @Benchmark
-    public Object mono() {
-        return bean.mono(order).block();
+    public Object mono(Blackhole sink) {
+        return bean.mono(order).subscribe(sink::consume);
     }
 }

@@ -1,13 +1,12 @@
 package dev.circuitbreaker.benchmark;
 
-import java.io.File;
-import java.util.regex.Pattern;
-
 import dev.circuitbreaker.spring.fleet.FleetRun;
+import java.io.File;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.openjdk.jmh.annotations.Mode;
 import org.openjdk.jmh.profile.GCProfiler;
@@ -33,9 +32,13 @@ public final class Benchmarks {
 
     private static void calls(String[] arguments) throws Exception {
         // The starter compiles against three of Boot 4's jars, which the forks, on Boot 3.5, must not see.
-System.setProperty("java.class.path", Pattern.compile(File.pathSeparator).splitAsStream(System.getProperty("java.class.path"))
-.filter(entry -> !entry.matches(".*spring-boot-(health|restclient|webclient)-.*")).collect(Collectors.joining(File.pathSeparator)));
-Collection<RunResult> results = new Runner(new OptionsBuilder()
+        System.setProperty(
+                "java.class.path",
+                Pattern.compile(File.pathSeparator)
+                        .splitAsStream(System.getProperty("java.class.path"))
+                        .filter(entry -> !entry.matches(".*spring-boot-(health|restclient|webclient)-.*"))
+                        .collect(Collectors.joining(File.pathSeparator)));
+        Collection<RunResult> results = new Runner(new OptionsBuilder()
                         .parent(new CommandLineOptions(arguments))
                         .mode(Mode.AverageTime)
                         .timeUnit(TimeUnit.NANOSECONDS)

@@ -8,7 +8,10 @@ import dev.failsafe.Failsafe;
 import dev.failsafe.FailsafeExecutor;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
@@ -17,6 +20,7 @@ import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.Threads;
 
 /** A successful call through a closed breaker that all threads share. */
+@SuppressWarnings("UnnecessaryLambda") // Made once, so that what is allocated is the library's own.
 public class Calls extends Measured {
     private final LongAdder adder = new LongAdder();
     private final io.github.resilience4j.circuitbreaker.CircuitBreaker resilience4j =
@@ -26,9 +30,13 @@ public class Calls extends Measured {
             new CircuitBreakerRegistry(CircuitBreakerFactory.builder().build());
     private final io.github.resilience4j.circuitbreaker.CircuitBreakerRegistry resilience4jRegistry =
             io.github.resilience4j.circuitbreaker.CircuitBreakerRegistry.ofDefaults();
+    private final Map<String, Integer> tenants = new ConcurrentHashMap<>();
     volatile boolean closed = true;
     String value = "ok";
     String tenant = "tenant-7";
+    private final CircuitBreaker.Call<String, RuntimeException> call = () -> value;
+    private final Supplier<String> supplier = () -> value;
+    private final dev.failsafe.function.CheckedSupplier<String> checked = () -> value;
 
     @Threads(2)
     public static class OnTwoThreads extends Calls {}
@@ -62,6 +70,7 @@ public class Calls extends Measured {
     @Setup
     public void addTenants() {
         for (int i = 0; i < 1000; i++) {
+            tenants.put("tenant-" + i, i);
             registry.get("shop", "tenant-" + i);
             resilience4jRegistry.circuitBreaker("tenant-" + i);
         }
@@ -81,27 +90,32 @@ public class Calls extends Measured {
     }
 
     @Benchmark
+    public Object floorKeyed() {
+        return tenants.get(tenant) == null ? null : floor();
+    }
+
+    @Benchmark
     public Object ours(Ours ours) {
-        return ours.breaker.execute(() -> value);
+        return ours.breaker.execute(call);
     }
 
     @Benchmark
     public Object oursKeyed() {
-        return registry.get("shop", tenant).execute(() -> value);
+        return registry.get("shop", tenant).execute(call);
     }
 
     @Benchmark
     public Object resilience4j() {
-        return resilience4j.executeSupplier(() -> value);
+        return resilience4j.executeSupplier(supplier);
     }
 
     @Benchmark
     public Object resilience4jKeyed() {
-        return resilience4jRegistry.circuitBreaker(tenant).executeSupplier(() -> value);
+        return resilience4jRegistry.circuitBreaker(tenant).executeSupplier(supplier);
     }
 
     @Benchmark
     public Object failsafe() {
-        return failsafe.get(() -> value);
+        return failsafe.get(checked);
     }
 }
