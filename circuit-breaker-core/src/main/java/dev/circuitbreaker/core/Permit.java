@@ -1,5 +1,6 @@
 package dev.circuitbreaker.core;
 
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
@@ -13,9 +14,8 @@ public final class Permit {
             AtomicReferenceFieldUpdater.newUpdater(Permit.class, Ticket.class, "ticket");
 
     private final StateMachine machine;
-    private long start;
+    private final long start;
     /** Taken by the first report. */
-    @SuppressWarnings("UnusedVariable") // Read through TICKET.
     private volatile @Nullable Ticket ticket;
 
     Permit(StateMachine machine, Ticket ticket, long start) {
@@ -61,11 +61,12 @@ public final class Permit {
      * stream's end afterwards, as usual.
      */
     public void responded() {
-        Ticket taken = TICKET.getAndSet(this, null);
-        if (taken != null) {
-            Ticket rest = taken.responded(start);
-            start = Ticket.UNTIMED;
-            ticket = rest;
+        Ticket first = ticket;
+        if (first != null && !(first instanceof RestOfStream)) {
+            RestOfStream rest = new RestOfStream();
+            if (TICKET.compareAndSet(this, first, rest)) {
+                rest.ticket.complete(first.responded(start));
+            }
         }
     }
 
@@ -73,6 +74,21 @@ public final class Permit {
         Ticket taken = TICKET.getAndSet(this, null);
         if (taken != null) {
             machine.end(taken, start, outcome, evidence);
+        }
+    }
+
+    /** Stands in from before the first item is counted, so that a report from another thread waits its turn, unblocked. */
+    private static final class RestOfStream implements Ticket {
+        final CompletableFuture<@Nullable Ticket> ticket = new CompletableFuture<>();
+
+        @Override
+        @SuppressWarnings("FutureReturnValueIgnored") // Tickets do not throw.
+        public void end(long start, Outcome outcome) {
+            ticket.thenAccept(rest -> {
+                if (rest != null) {
+                    rest.end(UNTIMED, outcome);
+                }
+            });
         }
     }
 }
