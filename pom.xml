@@ -27,6 +27,7 @@
     <junit.version>5.14.5</junit.version>
     <selenium.version>4.53.0</selenium.version>
     <resilience4j.version>2.4.0</resilience4j.version>
+    <thorough>false</thorough>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone>
   </properties>
 
@@ -69,6 +70,9 @@
             <useModulePath>false</useModulePath>
             <!-- Tests are short, so the optimising compiler only costs time. -->
             <argLine>-XX:TieredStopAtLevel=1</argLine>
+            <systemPropertyVariables>
+              <thorough>${thorough}</thorough>
+            </systemPropertyVariables>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
           </configuration>
         </plugin>
@@ -155,6 +159,13 @@
   </build>
 
   <profiles>
+    <!-- The long forms of the concurrency checks: see CONTRIBUTING.md. -->
+    <profile>
+      <id>thorough</id>
+      <properties>
+        <thorough>true</thorough>
+      </properties>
+    </profile>
     <profile>
       <id>benchmark</id>
       <properties>

@@ -21,8 +21,10 @@ import org.jspecify.annotations.Nullable;
  * <p><b>Order of events.</b> A transition queues its announcement under the lock; the {@link Announcer} delivers after
  * the lock is released. A caller that ends the open phase announces that before it competes for a slot.
  *
- * <p><b>Accepted races.</b> A rule's verdict and the transition are two steps, and calls that arrive between them are
- * admitted. A snapshot's totals are read one by one, so they may be a few calls apart.
+ * <p><b>Accepted races.</b> A rule's verdict and the transition are two steps: between them, calls are admitted, reads
+ * say closed, and a success cannot undo the verdict. A phase reads the clock just before it is published, so a wait can
+ * be short by as long as that thread stalls. A failure on a key that is dropped at that moment is not held against its
+ * successor. A snapshot's totals are read one by one, so they may be a few calls apart.
  */
 final class StateMachine {
     /** What would be lost by dropping a keyed breaker. */

@@ -1,0 +1,151 @@
+package dev.circuitbreaker.core;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
+import org.jetbrains.lincheck.datastructures.Operation;
+import org.jetbrains.lincheck.datastructures.Param;
+import org.jetbrains.lincheck.datastructures.ThreadIdGen;
+import org.jetbrains.lincheck.datastructures.Validate;
+import org.jetbrains.lincheck.datastructures.verifier.EpsilonVerifier;
+import org.jetbrains.lincheck.datastructures.verifier.QuiescentConsistencyVerifier;
+import org.jetbrains.lincheck.datastructures.verifier.QuiescentConsistent;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/**
+ * Random scenarios on two threads, whose every interleaving must answer as some order of the operations would on one
+ * thread. {@code QuiescentConsistent} marks the races that {@link StateMachine} accepts.
+ */
+class BreakerInterleavingsTest extends ModelChecking {
+    /** Lincheck makes its subjects by their constructor, which takes no arguments. */
+    private static Rule rule;
+
+    private static boolean probing;
+
+    @ParameterizedTest
+    @EnumSource
+    void oneFailureFromOpening(Rule checked) {
+        check(checked, false);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void readyToProbe(Rule checked) {
+        check(checked, true);
+    }
+
+    private static void check(Rule checked, boolean readyToProbe) {
+        rule = checked;
+        probing = readyToProbe;
+        options()
+                .iterations(effort(3, 20))
+                .invocationsPerIteration(effort(40, 80))
+                .actorsPerThread(3)
+                .actorsAfter(3)
+                // With slow calls a read can give a verdict too, so there only the validation applies.
+                .verifier(rule == Rule.SLOW_CALLS ? EpsilonVerifier.class : QuiescentConsistencyVerifier.class)
+                .check(Subject.class);
+    }
+
+    public static class Subject {
+        private final FakeTicker clock = new FakeTicker();
+        private final List<StateChange> changes = new ArrayList<>();
+        private final CircuitBreaker breaker = CircuitBreakerFactory.builder()
+                .defaults(rule.config())
+                .ticker(clock)
+                .listener(changes::add)
+                .build()
+                .create("shop");
+
+        /** Each thread's latest permit. The first ones date from the closed phase, so their reports can be late. */
+        private final Permit[] permits = Fixture.acquire(breaker, 4).toArray(Permit[]::new);
+
+        private final Queue<Optional<Permit>> answers = new ConcurrentLinkedQueue<>();
+        private final long countedAtStart;
+
+        public Subject() {
+            do {
+                breaker.tryAcquire().failure(null);
+            } while (probing && breaker.canExecute());
+            if (probing) {
+                tick();
+            } else if (rule == Rule.ADAPTIVE) {
+                Fixture.fail(breaker, 2);
+            }
+            Stream.of(permits).map(Optional::of).forEach(answers::add);
+            countedAtStart = counted();
+        }
+
+        @Operation
+        public boolean acquire(@Param(gen = ThreadIdGen.class) int thread) {
+            Permit permit = breaker.tryAcquire();
+            answers.add(Optional.ofNullable(permit));
+            if (permit != null) {
+                permits[thread] = permit;
+            }
+            return permit != null;
+        }
+
+        @Operation
+        @QuiescentConsistent
+        public void succeed(@Param(gen = ThreadIdGen.class) int thread) {
+            permits[thread].success();
+        }
+
+        @Operation
+        public void fail(@Param(gen = ThreadIdGen.class) int thread) {
+            permits[thread].failure(null);
+        }
+
+        @Operation
+        public CircuitState state() {
+            return breaker.getState();
+        }
+
+        @Operation
+        public boolean canExecute() {
+            return breaker.canExecute();
+        }
+
+        @Operation
+        public void forceOpen() {
+            breaker.forceOpen();
+        }
+
+        @Operation
+        public void forceClose() {
+            breaker.forceClose();
+        }
+
+        @Operation
+        @QuiescentConsistent
+        public void tick() {
+            clock.seconds(30);
+        }
+
+        @Validate
+        public void eachCallWasCountedOnceAndEachChangeAnnouncedOnceInOrder() {
+            answers.forEach(answer -> answer.ifPresent(Permit::ignore));
+            assertEquals(answers.size(), counted() - countedAtStart);
+
+            CircuitState now = breaker.getState();
+            CircuitState heard = CircuitState.CLOSED;
+            for (StateChange change : changes) {
+                assertEquals(heard, change.from());
+                heard = change.to();
+            }
+            assertEquals(now, heard);
+        }
+
+        private long counted() {
+            Totals totals = breaker.machine().service.totals;
+            return totals.successes.sum() + totals.failures.sum() + totals.ignored.sum() + totals.rejected.sum();
+        }
+    }
+}

@@ -1,0 +1,87 @@
+package dev.circuitbreaker.core;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import org.jetbrains.lincheck.Lincheck;
+import org.junit.jupiter.api.Test;
+
+/** The lock-free shortcuts, each raced in every way against what it might miss. */
+class RacesTest extends ModelChecking {
+    private static void explore(Runnable scenario) {
+        Lincheck.runConcurrentTest(effort(150, 1000), scenario);
+    }
+
+    private static void race(Runnable one, Runnable other) {
+        Thread thread = new Thread(other);
+        thread.start();
+        one.run();
+        try {
+            thread.join();
+        } catch (InterruptedException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    private static CircuitBreaker breaker(Rule rule) {
+        return CircuitBreaker.of("shop", rule.config(), new FakeTicker());
+    }
+
+    @Test
+    void noCalmBeginsOverAFailure() {
+        explore(() -> {
+            CircuitBreaker breaker = breaker(Rule.IN_A_ROW);
+            race(() -> Fixture.succeed(breaker, 1), () -> Fixture.fail(breaker, 1));
+            Fixture.succeed(breaker, 1);
+            Fixture.fail(breaker, 1);
+            assertEquals(CircuitState.CLOSED, breaker.getState(), "a success ends the run of failures");
+        });
+    }
+
+    @Test
+    void aFailureLeavesAFullWindowOnTime() {
+        explore(() -> {
+            Window window = new CountWindow(2);
+            window.addSuccess();
+            window.addSuccess();
+            race(window::addSuccess, window::addFailure);
+            window.addSuccess();
+            window.addSuccess();
+            assertEquals(new Window.Counts(2, 0), window.counts());
+        });
+    }
+
+    @Test
+    void theSuccessThatMakesEnoughCallsIsJudged() {
+        explore(() -> {
+            TripRule rule = new FailureRate(50, 2, new CountWindow(2));
+            String[] verdicts = new String[2];
+            race(() -> verdicts[0] = rule.onSuccess(), () -> verdicts[1] = rule.onFailure());
+            assertTrue(verdicts[0] != null || verdicts[1] != null);
+        });
+    }
+
+    @Test
+    void noCalmOutlastsNewSettings() {
+        CircuitBreakerConfig judging = Fixture.config()
+                .failureThreshold(1)
+                .recordResult(result -> true)
+                .build();
+        explore(() -> {
+            CircuitBreaker breaker = breaker(Rule.IN_A_ROW);
+            race(() -> breaker.tryAcquire().success(), () -> breaker.reconfigure(judging));
+            Fixture.succeed(breaker, 1);
+            assertEquals(CircuitState.OPEN, breaker.getState());
+        });
+    }
+
+    @Test
+    void aStreamCancelledAtItsFirstItemIsCountedOnce() {
+        explore(() -> {
+            CircuitBreaker breaker = breaker(Rule.SLOW_CALLS);
+            Permit permit = breaker.tryAcquire();
+            race(permit::responded, permit::ignore);
+            assertEquals(1, breaker.machine().service.totals.ignored.sum());
+        });
+    }
+}
