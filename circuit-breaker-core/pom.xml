@@ -83,6 +83,9 @@
               <mutationThreshold>90</mutationThreshold>
               <excludedGroups>interleavings</excludedGroups>
               <threads>2</threads>
+              <!-- Some mutants loop while they allocate. -->
+              <jvmArgs>-Xmx256m,-XX:+UseSerialGC,-XX:TieredStopAtLevel=1</jvmArgs>
+              <timeoutConstant>2000</timeoutConstant>
               <outputFormats>HTML,CSV</outputFormats>
             </configuration>
             <executions>
