@@ -4,6 +4,7 @@ import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerFactory;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.OutcomeClassifier;
 import dev.failsafe.Failsafe;
 import dev.failsafe.FailsafeExecutor;
 import java.time.Duration;
@@ -43,7 +44,7 @@ public class Calls extends Measured {
 
     @State(Scope.Benchmark)
     public static class Ours {
-        @Param({"default", "count", "time", "slow", "adaptive"})
+        @Param({"default", "classified", "count", "time", "slow", "adaptive"})
         public String rule;
 
         CircuitBreaker breaker;
@@ -51,8 +52,12 @@ public class Calls extends Measured {
         @Setup
         public void make() {
             CircuitBreakerConfig.Builder config = CircuitBreakerConfig.builder();
-            breaker = CircuitBreaker.of(
-                    "shop",
+            CircuitBreakerFactory.Builder factory = CircuitBreakerFactory.builder();
+            if (rule.equals("classified")) {
+                // The starter installs a classifier, so this is the default rule as Spring applications have it.
+                factory.classifier(new OutcomeClassifier() {});
+            }
+            factory.defaults(
                     switch (rule) {
                         case "count" -> config.failureRateThreshold(50).build();
                         case "time" ->
@@ -64,6 +69,7 @@ public class Calls extends Measured {
                         case "adaptive" -> CircuitBreakerConfig.adaptive();
                         default -> config.build();
                     });
+            breaker = factory.build().create("shop");
         }
     }
 
@@ -87,6 +93,11 @@ public class Calls extends Measured {
     @Benchmark
     public Object floorWithClock() {
         return System.nanoTime() == 0 ? null : floor();
+    }
+
+    @Benchmark
+    public Object floorWithTwoClocks() {
+        return System.nanoTime() == 0 ? null : floorWithClock();
     }
 
     @Benchmark
