@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * which is never held while users' code runs, the ticker aside.
  *
  * <p><b>Calm.</b> Nearly always, a closed phase times no call and one more success would change nothing in its rule. A
- * call that finds it so, before and after, only adds to the total, which takes a third off its cost.
+ * call that finds it so, before and after, only adds to the total, which halves its cost.
  *
  * <p><b>Tickets.</b> An admitted call reports to the {@link Ticket} of the phase that admitted it, and {@link #change}
  * acts only for the current phase. So a late outcome reaches the totals and nothing else.
