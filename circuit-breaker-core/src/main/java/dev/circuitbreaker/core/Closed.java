@@ -51,7 +51,7 @@ final class Closed extends Phase implements Ticket {
             return this;
         }
         if (watched != null) {
-            countSlow(watched.takeOverdue(start));
+            judgeSlow(watched.takeOverdue(start));
         }
         // Where every call is timed for another reason, the rule still gets only its sample.
         String verdict = watched == null || rule.timesNextCall() ? rule.onStart(start) : null;
@@ -71,7 +71,7 @@ final class Closed extends Phase implements Ticket {
     void notice() {
         SlowCalls watched = slowCalls;
         if (watched != null) {
-            countSlow(watched.takeOverdue(machine.now()));
+            judgeSlow(watched.takeOverdue(machine.now()));
         }
     }
 
@@ -110,11 +110,7 @@ final class Closed extends Phase implements Ticket {
         return this;
     }
 
-    void countSlow(long calls) {
-        if (calls == 0) {
-            return;
-        }
-        machine.service.totals.countSlow(calls);
+    void judgeSlow(long calls) {
         for (long i = 0; i < calls; i++) {
             String verdict = rule.onFailure();
             machine.disturb();

@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RulesTest extends Fixture {
@@ -32,7 +33,7 @@ class RulesTest extends Fixture {
             succeed(breaker, 1);
         }
         fail(breaker, 1);
-        assertThat(breaker.snapshot().windowCalls()).hasValue(9L);
+        assertThat(breaker.snapshot().callsInWindow()).hasValue(9L);
         assertThat(breaker.snapshot().failureRate()).as("too few calls").isEmpty();
         succeed(breaker, 1);
         assertThat(breaker.getState()).as("a success reached the minimum").isEqualTo(OPEN);
@@ -271,5 +272,36 @@ class RulesTest extends Fixture {
                         .build()
                         .maxOpenTimeout())
                 .isPresent();
+    }
+
+    @Test
+    void aReadAgesATimeWindow() {
+        CircuitBreaker breaker = breaker(config().failureRateThreshold(50).windowDuration(Duration.ofSeconds(10)));
+        succeed(breaker, 3);
+        clock.seconds(11);
+        assertThat(breaker.snapshot().callsInWindow()).contains(0L);
+    }
+
+    @Test
+    void aSuccessThatCompletesATimeWindowsMinimumCanOpenIt() {
+        CircuitBreaker breaker = breaker(config().failureRateThreshold(50)
+                .windowDuration(Duration.ofSeconds(10))
+                .minimumCalls(2));
+        fail(breaker, 1);
+        succeed(breaker, 1);
+        assertThat(breaker.getState()).isEqualTo(CircuitState.OPEN);
+    }
+
+    @ParameterizedTest
+    @EnumSource(Rule.class)
+    void aFewHungCallsAmongManyGoodOnesAreNoRunOfFailures(Rule rule) {
+        CircuitBreaker breaker = breaker(rule.config().toBuilder().slowCallThreshold(Duration.ofSeconds(2)));
+        for (int i = 0; i < 500; i++) {
+            succeed(breaker, 19);
+            acquire(breaker, 1);
+            clock.millis(10);
+        }
+        assertThat(changes).isEmpty();
+        assertThat(breaker.snapshot().failures()).isBetween(250L, 300L);
     }
 }
