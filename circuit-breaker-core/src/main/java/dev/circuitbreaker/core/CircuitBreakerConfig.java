@@ -74,7 +74,7 @@ public final class CircuitBreakerConfig {
         return values.adaptive;
     }
 
-    /** Returns the failures in a row that open it. */
+    /** Returns the failures in a row that open it, unless a failure rate or the adaptive rule decides. */
     public int failureThreshold() {
         return values.failureThreshold;
     }

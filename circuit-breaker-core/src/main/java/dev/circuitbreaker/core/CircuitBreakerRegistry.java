@@ -39,6 +39,8 @@ public final class CircuitBreakerRegistry {
      * Returns the breaker for one tenant, host or shard of that name. It has the name's settings, decides alone, and adds
      * to the name's totals. A key is any text. The name's own breaker stands in for a null key, and for a new key when
      * {@code max-keys} are kept and none may be dropped. Ask again for each call: that is what keeps a key from idling.
+     *
+     * <p>A command to that stand-in reaches all the keys. To force one key only, find it in {@link #getKeys}.
      */
     public CircuitBreaker get(String name, @Nullable String key) {
         CircuitBreaker own = get(name);

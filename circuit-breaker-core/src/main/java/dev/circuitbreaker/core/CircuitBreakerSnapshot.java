@@ -32,7 +32,7 @@ public sealed interface CircuitBreakerSnapshot permits Snapshot {
     List<StateChange> history();
 
     /** Returns the calls in the window, while it is closed under a failure rate. */
-    Optional<Long> windowCalls();
+    Optional<Long> callsInWindow();
 
     /** Returns the percentage of those that failed, once there are enough to judge. */
     Optional<Double> failureRate();

@@ -29,7 +29,7 @@ final class Service {
             Ticker ticker,
             OutcomeClassifier classifier,
             List<CircuitBreakerListener> listeners) {
-        this.name = Checks.name(name);
+        this.name = name;
 
         this.ticker = requireNonNull(ticker, "ticker");
         this.classification = new Classification(name, classifier);

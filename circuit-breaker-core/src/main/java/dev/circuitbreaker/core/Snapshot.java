@@ -16,7 +16,7 @@ record Snapshot(
         Optional<Instant> heldUntil,
         Optional<Duration> holdTimeLeft,
         List<StateChange> history,
-        Optional<Long> windowCalls,
+        Optional<Long> callsInWindow,
         Optional<Double> failureRate,
         Optional<String> lastFailure,
         long successes,

@@ -3,7 +3,7 @@ package dev.circuitbreaker.core;
 import java.time.Instant;
 import java.util.Optional;
 
-/** A breaker's move from one state to another. */
+/** A breaker's move from one state to another. In a history, a command that kept the state has the same at both ends. */
 public sealed interface StateChange permits Transition {
     /** Returns the breaker's name. */
     String name();

@@ -250,4 +250,43 @@ class AdaptiveTest extends Fixture {
                 .containsEntry("preset", "adaptive")
                 .doesNotContainKey("success-threshold");
     }
+
+    @Test
+    void aSuccessTakesOnlyOneFromTheLead() {
+        traffic(100, 10, 0);
+        for (int i = 0; i < 4; i++) {
+            fail(breaker, 2);
+            succeed(breaker, 1);
+        }
+        assertThat(failuresToOpen()).isEqualTo(2);
+    }
+
+    @Test
+    void aSilenceMustLastHalfAsLongAgainAsTheSlowestSuccess() {
+        breaker = breaker(adaptive().slowCallThreshold(Duration.ofMinutes(1)));
+        Permit slow = breaker.tryAcquire();
+        clock.millis(1600);
+        slow.success();
+        traffic(100, 10, 0);
+        assertThat(hang(241)).hasSize(240);
+    }
+
+    @Test
+    void aStreamsFirstItemEndsASilence() {
+        traffic(100, 10, 0);
+        hang(30).get(29).responded();
+        assertThat(hang(30)).hasSize(30);
+    }
+
+    @Test
+    void repeatedOutagesAreAveraged() {
+        for (int seconds : new int[] {2, 8}) {
+            traffic(100, 10, 0);
+            traffic(100, seconds, 1);
+        }
+        traffic(100, 10, 0);
+        assertThat(retryAfter(open(breaker)).toMillis())
+                .as("sqrt(2 * 5 s / 100 a second)")
+                .isBetween(295L, 330L);
+    }
 }

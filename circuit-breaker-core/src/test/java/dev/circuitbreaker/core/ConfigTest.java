@@ -71,4 +71,16 @@ class ConfigTest extends Fixture {
                     .isEqualTo(good);
         }
     }
+
+    @Test
+    void showsEverySettingThatIsOn() {
+        CircuitBreakerConfig config = CircuitBreakerConfig.builder()
+                .failureRateThreshold(50)
+                .windowCalls(100_000)
+                .slowCallThreshold(Duration.ofSeconds(2))
+                .maxOpenTimeout(Duration.ofSeconds(45))
+                .build();
+        assertThat(config.toMap()).containsEntry("slow-call-threshold", "2s").containsEntry("max-open-timeout", "45s");
+        assertThat(config.toString()).contains("window-calls=100000");
+    }
 }

@@ -75,4 +75,11 @@ class FallbackTest extends Fixture {
         assertThat(seen).containsExactly("real", failure, "fallback");
         assertThatThrownBy(() -> breaker.run(() -> seen.add("refused"))).isInstanceOf(CircuitBreakerException.class);
     }
+
+    @Test
+    void aPermitSaysWhetherAFallbackShouldAnswer() {
+        CircuitBreaker breaker = breaker(config().ignoreExceptions(ArithmeticException.class));
+        assertThat(breaker.tryAcquire().threw(new IOException())).isTrue();
+        assertThat(breaker.tryAcquire().threw(new ArithmeticException())).isFalse();
+    }
 }

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class KeysTest extends Fixture {
@@ -133,5 +134,29 @@ class KeysTest extends Fixture {
         });
         assertThat(keys()).hasSize(50);
         assertThat(key(null).snapshot().successes()).isEqualTo(20_000);
+    }
+
+    @Test
+    void aKeyHeldByHandIsKept() {
+        registry = registry(1);
+        key("held").forceOpen();
+        clock.seconds(3600);
+        assertThat(key("new")).isSameAs(key(null));
+        assertThat(keys()).containsExactly("held");
+    }
+
+    @Test
+    void aKeyThatClosesAgainGoesInItsTurn() {
+        CircuitBreaker broken = open(key("broken"));
+        Stream.of("a", "b", "c").forEach(this::key);
+        broken.forceClose();
+        key("d");
+        assertThat(keys()).containsExactlyInAnyOrder("b", "c", "d");
+    }
+
+    @Test
+    void aKeyOf200CharactersIsKeptWhole() {
+        key("k".repeat(200));
+        assertThat(keys()).containsExactly("k".repeat(200));
     }
 }

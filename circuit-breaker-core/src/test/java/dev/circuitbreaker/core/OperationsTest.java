@@ -10,6 +10,9 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -169,9 +172,9 @@ class OperationsTest extends Fixture {
         CircuitBreaker key = registry.get("shop", "a");
         fail(key, 7);
         registry.get("shop").reconfigure(config().failureRateThreshold(80).build());
-        assertThat(key.snapshot().windowCalls()).hasValue(7L);
+        assertThat(key.snapshot().callsInWindow()).hasValue(7L);
         key.reconfigure(config().failureRateThreshold(80).windowCalls(50).build());
-        assertThat(key.snapshot().windowCalls()).hasValue(0L);
+        assertThat(key.snapshot().callsInWindow()).hasValue(0L);
         fail(key, 5);
         key.reconfigure(config().failureRateThreshold(80)
                 .windowCalls(50)
@@ -197,5 +200,35 @@ class OperationsTest extends Fixture {
         breaker.reconfigure(CircuitBreakerConfig.defaults());
         fail(breaker, 1);
         assertThat(retryAfter(breaker)).hasSeconds(30);
+    }
+
+    @Test
+    void newSettingsAreLogged() {
+        try (var log = new CapturedLog()) {
+            breaker(config()).reconfigure(CircuitBreakerConfig.lenient());
+            assertThat(log.lines)
+                    .singleElement()
+                    .asString()
+                    .contains("INFO", "'shop' has new settings", "failure-threshold=10");
+        }
+    }
+
+    @Test
+    void aListenerThatFallsFarBehindLosesAnnouncementsWithAWarning() {
+        var self = new AtomicReference<CircuitBreaker>();
+        self.set(factory(config())
+                .listener(change -> {
+                    if (change.to() == CircuitState.OPEN) {
+                        IntStream.range(0, Announcer.MAX_WAITING + 3)
+                                .forEach(i -> self.get().forceClose());
+                    }
+                })
+                .build()
+                .create("shop"));
+        try (var log = new CapturedLog()) {
+            Logger.getLogger(CircuitBreaker.class.getName()).setLevel(Level.WARNING);
+            self.get().forceOpen();
+            assertThat(log.lines).last().asString().contains("dropped 3 announcements");
+        }
     }
 }

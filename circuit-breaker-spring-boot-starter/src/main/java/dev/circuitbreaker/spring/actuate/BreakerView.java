@@ -89,7 +89,7 @@ public record BreakerView(
                 breaker.getConfig().mode().name().toLowerCase(Locale.ROOT),
                 seen.lastFailure().orElse(null),
                 calls,
-                seen.windowCalls()
+                seen.callsInWindow()
                         .map(size -> new Window(
                                 size,
                                 seen.failureRate().isEmpty(),
