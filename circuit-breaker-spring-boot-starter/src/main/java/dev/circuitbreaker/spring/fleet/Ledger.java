@@ -10,6 +10,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -23,11 +25,13 @@ final class Ledger {
     private static final Log LOG = LogFactory.getLog(Member.class);
 
     private final CircuitBreakerRegistry registry;
+    private final Errands errands;
     private final long startedAt = System.nanoTime();
     private final Map<String, Entry> entries = new ConcurrentHashMap<>();
     private Set<String> warnedOf = Set.of();
 
-    Ledger(CircuitBreakerRegistry registry) {
+    Ledger(CircuitBreakerRegistry registry, Errands errands) {
+        this.errands = errands;
         this.registry = registry;
     }
 
@@ -82,10 +86,22 @@ final class Ledger {
     private final class Entry {
         volatile @Nullable Directive latest;
         private @Nullable Long localAt;
+        private final AtomicLong turns = new AtomicLong();
 
         synchronized void applyHere(CircuitBreaker breaker, Command command) {
             localAt = System.nanoTime();
-            breaker.apply(command);
+            apply(breaker, command);
+        }
+
+        private void apply(CircuitBreaker breaker, Command command) {
+            long turn = turns.incrementAndGet();
+            // A change that is already due is announced apart, so that its listeners cannot keep the command waiting.
+            errands.run(breaker::getState);
+            errands.run(Executors.callable(() -> {
+                if (turns.get() == turn) {
+                    breaker.apply(command);
+                }
+            }));
         }
 
         synchronized void learn(Directive directive) {
@@ -98,7 +114,7 @@ final class Ledger {
                     directive.holds() ? Optional.of(registry.get(directive.name())) : registry.find(directive.name());
             latest = directive;
             if (localAt == null || directive.givenAt() - localAt >= 0) {
-                breaker.filter(it -> isNews(directive, before, it)).ifPresent(it -> it.apply(directive.command()));
+                breaker.filter(it -> isNews(directive, before, it)).ifPresent(it -> apply(it, directive.command()));
             }
         }
 
@@ -107,7 +123,8 @@ final class Ledger {
             if (directive.holds() || (!directive.ended() && directive.givenAt() - startedAt >= 0)) {
                 return true;
             }
-            return (before != null || localAt != null) && breaker.snapshot().forced();
+            return (before != null || localAt != null)
+                    && errands.run(() -> breaker.snapshot().forced()).orElse(false);
         }
     }
 }

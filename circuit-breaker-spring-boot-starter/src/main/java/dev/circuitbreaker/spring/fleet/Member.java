@@ -33,6 +33,7 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
     private final String name;
     private final RedisConnectionFactory connections;
     private final CircuitBreakerRegistry registry;
+    private final Errands errands = new Errands();
     private final Ledger ledger;
     private final SingletonSupplier<String> instance =
             SingletonSupplier.of(() -> ManagementFactory.getRuntimeMXBean().getName() + "/"
@@ -46,7 +47,7 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
         this.name = name;
         this.connections = connections;
         this.registry = registry;
-        this.ledger = new Ledger(registry);
+        this.ledger = new Ledger(registry, errands);
     }
 
     @Override
@@ -118,7 +119,7 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
     public synchronized void start() {
         if (link == null) {
             Store store = new Store(connections, name);
-            Poller poller = new Poller(store, ledger, registry, instance::obtain);
+            Poller poller = new Poller(store, ledger, () -> errands.run(registry::getStates), instance::obtain);
             link = new Link(store, poller);
             poller.start();
         }
@@ -146,6 +147,7 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
     @Override
     public void destroy() {
         stop();
+        errands.close();
     }
 
     @Override

@@ -1,6 +1,5 @@
 package dev.circuitbreaker.spring.fleet;
 
-import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.CircuitState;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -8,6 +7,8 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
@@ -33,7 +34,7 @@ final class Poller implements AutoCloseable {
 
     private final Store store;
     private final Ledger ledger;
-    private final CircuitBreakerRegistry registry;
+    private final Supplier<Optional<Map<String, CircuitState>>> reading;
     private final Supplier<String> instance;
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(Store.daemons("circuit-breaker-fleet-poll-"));
@@ -42,10 +43,14 @@ final class Poller implements AutoCloseable {
     private String revision = "";
     private volatile @Nullable Map<String, CircuitState> reported;
 
-    Poller(Store store, Ledger ledger, CircuitBreakerRegistry registry, Supplier<String> instance) {
+    Poller(
+            Store store,
+            Ledger ledger,
+            Supplier<Optional<Map<String, CircuitState>>> reading,
+            Supplier<String> instance) {
         this.store = store;
         this.ledger = ledger;
-        this.registry = registry;
+        this.reading = reading;
         this.instance = instance;
     }
 
@@ -62,7 +67,7 @@ final class Poller implements AutoCloseable {
 
     /** Reports changed states ahead of the next poll, so that a view does not contradict the instance that shows it. */
     void freshen() {
-        if (!registry.getStates().equals(reported) && hurried.compareAndSet(false, true)) {
+        if (!states().equals(reported) && hurried.compareAndSet(false, true)) {
             try {
                 timer.submit(() -> {
                             poll(instance.get());
@@ -101,7 +106,7 @@ final class Poller implements AutoCloseable {
 
     /** Returns whether states changed on the way. */
     private boolean sync(String id) throws Store.Unavailable {
-        Map<String, CircuitState> states = registry.getStates();
+        Map<String, CircuitState> states = states();
         boolean changed = !states.equals(reported);
         List<String> request = new ArrayList<>(List.of("sync", id, revision, Boolean.toString(changed)));
         if (changed) {
@@ -116,9 +121,14 @@ final class Poller implements AutoCloseable {
         if (!revision.equals(rows.get(0).get(0))) {
             restore(ledger.reconcile(rows.subList(1, rows.size())));
             revision = rows.get(0).get(0);
-            return !id.isEmpty() && !states.equals(registry.getStates());
+            return !id.isEmpty() && !states.equals(states());
         }
         return false;
+    }
+
+    /** While a listener holds the reading up, the last report stands. */
+    private Map<String, CircuitState> states() {
+        return reading.get().orElseGet(() -> Objects.requireNonNullElse(reported, Map.of()));
     }
 
     private void restore(List<Directive> lost) throws Store.Unavailable {

@@ -5,9 +5,13 @@ import static dev.circuitbreaker.core.CircuitState.OPEN;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.circuitbreaker.core.CircuitBreakerListener;
+import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Command;
+import dev.circuitbreaker.core.StateChange;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.test.system.CapturedOutput;
@@ -102,5 +106,35 @@ class FleetFaultsTest extends Fleets {
         away.clock.advance(Duration.ofMillis(1));
         assertThat(away.breaker("pay").getState()).isEqualTo(CLOSED);
         assertThat(away.breaker("ended").snapshot().forced()).isFalse();
+    }
+
+    /** Never returns while the test runs. */
+    static class Stuck implements CircuitBreakerListener, AutoCloseable {
+        private final CompletableFuture<Void> released = new CompletableFuture<>();
+
+        @Override
+        public void onStateChange(StateChange change) {
+            released.join();
+        }
+
+        @Override
+        public void close() {
+            released.complete(null);
+        }
+    }
+
+    @Test
+    void aBlockedListenerHoldsUpNoCommand() {
+        redis.start();
+        Node sender = join();
+        Node stuck = join(Stuck.class);
+        for (String name : List.of("shop", "bank")) {
+            sender.send(name, CircuitState.OPEN, null);
+            stuck.awaitState(name, CircuitState.OPEN);
+        }
+        sender.send("shop", CircuitState.CLOSED, null);
+        stuck.awaitState("shop", CircuitState.CLOSED);
+        assertThat(stuck.send("bank", CircuitState.CLOSED, null)).isNull();
+        assertThat(stuck.breaker("bank").getState()).isEqualTo(CircuitState.CLOSED);
     }
 }
