@@ -2,10 +2,13 @@ package dev.circuitbreaker.spring.http;
 
 import dev.circuitbreaker.core.CircuitBreakerException;
 import org.springframework.core.Ordered;
+import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.Order;
 import org.springframework.http.ProblemDetail;
 import org.springframework.http.ResponseEntity;
+import org.springframework.web.ErrorResponse;
 import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
 import org.springframework.web.server.ResponseStatusException;
 
@@ -16,8 +19,13 @@ import org.springframework.web.server.ResponseStatusException;
 @RestControllerAdvice
 @Order(Ordered.LOWEST_PRECEDENCE)
 public class RefusalAdvice {
-    @ExceptionHandler
-    ResponseEntity<ProblemDetail> unavailable(CircuitBreakerException refusal) {
+    @ExceptionHandler(CircuitBreakerException.class)
+    ResponseEntity<ProblemDetail> unavailable(Exception thrown, CircuitBreakerException refusal) throws Exception {
+        // Spring matches causes too, and the application may have wrapped the refusal to choose a status.
+        if (thrown instanceof ErrorResponse
+                || AnnotatedElementUtils.hasAnnotation(thrown.getClass(), ResponseStatus.class)) {
+            throw thrown;
+        }
         ResponseStatusException answer = Statuses.unavailable(refusal);
         return ResponseEntity.status(answer.getStatusCode())
                 .headers(answer.getHeaders())

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.InstanceOfAssertFactories.MAP;
 
 import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.spring.CircuitProtected;
@@ -28,11 +29,14 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
+import org.springframework.web.server.ResponseStatusException;
 
 @ExtendWith(OutputCaptureExtension.class)
 class EndpointTest {
@@ -184,6 +188,32 @@ class EndpointTest {
             assertThat(meters.get("circuit.breaker.keys").gauges())
                     .extracting(Gauge::value)
                     .containsExactlyInAnyOrder(1.0, 150.0, 0.0);
+        }
+    }
+
+    @RestController
+    static class Choosy {
+        @GetMapping("/choose")
+        @CircuitProtected(name = "shop", fallbackMethod = "busy")
+        public String call(@RequestParam boolean own) {
+            return "ok";
+        }
+
+        @SuppressWarnings({"unused", "DoNotCallSuggester"})
+        String busy(boolean own, CircuitBreakerException refusal) {
+            throw own
+                    ? new ResponseStatusException(HttpStatus.TOO_MANY_REQUESTS, "busy", refusal)
+                    : new IllegalStateException(refusal);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"SERVLET", "REACTIVE"})
+    void aWrappedRefusalIsA503UnlessTheWrapperHasAStatus(WebApplicationType type) {
+        try (App app = new App(type, List.of(Choosy.class))) {
+            app.breaker("shop").forceOpen();
+            assertThat(app.get("/choose?own=true").statusCode()).isEqualTo(429);
+            assertThat(app.get("/choose?own=false").statusCode()).isEqualTo(503);
         }
     }
 }
