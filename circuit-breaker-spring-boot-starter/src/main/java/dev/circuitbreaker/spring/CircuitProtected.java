@@ -50,7 +50,7 @@ public @interface CircuitProtected {
      * <ul>
      *   <li>With no exception, or a {@code CircuitBreakerException}, it answers this breaker's refusals.
      *   <li>With {@code Throwable}, {@code Exception} or {@code RuntimeException} it answers any breaker's refusals
-     *       and exceptions that counted as failures.
+     *       and exceptions of that type that counted as failures.
      *   <li>With a narrower type it answers every exception of that type, however it counted.
      * </ul>
      */

@@ -42,12 +42,12 @@ public abstract class BreakersEndpoint {
         this.writable =
                 new PropertiesEndpointAccessResolver(parts.environment).accessFor(EndpointId.of(id), Access.READ_ONLY)
                         == Access.UNRESTRICTED;
-        if (!writable) {
-            LogFactory.getLog(BreakersEndpoint.class)
-                    .info("Endpoint '" + id
-                            + "' is read-only. To force breakers with a POST, secure it and set management.endpoint."
-                            + id + ".access=unrestricted");
-        }
+        LogFactory.getLog(BreakersEndpoint.class)
+                .info("Endpoint '" + id
+                        + (writable
+                                ? "' accepts POSTs, so whoever can reach it can force breakers open"
+                                : "' is read-only. To force breakers with a POST, secure it and set management.endpoint."
+                                        + id + ".access=unrestricted"));
     }
 
     /** Lists all breakers, sorted by name. */
