@@ -15,6 +15,9 @@
 
   <properties>
     <boot.version>${boot4.version}</boot.version>
+    <maven.deploy.skip>true</maven.deploy.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+    <maven.source.skip>true</maven.source.skip>
   </properties>
 
   <dependencyManagement>
