@@ -46,6 +46,17 @@ class SuspendTest : Contexts() {
         private fun none(): Flow<Int> = flowOf(0)
     }
 
+    /** The manual's example. */
+    @Suppress("unused")
+    open class Catalogue {
+        @CircuitProtected(name = "shop", fallbackMethod = "spare")
+        open suspend fun load(id: String): String = withTimeout(2000) { fetch(id) }
+
+        private suspend fun spare(id: String): String = "none"
+
+        private suspend fun fetch(id: String): String = "item $id"
+    }
+
     private val shop = runner.withBean(Client::class.java)
 
     @Test
@@ -100,6 +111,16 @@ class SuspendTest : Contexts() {
                 }
                 assertThat(breaker(context, "shop").state).isEqualTo(CircuitState.OPEN)
             }
+        }
+    }
+
+    @Test
+    fun theManualsExampleFallsBackWhileOpen() {
+        runner.withBean(Catalogue::class.java).run { context ->
+            val catalogue = context.getBean(Catalogue::class.java)
+            assertThat(runBlocking { catalogue.load("1") }).isEqualTo("item 1")
+            breaker(context, "shop").forceOpen()
+            assertThat(runBlocking { catalogue.load("1") }).isEqualTo("none")
         }
     }
 }

@@ -1,0 +1,91 @@
+package dev.circuitbreaker.spring;
+
+import static com.tngtech.archunit.base.DescribedPredicate.alwaysTrue;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.simpleName;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import dev.circuitbreaker.spring.actuate.Fleet;
+import java.nio.file.Path;
+import java.util.Timer;
+import java.util.concurrent.Executors;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+
+/** The arrows of docs/architecture.md. */
+class ArchitectureTest {
+    static final String CORE = "dev.circuitbreaker.core";
+    static final String STARTER = "dev.circuitbreaker.spring";
+    static final JavaClasses PRODUCT = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .importPackages(CORE, STARTER);
+
+    @Test
+    void coreNeedsOnlyTheJdk() {
+        classes()
+                .that()
+                .resideInAPackage(CORE)
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage(CORE, "java..", "org.jspecify..")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void featuresDoNotKnowOneAnother() {
+        slices().matching(STARTER + ".(*)")
+                .should()
+                .notDependOnEachOther()
+                .ignoreDependency(resideInAPackage("..autoconfigure"), alwaysTrue())
+                .ignoreDependency(alwaysTrue(), resideInAPackage("..setup").or(resideInAPackage("..reactive")))
+                .ignoreDependency(resideInAPackage("..cloud"), simpleName("Statuses"))
+                .ignoreDependency(resideInAPackage("..fleet"), belongToAnyOf(Fleet.class))
+                .check(PRODUCT);
+    }
+
+    @Test
+    void whatUsersImportKnowsNoFeature() {
+        noClasses()
+                .that()
+                .resideInAPackage(STARTER)
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage(STARTER + ".*")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void onlyTheFleetStartsThreads() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("..fleet")
+                .should()
+                .dependOnClassesThat()
+                .belongToAnyOf(Executors.class, Timer.class)
+                .orShould()
+                .callMethod(Thread.class, "start")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void aFeaturesPublicTypesAreMarkedInternal() {
+        assertThat(PRODUCT)
+                .filteredOn(type -> type.getPackageName().startsWith(STARTER + ".")
+                        && type.isTopLevelClass()
+                        && type.getModifiers().contains(JavaModifier.PUBLIC)
+                        && !type.isAnnotatedWith(AutoConfiguration.class))
+                .isNotEmpty()
+                .allSatisfy(type -> assertThat(
+                                Path.of("src/main/java", type.getName().replace('.', '/') + ".java"))
+                        .content()
+                        .containsPattern("(?m)^/\\*\\*[\\s*]+Internal\\."));
+    }
+}
