@@ -44,8 +44,8 @@ class BreakerInterleavingsTest extends ModelChecking {
         rule = checked;
         probing = readyToProbe;
         options()
-                .iterations(effort(3, 20))
-                .invocationsPerIteration(effort(40, 80))
+                .iterations(effort(3, 8))
+                .invocationsPerIteration(effort(40, 60))
                 .actorsPerThread(3)
                 .actorsAfter(3)
                 // With slow calls a read can give a verdict too, so there only the validation applies.

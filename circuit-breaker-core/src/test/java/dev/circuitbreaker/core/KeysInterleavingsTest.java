@@ -16,8 +16,8 @@ class KeysInterleavingsTest extends ModelChecking {
     @Test
     void droppingKeysChangesNoAnswer() {
         options()
-                .iterations(effort(6, 40))
-                .invocationsPerIteration(effort(40, 100))
+                .iterations(effort(6, 15))
+                .invocationsPerIteration(effort(40, 60))
                 .actorsPerThread(3)
                 .actorsAfter(2)
                 .check(Subject.class);

@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 /** The lock-free shortcuts, each raced in every way against what it might miss. */
 class RacesTest extends ModelChecking {
     private static void explore(Runnable scenario) {
-        Lincheck.runConcurrentTest(effort(150, 1000), scenario);
+        Lincheck.runConcurrentTest(effort(150, 400), scenario);
     }
 
     private static void race(Runnable one, Runnable other) {

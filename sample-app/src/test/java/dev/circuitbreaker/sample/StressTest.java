@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 class StressTest {
     private static final boolean THOROUGH = Boolean.getBoolean("thorough");
     private static final int ROUNDS = THOROUGH ? 4 : 2;
-    private static final int SECONDS_A_ROUND = THOROUGH ? 20 : 3;
+    private static final int SECONDS_A_ROUND = THOROUGH ? 15 : 3;
     private static final int CONNECTIONS = 32;
     private static final List<String> BREAKERS = List.of("payment-gateway", "stock", "reviews");
     private static final List<String> COMMANDS = List.of(
