@@ -3,8 +3,11 @@ package dev.circuitbreaker.core;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.util.List;
 import org.jetbrains.lincheck.Lincheck;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** The lock-free shortcuts, each raced in every way against what it might miss. */
 class RacesTest extends ModelChecking {
@@ -82,6 +85,18 @@ class RacesTest extends ModelChecking {
             Permit permit = breaker.tryAcquire();
             race(permit::responded, permit::ignore);
             assertEquals(1, breaker.machine().service.totals.ignored.sum());
+        });
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void twoFailuresAtOnceAreTwo(Rule rule) {
+        explore(() -> {
+            CircuitBreaker breaker = breaker(rule);
+            Fixture.fail(breaker, rule == Rule.ADAPTIVE ? 2 : 0);
+            List<Permit> calls = Fixture.acquire(breaker, 2);
+            race(() -> calls.get(0).failure(null), () -> calls.get(1).failure(null));
+            assertEquals(CircuitState.OPEN, breaker.getState());
         });
     }
 }
