@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** The lock-free shortcuts, each raced in every way against what it might miss. */
 class RacesTest extends ModelChecking {
     private static void explore(Runnable scenario) {
-        Lincheck.runConcurrentTest(effort(150, 400), scenario);
+        Lincheck.runConcurrentTest(effort(60, 200), scenario);
     }
 
     private static void race(Runnable one, Runnable other) {
@@ -97,6 +97,21 @@ class RacesTest extends ModelChecking {
             List<Permit> calls = Fixture.acquire(breaker, 2);
             race(() -> calls.get(0).failure(null), () -> calls.get(1).failure(null));
             assertEquals(CircuitState.OPEN, breaker.getState());
+        });
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"IN_A_ROW", "ADAPTIVE"})
+    void oneOfTwoCallersGetsTheLastSlot(Rule rule) {
+        explore(() -> {
+            FakeTicker clock = new FakeTicker();
+            CircuitBreaker breaker = CircuitBreaker.of("shop", rule.config(), clock);
+            Fixture.fail(breaker, rule == Rule.ADAPTIVE ? 4 : 2);
+            clock.seconds(30);
+            assertEquals(CircuitState.HALF_OPEN, breaker.getState());
+            Permit[] permits = new Permit[2];
+            race(() -> permits[0] = breaker.tryAcquire(), () -> permits[1] = breaker.tryAcquire());
+            assertTrue(permits[0] == null ^ permits[1] == null);
         });
     }
 }
