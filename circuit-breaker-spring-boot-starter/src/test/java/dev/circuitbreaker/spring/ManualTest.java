@@ -72,7 +72,9 @@ class ManualTest extends Contexts {
     @ParameterizedTest
     @MethodSource
     void java(String example, @TempDir Path folder) throws IOException {
-        String member = example.startsWith("@") ? example : "void run() throws Exception {" + example + "}";
+        // The README's import is checked by .ci/outside.
+        String code = example.replaceFirst("^import .*\\s+", "");
+        String member = code.startsWith("@") ? code : "void run() throws Exception {" + code + "}";
         Path source = Files.writeString(folder.resolve("Example.java"), SURROUNDINGS.formatted(member));
         var errors = new ByteArrayOutputStream();
         int status = ToolProvider.getSystemJavaCompiler().run(null, null, errors, "-proc:none", source.toString());

@@ -1,4 +1,4 @@
-/** Internal. The Actuator endpoint. */
+/** Internal. The Actuator endpoint, its dashboard and the health indicator. */
 @NullMarked
 package dev.circuitbreaker.spring.actuate;
 

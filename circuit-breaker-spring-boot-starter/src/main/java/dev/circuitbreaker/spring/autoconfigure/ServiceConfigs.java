@@ -22,6 +22,7 @@ final class ServiceConfigs {
     private final CircuitBreakerConfig defaults;
     private final Map<String, CircuitBreakerConfig> byRelaxedName = new HashMap<>();
     private final Set<String> namesInFiles;
+    private final List<String> names = new ArrayList<>();
     private final Hosts hosts = new Hosts();
 
     ServiceConfigs(ConfigurableEnvironment environment) {
@@ -54,6 +55,7 @@ final class ServiceConfigs {
                     .filter(inFile -> Names.relaxed(inFile).equals(name))
                     .findFirst()
                     .orElse(level.path().substring(SERVICES.length()));
+            names.add(spelt);
             level.hosts().forEach(host -> hosts.add(spelt, level.path(), host));
             level.idleKeys(config)
                     .forEach(key -> LogFactory.getLog(ServiceConfigs.class)
@@ -86,6 +88,11 @@ final class ServiceConfigs {
 
     boolean isConfigured(String name) {
         return byRelaxedName.containsKey(Names.relaxed(name));
+    }
+
+    /** Returns every service that has settings, from a file or a variable. */
+    List<String> names() {
+        return names;
     }
 
     Set<String> namesInFiles() {

@@ -13,11 +13,14 @@ import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.EnumerablePropertySource;
 import org.springframework.core.env.PropertySource;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
+import org.springframework.util.ClassUtils;
 
 /** Reads service names from the raw property names, which show what Boot's map binding would mangle or miss. */
 final class Spellings {
     private static final Pattern IN_FILE = Pattern.compile(
             "circuit[-_]?breaker\\.services(?:\\.?\\[(.+?)]|\\.([^.\\[]+)).*", Pattern.CASE_INSENSITIVE);
+    private static final Pattern MISPLACED = Pattern.compile(
+            "((?:.+\\.)?circuit[-_]?breakers?)\\.(?:services|defaults)[.\\[].*", Pattern.CASE_INSENSITIVE);
     private static final String KEYS = Setting.ALL.stream()
             .map(setting -> setting.key().toUpperCase(Locale.ROOT).replace('-', '_'))
             .collect(Collectors.joining("|", "(?:", ")"));
@@ -30,6 +33,7 @@ final class Spellings {
 
     private final Set<String> inFiles = new LinkedHashSet<>();
     private final Set<String> inSplitVariables = new LinkedHashSet<>();
+    private final Set<String> unreadPrefixes = new LinkedHashSet<>();
 
     Spellings(ConfigurableEnvironment environment) {
         for (PropertySource<?> source : environment.getPropertySources()) {
@@ -39,6 +43,9 @@ final class Spellings {
                                 source instanceof SystemEnvironmentPropertySource ? this::readVariable : this::readKey);
             }
         }
+        unreadPrefixes.forEach(prefix -> LogFactory.getLog(Spellings.class)
+                .warn("No circuit breaker reads the keys under " + prefix
+                        + ". Settings go under circuit-breaker.defaults or circuit-breaker.services.<name>."));
     }
 
     /** Returns the names in files and arguments. Unlike an environment variable's, these are spelt in full. */
@@ -57,6 +64,13 @@ final class Spellings {
     }
 
     private void readKey(String key) {
+        Matcher misplaced = MISPLACED.matcher(key);
+        if (misplaced.matches() && !Names.relaxed(misplaced.group(1)).equals("circuitbreaker")) {
+            unreadPrefixes.add(misplaced.group(1));
+        } else if (key.startsWith("resilience4j.circuitbreaker.")
+                && !ClassUtils.isPresent("io.github.resilience4j.circuitbreaker.CircuitBreaker", null)) {
+            unreadPrefixes.add("resilience4j.circuitbreaker");
+        }
         Matcher match = IN_FILE.matcher(key);
         if (match.matches()) {
             String plain = match.group(2);
@@ -77,9 +91,9 @@ final class Spellings {
                 && !split.matches()
                 && !JOINED_VARIABLE.matcher(upper).matches()) {
             LogFactory.getLog(Spellings.class)
-                    .warn(
-                            "Environment variable " + variable
-                                    + " matches no setting. The form is CIRCUIT_BREAKER_SERVICES_PAYMENT_GATEWAY_FAILURE_THRESHOLD.");
+                    .warn("Environment variable " + variable
+                            + " matches no setting. Split all of its words or none, as in CIRCUIT_BREAKER_SERVICES_MY_API_OPEN_TIMEOUT"
+                            + " or CIRCUITBREAKER_SERVICES_MYAPI_OPENTIMEOUT.");
         }
     }
 }

@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 
@@ -35,14 +36,28 @@ final class StartupBreakers implements SmartInitializingSingleton {
                 annotated.stream().filter(name -> !configs.isConfigured(name)).toList();
 
         registry.getAll().forEach(breaker -> byRelaxedName.put(Names.relaxed(breaker.getName()), breaker.getName()));
+        List<String> unclaimed = configs.names().stream()
+                .filter(name -> !byRelaxedName.containsKey(Names.relaxed(name)))
+                .toList();
         for (String name : configs.namesInFiles()) {
             if (byRelaxedName.putIfAbsent(Names.relaxed(name), name) == null) {
                 registry.get(name);
-                Names.nearMiss(name, unconfigured)
-                        .ifPresent(meant -> LogFactory.getLog(StartupBreakers.class)
-                                .warn("No annotation names circuit-breaker.services." + name + ", and '" + meant
-                                        + "' has no settings. Did you mean '" + meant + "'?"));
             }
+        }
+        report(unclaimed, unconfigured);
+    }
+
+    /** Code and HTTP clients use services too, so settings that no annotation names are not always a mistake. */
+    private static void report(List<String> unclaimed, List<String> unconfigured) {
+        Log log = LogFactory.getLog(StartupBreakers.class);
+        for (String name : unclaimed) {
+            Names.nearMiss(name, unconfigured)
+                    .ifPresent(meant -> log.warn("No annotation names circuit-breaker.services." + name + ", and '"
+                            + meant + "' has no settings. Did you mean '" + meant + "'?"));
+        }
+        if (!unclaimed.isEmpty() && !unconfigured.isEmpty()) {
+            log.info("Circuit breakers " + unconfigured
+                    + " run on the defaults, and no annotation names the configured services " + unclaimed);
         }
     }
 }

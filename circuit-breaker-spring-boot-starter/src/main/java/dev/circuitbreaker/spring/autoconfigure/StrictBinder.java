@@ -9,17 +9,21 @@ import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindContext;
 import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.bind.PlaceholdersResolver;
+import org.springframework.boot.context.properties.bind.PropertySourcesPlaceholdersResolver;
 import org.springframework.boot.context.properties.bind.UnboundConfigurationPropertiesException;
 import org.springframework.boot.context.properties.bind.handler.NoUnboundElementsBindHandler;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.context.properties.source.UnboundElementsSourceFilter;
 import org.springframework.core.convert.ConverterNotFoundException;
 import org.springframework.core.env.Environment;
@@ -33,7 +37,11 @@ final class StrictBinder {
     private final Binder binder;
 
     StrictBinder(Environment environment) {
-        this.binder = Binder.get(environment);
+        PlaceholdersResolver placeholders = new PropertySourcesPlaceholdersResolver(environment);
+        // A properties file keeps the spaces at the end of a line.
+        this.binder = new Binder(
+                ConfigurationPropertySources.get(environment),
+                value -> placeholders.resolvePlaceholders(value instanceof String text ? text.strip() : value));
     }
 
     <T> T bind(String name, Class<T> type) {
@@ -122,6 +130,13 @@ final class StrictBinder {
                     && property.getValue() instanceof Double written
                     && written != whole.doubleValue()) {
                 throw new IllegalArgumentException("not a whole number");
+            }
+            if (result instanceof Duration
+                    && property != null
+                    && property.getValue().toString().strip().matches("\\d{4,}")) {
+                LogFactory.getLog(StrictBinder.class)
+                        .warn(place(property) + " is " + property.getValue()
+                                + " seconds. If you mean milliseconds, add 'ms'; if not, 's'.");
             }
             return super.onSuccess(name, target, context, result);
         }

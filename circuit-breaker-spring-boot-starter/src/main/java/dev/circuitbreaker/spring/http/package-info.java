@@ -1,4 +1,4 @@
-/** Internal. What HTTP statuses mean to a breaker, and what a refusal means to an HTTP caller. */
+/** Internal. Protects HTTP clients, and says what a status means to a breaker and a refusal to an HTTP caller. */
 @NullMarked
 package dev.circuitbreaker.spring.http;
 

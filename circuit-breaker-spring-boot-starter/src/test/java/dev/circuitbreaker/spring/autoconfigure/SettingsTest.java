@@ -222,4 +222,32 @@ class SettingsTest extends Contexts {
                         .map(setting -> "circuit-breaker.defaults." + setting.key())
                         .toList());
     }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void settingsThatWouldBeLostOrMisreadGetAWarning(CapturedOutput output) {
+        yaml("services: {other: {open-timeout: 30000}}", "CIRCUIT_BREAKER_SERVICES_PAYMNT_API_PRESET", "lenient")
+                .withPropertyValues(
+                        "spring.circuit-breaker.defaults.preset=lenient",
+                        "circuit-breakers.services.shop.preset=lenient",
+                        "resilience4j.circuitbreaker.instances.shop.sliding-window-size=5")
+                .withBean(Clients.class)
+                .run(context -> assertThat(output.getAll())
+                        .contains(
+                                "is 30000 seconds",
+                                "Did you mean 'payment-api'?",
+                                "keys under spring.circuit-breaker.",
+                                "keys under circuit-breakers.",
+                                "keys under resilience4j.circuitbreaker.",
+                                "[order-api, payment-api] run on the defaults")
+                        .doesNotContain("keys under circuit-breaker."));
+    }
+
+    @Test
+    void spacesAroundAValueAreDropped() {
+        yaml("defaults: {open-timeout: '10s ', preset: ' lenient '}")
+                .run(context -> assertThat(config(context, "shop"))
+                        .containsEntry("open-timeout", "10s")
+                        .containsEntry("failure-threshold", 10));
+    }
 }
