@@ -12,6 +12,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -90,15 +91,16 @@ final class Ledger {
 
         synchronized void applyHere(CircuitBreaker breaker, Command command) {
             localAt = System.nanoTime();
-            apply(breaker, command);
+            apply(breaker, command, () -> true);
         }
 
-        private void apply(CircuitBreaker breaker, Command command) {
+        /** Applies the command if it is news, unless a later one has overtaken it while its errand stalled. */
+        private void apply(CircuitBreaker breaker, Command command, BooleanSupplier isNews) {
             long turn = turns.incrementAndGet();
             // A change that is already due is announced apart, so that its listeners cannot keep the command waiting.
             errands.run(breaker::getState);
             errands.run(Executors.callable(() -> {
-                if (turns.get() == turn) {
+                if (isNews.getAsBoolean() && turns.get() == turn) {
                     breaker.apply(command);
                 }
             }));
@@ -114,17 +116,17 @@ final class Ledger {
                     directive.holds() ? Optional.of(registry.get(directive.name())) : registry.find(directive.name());
             latest = directive;
             if (localAt == null || directive.givenAt() - localAt >= 0) {
-                breaker.filter(it -> isNews(directive, before, it)).ifPresent(it -> apply(it, directive.command()));
+                boolean followsAnother = before != null || localAt != null;
+                breaker.ifPresent(it -> apply(it, directive.command(), () -> isNews(directive, followsAnother, it)));
             }
         }
 
         /** A hold that has ended, or a close from before the start, only releases what an earlier command holds. */
-        private boolean isNews(Directive directive, @Nullable Directive before, CircuitBreaker breaker) {
+        private boolean isNews(Directive directive, boolean followsAnother, CircuitBreaker breaker) {
             if (directive.holds() || (!directive.ended() && directive.givenAt() - startedAt >= 0)) {
                 return true;
             }
-            return (before != null || localAt != null)
-                    && errands.run(() -> breaker.snapshot().forced()).orElse(false);
+            return followsAnother && breaker.snapshot().forced();
         }
     }
 }
