@@ -103,6 +103,7 @@
           <parameters>true</parameters>
           <showWarnings>true</showWarnings>
           <compilerArgs>
+            <!-- "exports" would have core's module pass JSpecify on to its users. -->
             <arg>-Xlint:all,-exports,-processing,-serial,-classfile,-path,-try</arg>
             <arg>-XDcompilePolicy=simple</arg>
             <arg>--should-stop=ifError=FLOW</arg>
