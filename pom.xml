@@ -224,7 +224,7 @@
               <failOnWarnings>true</failOnWarnings>
               <detectOfflineLinks>false</detectOfflineLinks>
               <quiet>true</quiet>
-              <excludePackageNames>dev.circuitbreaker.spring.*</excludePackageNames>
+              <excludePackageNames>dev.circuitbreaker.core.*:dev.circuitbreaker.spring.*</excludePackageNames>
             </configuration>
             <executions>
               <execution>

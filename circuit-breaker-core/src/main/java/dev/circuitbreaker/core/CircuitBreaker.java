@@ -2,11 +2,18 @@ package dev.circuitbreaker.core;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNullElseGet;
 
+import dev.circuitbreaker.core.rules.Classification;
+import dev.circuitbreaker.core.state.Admission;
+import dev.circuitbreaker.core.state.Keys;
+import dev.circuitbreaker.core.state.Refusal;
+import dev.circuitbreaker.core.state.StateMachine;
+import dev.circuitbreaker.core.util.Log;
 import java.time.Duration;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -32,16 +39,17 @@ import org.jspecify.annotations.Nullable;
  * and imposes no timeout.
  */
 public final class CircuitBreaker {
-    /** A fallback may throw one shared exception for ever, and its list must not grow with it. */
-    private static final int MAX_SUPPRESSED = 16;
+    /** A wait that has changed by less is not worth a write to shared memory. */
+    private static final long SAME_WAIT_NANOS = 1_000_000;
 
     private final StateMachine machine;
-    /** The name's own, kept here because each step to it shows in the cost of a call. */
-    private final LongAdder successes;
+    /** Made on first use, since most names have none. */
+    private volatile @Nullable Keys<CircuitBreaker> keys;
+    /** The latest answer for which {@link #tryAcquire} gave null. */
+    private volatile @Nullable Refusal lastRefusal;
 
     CircuitBreaker(StateMachine machine) {
         this.machine = machine;
-        this.successes = machine.service.totals.successes;
     }
 
     /** Returns a new breaker. A name has 1 to 200 characters, and no slash, backslash, semicolon or control character. */
@@ -60,27 +68,27 @@ public final class CircuitBreaker {
 
     /** Returns the name. */
     public String getName() {
-        return machine.service.name;
+        return machine.group.name;
     }
 
     /** Returns the settings in force. */
     public CircuitBreakerConfig getConfig() {
-        return machine.config();
+        return machine.group.config();
     }
 
     /** Returns the state now: half-open once the wait is over, even with no traffic. Takes no slot. */
     public CircuitState getState() {
-        return machine.current().state();
+        return announced(machine.current().state);
     }
 
     /** Returns whether {@link #tryAcquire()} would succeed at this instant. Takes no slot. */
     public boolean canExecute() {
-        return machine.peek() == null;
+        return announced(machine.peek() == null);
     }
 
     /** Returns the state, its reason and the totals. Takes no slot. */
     public CircuitBreakerSnapshot snapshot() {
-        return Snapshot.of(machine);
+        return announced(Snapshot.of(machine));
     }
 
     /**
@@ -89,7 +97,7 @@ public final class CircuitBreaker {
      * @throws CircuitBreakerException if the breaker refuses
      */
     public <T extends @Nullable Object, X extends Throwable> T execute(Call<T, X> operation) throws X {
-        return guard(operation, null, null);
+        return BlockingCall.run(machine, operation, Fallbacks.none(), this);
     }
 
     /**
@@ -98,7 +106,7 @@ public final class CircuitBreaker {
      */
     public <T extends @Nullable Object, X extends Throwable, Y extends Throwable> T execute(
             Call<T, X> operation, Call<T, Y> fallback) throws X, Y {
-        return guard(operation, requireNonNull(fallback, "fallback"), null);
+        return BlockingCall.run(machine, operation, Fallbacks.forRefusals(), requireNonNull(fallback, "fallback"));
     }
 
     /**
@@ -107,7 +115,21 @@ public final class CircuitBreaker {
      */
     public <T extends @Nullable Object, X extends Throwable, Y extends Throwable> T execute(
             Call<T, X> operation, Fallback<T, Y> fallback) throws X, Y {
-        return guard(operation, null, requireNonNull(fallback, "fallback"));
+        return BlockingCall.run(machine, operation, Fallbacks.forFailures(), requireNonNull(fallback, "fallback"));
+    }
+
+    /**
+     * For integrations: makes the call, with a handler to choose its fallback.
+     *
+     * @param operation the call
+     * @param handler chooses the fallback, and says what is to be judged
+     * @param context what the handler needs to know of this call
+     * @return the result of the call or of its fallback
+     * @throws X what the call threw. A fallback's exception is thrown as it is, even a checked one
+     */
+    public <C, T extends @Nullable Object, X extends Throwable> T execute(
+            Call<T, X> operation, CallHandler<C, T> handler, C context) throws X {
+        return BlockingCall.run(machine, operation, handler, context);
     }
 
     /** Like {@link #execute(Call)}, for an operation with no result. */
@@ -136,38 +158,89 @@ public final class CircuitBreaker {
      */
     public <T extends @Nullable Object> CompletableFuture<T> executeAsync(
             Supplier<? extends CompletionStage<T>> operation) {
-        return new AsyncCall<T>(this).start(operation, null, false);
+        return executeAsync(operation::get, Fallbacks.none(), this);
     }
 
     /** Like {@link #executeAsync(Supplier)}, with a fallback for this breaker's refusals. */
     public <T extends @Nullable Object> CompletableFuture<T> executeAsync(
             Supplier<? extends CompletionStage<T>> operation, Supplier<? extends CompletionStage<T>> fallback) {
         requireNonNull(fallback, "fallback");
-        return new AsyncCall<T>(this).start(operation, unused -> fallback.get(), false);
+        return executeAsync(operation::get, Fallbacks.<CompletionStage<T>>forRefusals(), fallback::get);
     }
 
     /** Like {@link #executeAsync(Supplier)}, with a fallback for what {@link #execute(Call, Fallback)} answers. */
     public <T extends @Nullable Object> CompletableFuture<T> executeAsync(
             Supplier<? extends CompletionStage<T>> operation,
             Function<Exception, ? extends CompletionStage<T>> fallback) {
-        return new AsyncCall<T>(this).start(operation, requireNonNull(fallback, "fallback"), true);
+        requireNonNull(fallback, "fallback");
+        return executeAsync(operation::get, Fallbacks.<CompletionStage<T>>forFailures(), fallback::apply);
     }
 
-    /** Asks to make one call, whose end you then report yourself. Returns null for a refusal. */
-    public @Nullable Permit tryAcquire() {
-        long start = machine.latest().start();
+    /**
+     * For integrations: starts the call, with a handler to choose its fallback.
+     *
+     * @param operation starts the call
+     * @param handler chooses the fallback, and says what is to be judged
+     * @param context what the handler needs to know of this call
+     * @return the future of the call or of its fallback
+     */
+    public <C, T extends @Nullable Object> CompletableFuture<T> executeAsync(
+            Call<? extends CompletionStage<T>, ?> operation, CallHandler<C, CompletionStage<T>> handler, C context) {
+        return new FutureCall<>(machine, handler, context).start(operation);
+    }
+
+    /**
+     * Asks to make one call, whose result you then report yourself.
+     *
+     * @return the permit
+     * @throws CircuitBreakerException if the breaker refuses
+     */
+    public Permit acquire() {
+        long start = machine.arrive();
         Admission admission = machine.admit(start);
-        return admission instanceof Refusal ? null : new Permit(machine, (Ticket) admission, start);
+        if (admission instanceof Refusal refusal) {
+            throw Permit.exception(machine, refusal);
+        }
+        return new Permit(machine, admission, start);
     }
 
-    /** For integrations: returns the exception to throw after {@link #tryAcquire()} gave null. Counts nothing. */
+    /**
+     * Like {@link #acquire()}, without the cost of an exception.
+     *
+     * @return the permit, or null if the breaker refuses
+     */
+    public @Nullable Permit tryAcquire() {
+        long start = machine.arrive();
+        Admission admission = machine.admit(start);
+        if (!(admission instanceof Refusal refusal)) {
+            return new Permit(machine, admission, start);
+        }
+        Refusal last = lastRefusal;
+        if (last == null
+                || last.kind != refusal.kind
+                || Math.abs(last.waitNanos - refusal.waitNanos) > SAME_WAIT_NANOS) {
+            lastRefusal = refusal;
+        }
+        return null;
+    }
+
+    /**
+     * Describes the latest refusal by {@link #tryAcquire()}, on any thread. Counts nothing. {@link #acquire()} throws
+     * exactly its own caller's refusal.
+     *
+     * @return the exception to throw
+     */
     public CircuitBreakerException refusal() {
-        return exception(requireNonNullElse(machine.peek(), Refusal.NO_SLOT));
+        Refusal last = lastRefusal;
+        Refusal now = machine.peek();
+        machine.announce();
+        boolean stillTrue = now != null && (last == null || now.kind == last.kind);
+        return Permit.exception(machine, requireNonNullElse(stillTrue ? now : last, Refusal.PROBING));
     }
 
     /** For integrations that run fallbacks themselves: counts a call that a fallback answered. */
     public void recordFallback() {
-        machine.service.totals.fallbacks.increment();
+        machine.group.totals.fallbacks.increment();
     }
 
     /** Holds it open until {@link #forceClose()}. Forcing a name's own breaker forces its keys, present and future. */
@@ -200,9 +273,8 @@ public final class CircuitBreaker {
      * window starts empty.
      */
     public void reconfigure(CircuitBreakerConfig config) {
-        machine.service.amend(requireNonNull(config, "config"), null);
-        machine.latest();
-        Announcer.LOG.log(
+        machine.reconfigure(requireNonNull(config, "config"));
+        Log.LOG.log(
                 System.Logger.Level.INFO, "Circuit breaker '" + getName() + "' has new settings: " + config.toMap());
     }
 
@@ -215,60 +287,25 @@ public final class CircuitBreaker {
         return machine;
     }
 
-    private <T extends @Nullable Object, X extends Throwable, Y extends Throwable> T guard(
-            Call<T, X> operation, @Nullable Call<T, Y> onRefusal, @Nullable Fallback<T, Y> fallback) throws X, Y {
-        requireNonNull(operation, "operation");
-        Closed calm = machine.calm();
-        long start = calm != null ? Ticket.UNTIMED : machine.latest().start();
-        Admission admission = calm != null ? calm : machine.admit(start);
-        if (admission instanceof Refusal refusal) {
-            if (onRefusal == null && fallback == null) {
-                throw exception(refusal);
-            }
-            return answer(
-                    exception(refusal),
-                    fallback != null
-                            ? fallback
-                            : unused -> requireNonNull(onRefusal).call());
+    Keys<CircuitBreaker> keys() {
+        Keys<CircuitBreaker> existing = keys;
+        if (existing != null) {
+            return existing;
         }
-        Ticket ticket = (Ticket) admission;
-        T result;
-        try {
-            result = operation.call();
-        } catch (Throwable thrown) {
-            if (machine.threw(ticket, start, thrown) && fallback != null && thrown instanceof Exception cause) {
-                return answer(cause, fallback);
-            }
-            throw thrown;
-        }
-        if (calm != null && machine.isCalm()) {
-            successes.increment();
-        } else {
-            machine.returned(ticket, start, result);
-        }
-        return result;
-    }
-
-    private <T extends @Nullable Object, Y extends Throwable> T answer(Exception cause, Fallback<T, Y> fallback)
-            throws Y {
-        try {
-            T answer = fallback.call(cause);
-            recordFallback();
-            return answer;
-        } catch (Throwable thrown) {
-            attach(thrown, cause);
-            throw thrown;
+        synchronized (machine.group) {
+            keys = requireNonNullElseGet(keys, () -> new Keys<>(machine, CircuitBreaker::new));
+            return keys;
         }
     }
 
-    static void attach(Throwable fromFallback, Exception cause) {
-        if (fromFallback != cause && fromFallback.getSuppressed().length < MAX_SUPPRESSED) {
-            fromFallback.addSuppressed(cause);
-        }
+    Map<String, CircuitBreaker> keyedBreakers() {
+        return keys == null ? Map.of() : keys().all();
     }
 
-    private CircuitBreakerException exception(Refusal refusal) {
-        return new CircuitBreakerException(getName(), refusal);
+    /** A read may have noticed that time has passed, and listeners hear of that before the reader does. */
+    private <T> T announced(T seen) {
+        machine.announce();
+        return seen;
     }
 
     private static <X extends Throwable> Call<Object, X> withoutResult(Action<X> action) {

@@ -3,6 +3,8 @@ package dev.circuitbreaker.core;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.circuitbreaker.core.util.Checks;
+import dev.circuitbreaker.core.util.Text;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
@@ -149,11 +151,6 @@ public final class CircuitBreakerConfig {
     /** Returns the test for results that are failures, if there is one. */
     public Optional<Predicate<Object>> recordResult() {
         return Optional.ofNullable(values.recordResult);
-    }
-
-    @SuppressWarnings("NullAway") // The predicate gets null results too, as its Javadoc says.
-    boolean records(@Nullable Object result) {
-        return values.recordResult != null && values.recordResult.test(result);
     }
 
     /** Returns the settings in force, for display: keys and values as a configuration file would have them. */

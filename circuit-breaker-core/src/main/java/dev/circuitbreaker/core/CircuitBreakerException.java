@@ -1,44 +1,79 @@
 package dev.circuitbreaker.core;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.circuitbreaker.core.util.Text;
 import java.time.Duration;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The breaker that this names made no call. Refusing is the hot path in an outage, so this exception has no stack trace
- * and builds its message only when asked.
+ * Thrown in place of a call that a breaker refused. It means only that the breaker it names made no call.
+ *
+ * <p>Refusing is the hot path in an outage, so this exception has no stack trace and builds its message only when asked.
  */
 public final class CircuitBreakerException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
+    /** Why a breaker refused a call. */
+    public enum Kind {
+        /** It has opened, and is waiting before it probes. */
+        OPEN,
+        /** Somebody has forced or held it open. */
+        FORCED,
+        /** It is half-open, and every probe slot is taken. */
+        PROBING,
+        /** As many calls are in flight as its limit allows. */
+        LIMIT
+    }
+
     private final String serviceName;
+    private final @Nullable String key;
+    /** Null in an exception that a release without kinds has serialized. */
+    private final @Nullable Kind kind;
+
     private final CircuitState state;
     private final long waitNanos;
 
-    CircuitBreakerException(String serviceName, Refusal refusal) {
+    CircuitBreakerException(String serviceName, @Nullable String key, Kind kind, CircuitState state, long waitNanos) {
         super(null, null, true, false);
         this.serviceName = serviceName;
-        this.state = refusal.state();
-        this.waitNanos = refusal.waitNanos();
+        this.key = key;
+        this.kind = kind;
+        this.state = state;
+        this.waitNanos = waitNanos;
     }
 
-    /** Returns the name of the breaker that refused. */
+    /** {@return the name of the breaker that refused} */
     public String getServiceName() {
         return serviceName;
     }
 
-    /** Returns its state at the time: open, or half-open with every probe slot taken. */
+    /** {@return the key of the breaker that refused, such as a tenant or host; empty for the name's own breaker} */
+    public Optional<String> getKey() {
+        return Optional.ofNullable(key);
+    }
+
+    /** {@return why it refused} */
+    public Kind getKind() {
+        return requireNonNullElse(kind, state == CircuitState.OPEN ? Kind.OPEN : Kind.PROBING);
+    }
+
+    /** {@return the breaker's state when it refused} */
     public CircuitState getState() {
         return state;
     }
 
-    /** Returns the time from the refusal to the next probe. Empty when it is forced open or already probing. */
+    /** {@return the time from the refusal to the next probe; empty where that is not known} */
     public Optional<Duration> getRetryAfter() {
-        return new Refusal(state, waitNanos, false).retryAfter();
+        return waitNanos > 0 ? Optional.of(Duration.ofNanos(waitNanos)) : Optional.empty();
     }
 
     @Override
     public String getMessage() {
-        return "Circuit breaker '" + serviceName + "' is " + state + " and made no call"
+        return "Circuit breaker '" + serviceName + "'" + (key == null ? "" : " key '" + Text.escaped(key) + "'")
+                + " is "
+                + (kind == Kind.LIMIT ? "at its limit of concurrent calls" : state) + " and made no call"
                 + getRetryAfter()
                         .map(wait -> "; next probe in " + Text.roughly(wait))
                         .orElse("");

@@ -2,6 +2,10 @@ package dev.circuitbreaker.core;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.circuitbreaker.core.rules.Classification;
+import dev.circuitbreaker.core.state.BreakerGroup;
+import dev.circuitbreaker.core.state.StateMachine;
+import dev.circuitbreaker.core.util.Checks;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -33,7 +37,7 @@ public final class CircuitBreakerFactory {
     public CircuitBreaker create(String name) {
         CircuitBreakerConfig own = services.get(Checks.name(name));
         CircuitBreakerConfig config = own != null ? own : defaults.apply(name);
-        return new CircuitBreaker(new StateMachine(new Service(name, config, ticker, classifier, listeners), null));
+        return new CircuitBreaker(new StateMachine(new BreakerGroup(name, config, ticker, classifier, listeners)));
     }
 
     /** Collects what a factory gives its breakers. */

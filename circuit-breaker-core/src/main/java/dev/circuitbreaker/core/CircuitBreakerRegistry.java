@@ -3,10 +3,13 @@ package dev.circuitbreaker.core;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.circuitbreaker.core.state.StateMachine;
+import dev.circuitbreaker.core.util.Log;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -18,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** Keeps one breaker a name, for up to 100,000 names, and never drops one. Thread-safe. */
 public final class CircuitBreakerRegistry {
     static final int MAX_NAMES = 100_000;
+    private static final int KEYS_ANNOUNCED_PER_READ = 4;
 
     private final CircuitBreakerFactory factory;
     private final Map<String, CircuitBreaker> breakers = new ConcurrentHashMap<>();
@@ -44,14 +48,30 @@ public final class CircuitBreakerRegistry {
      */
     public CircuitBreaker get(String name, @Nullable String key) {
         CircuitBreaker own = get(name);
-        return key == null
-                ? own
-                : requireNonNullElse(own.machine().service.keys().get(key), own);
+        return key == null ? own : requireNonNullElse(own.keys().get(key), own);
     }
 
     /** Returns the keyed breakers that the name has now. A key of over 200 characters is shortened. Creates nothing. */
     public Map<String, CircuitBreaker> getKeys(String name) {
-        return find(name).map(own -> own.machine().service.keyedBreakers()).orElse(Map.of());
+        return find(name).map(CircuitBreaker::keyedBreakers).orElse(Map.of());
+    }
+
+    /**
+     * Reads all the keyed breakers of a name. Unlike asking each for its snapshot, this waits for the listeners of only a
+     * few; the others' changes are announced when they are next used or read.
+     *
+     * @param name the name
+     * @return a snapshot for each key
+     */
+    public Map<String, CircuitBreakerSnapshot> getKeySnapshots(String name) {
+        Map<String, CircuitBreakerSnapshot> snapshots = new HashMap<>();
+        int announced = 0;
+        for (Map.Entry<String, CircuitBreaker> keyed : getKeys(name).entrySet()) {
+            StateMachine machine = keyed.getValue().machine();
+            snapshots.put(keyed.getKey(), Snapshot.of(machine));
+            announced += announced < KEYS_ANNOUNCED_PER_READ && machine.announce() ? 1 : 0;
+        }
+        return Collections.unmodifiableMap(snapshots);
     }
 
     /** Returns the breaker of that name, if there is one. Creates nothing. */
@@ -110,7 +130,7 @@ public final class CircuitBreakerRegistry {
         try {
             watcher.accept(breaker);
         } catch (RuntimeException broken) {
-            Announcer.LOG.log(Level.WARNING, "A watcher threw on circuit breaker '" + breaker.getName() + "'", broken);
+            Log.LOG.log(Level.WARNING, "A watcher threw on circuit breaker '" + breaker.getName() + "'", broken);
         }
     }
 }

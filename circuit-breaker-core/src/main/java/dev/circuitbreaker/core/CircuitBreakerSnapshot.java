@@ -58,6 +58,9 @@ public sealed interface CircuitBreakerSnapshot permits Snapshot {
     /** Returns the calls that a fallback answered. */
     long fallbacks();
 
+    /** Returns the keyed breakers that it has dropped to stay within {@code max-keys}. */
+    long evictedKeys();
+
     /** Returns how often it has entered {@code state}. */
     long transitionsTo(CircuitState state);
 }

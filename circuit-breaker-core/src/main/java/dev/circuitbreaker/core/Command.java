@@ -2,6 +2,8 @@ package dev.circuitbreaker.core;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.circuitbreaker.core.util.Checks;
+import dev.circuitbreaker.core.util.Text;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

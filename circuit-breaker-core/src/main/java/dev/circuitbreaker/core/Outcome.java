@@ -12,8 +12,6 @@ public final class Outcome {
     public static final Outcome FAILURE = failure(Duration.ZERO);
     /** The call says nothing about the service. */
     public static final Outcome IGNORED = new Outcome(false, "ignored", Duration.ZERO);
-    /** Ignored too, but a catch-all fallback answers it. */
-    static final Outcome REFUSED_FURTHER_IN = new Outcome(false, "ignored", Duration.ZERO);
 
     private final boolean failure;
     private final String label;
@@ -34,15 +32,13 @@ public final class Outcome {
         return new Outcome(true, "failure", requireNonNull(wait, "wait"));
     }
 
-    boolean isFailure() {
+    /** {@return whether it counts as a failure} */
+    public boolean isFailure() {
         return failure;
     }
 
-    boolean callsForFallback() {
-        return failure || this == REFUSED_FURTHER_IN;
-    }
-
-    Duration askedWait() {
+    /** {@return how long the service asked to be left alone; zero if it did not ask} */
+    public Duration retryAfter() {
         return askedWait;
     }
 

@@ -1,28 +1,46 @@
 package dev.circuitbreaker.core;
 
+import dev.circuitbreaker.core.rules.Classification;
+import dev.circuitbreaker.core.state.Admission;
+import dev.circuitbreaker.core.state.Nesting;
+import dev.circuitbreaker.core.state.Refusal;
+import dev.circuitbreaker.core.state.StateMachine;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Leave to make one call, from {@link CircuitBreaker#tryAcquire()}. Report how the call ended, from any thread: give
- * your own verdict with {@link #success}, {@link #failure} or {@link #ignore}, or have the breaker's settings judge with
- * {@link #returned} or {@link #threw}. Only the first report counts, so {@code ignore()} is safe in a {@code finally}.
+ * Permission to make one call, from {@link CircuitBreaker#acquire()}. Report its result exactly once, from any thread.
+ *
+ * <pre>{@code
+ * Permit permit = breaker.acquire();
+ * try {
+ *     permit.returned(client.charge(order));
+ * } catch (IOException e) {
+ *     permit.threw(e);
+ * } finally {
+ *     permit.ignore(); // only the first report counts
+ * }
+ * }</pre>
+ *
+ * <p>{@link #returned} and {@link #threw} leave the verdict to the breaker's settings. {@link #success}, {@link #failure}
+ * and {@link #ignore} give your own.
  */
 public final class Permit {
-    private static final AtomicReferenceFieldUpdater<Permit, Ticket> TICKET =
-            AtomicReferenceFieldUpdater.newUpdater(Permit.class, Ticket.class, "ticket");
+    private static final AtomicReferenceFieldUpdater<Permit, Object> PENDING =
+            AtomicReferenceFieldUpdater.newUpdater(Permit.class, Object.class, "pending");
 
     private final StateMachine machine;
     private final long start;
-    /** Taken by the first report. */
-    private volatile @Nullable Ticket ticket;
+    /** The {@link Admission}, or after a stream's first item a {@link RestOfStream}. The first report takes it. */
+    private volatile @Nullable Object pending;
 
-    Permit(StateMachine machine, Ticket ticket, long start) {
+    Permit(StateMachine machine, Admission admission, long start) {
         this.machine = machine;
         this.start = start;
         // An ordered store: a volatile one would cost a fence on every call.
-        TICKET.lazySet(this, ticket);
+        PENDING.lazySet(this, admission);
     }
 
     /** Counts a success. */
@@ -30,7 +48,11 @@ public final class Permit {
         report(Outcome.SUCCESS, null);
     }
 
-    /** Counts a failure, whatever the exception lists say. Only the class of {@code cause} is kept. */
+    /**
+     * Counts a failure, whatever the exception lists say.
+     *
+     * @param cause what went wrong; only its class is kept
+     */
     public void failure(Throwable cause) {
         report(Outcome.FAILURE, cause);
     }
@@ -40,20 +62,70 @@ public final class Permit {
         report(Outcome.IGNORED, null);
     }
 
-    /** Counts a call that returned {@code result}, as {@code execute} would. */
+    /**
+     * Counts a call that returned, as {@code execute} would.
+     *
+     * @param result what it returned
+     */
     public void returned(@Nullable Object result) {
-        report(machine.service.classification.ofResult(machine.config(), result), result);
+        returned(result, Fallbacks.none(), this);
     }
 
     /**
      * Counts a call that threw, as {@code execute} would.
      *
+     * @param thrown what it threw
      * @return whether a catch-all fallback should answer: true for a failure and for another breaker's refusal
      */
     public boolean threw(Throwable thrown) {
-        Outcome outcome = machine.service.classification.ofException(machine.config(), thrown);
-        report(outcome, thrown);
-        return outcome.callsForFallback();
+        return threw(thrown, Fallbacks.none(), this) == CallHandler.Cause.FAILED;
+    }
+
+    /**
+     * For integrations: counts a call that returned, by the evidence that a handler gives.
+     *
+     * @param result what it returned
+     * @param handler the call's handler
+     * @param context the call's context
+     * @param <C> the type of the context
+     */
+    public <C> void returned(@Nullable Object result, CallHandler<C, ?> handler, C context) {
+        Object evidence = evidence(handler, context, result);
+        report(evidence == result ? machine.classify(result) : outcomeOf(machine, evidence), evidence);
+    }
+
+    /**
+     * For integrations: counts a call that threw, by the evidence that a handler gives.
+     *
+     * @param thrown what it threw
+     * @param handler the call's handler
+     * @param context the call's context
+     * @param <C> the type of the context
+     * @return how it counted, for the choice of a fallback
+     */
+    public <C> CallHandler.Cause threw(Throwable thrown, CallHandler<C, ?> handler, C context) {
+        Object evidence = evidence(handler, context, thrown);
+        Outcome outcome = outcomeOf(machine, evidence);
+        report(outcome, evidence instanceof Outcome ? thrown : evidence);
+        return outcome.isFailure() || Classification.isRefusal(thrown)
+                ? CallHandler.Cause.FAILED
+                : CallHandler.Cause.OTHER;
+    }
+
+    /**
+     * Runs part of the call on this thread, and reports nothing. Calls that it makes through the same breaker share this
+     * permit's slot, where they might otherwise be refused for lack of one.
+     *
+     * @param operation the code to run
+     * @param <T> the type of its result
+     * @param <X> the type of exception that it throws
+     * @return its result
+     * @throws X whatever it throws
+     */
+    public <T extends @Nullable Object, X extends Throwable> T call(CircuitBreaker.Call<T, X> operation) throws X {
+        return pending instanceof Admission admission && admission.holdsSlot()
+                ? sharingSlot(admission, operation)
+                : operation.call();
     }
 
     /**
@@ -61,34 +133,56 @@ public final class Permit {
      * stream's end afterwards, as usual.
      */
     public void responded() {
-        Ticket first = ticket;
-        if (first != null && !(first instanceof RestOfStream)) {
-            RestOfStream rest = new RestOfStream();
-            if (TICKET.compareAndSet(this, first, rest)) {
-                rest.ticket.complete(first.responded(start));
+        if (pending instanceof Admission first) {
+            RestOfStream rest = new RestOfStream(new CompletableFuture<>());
+            if (PENDING.compareAndSet(this, first, rest)) {
+                rest.admission.complete(machine.responded(first, start));
             }
         }
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // Counting does not throw.
     private void report(Outcome outcome, @Nullable Object evidence) {
-        Ticket taken = TICKET.getAndSet(this, null);
-        if (taken != null) {
-            machine.end(taken, start, outcome, evidence);
+        Object taken = PENDING.getAndSet(this, null);
+        if (taken instanceof Admission admission) {
+            machine.end(admission, start, outcome, evidence);
+        } else if (taken instanceof RestOfStream rest) {
+            rest.admission.thenAccept(admission -> machine.end(admission, start, outcome, evidence));
         }
+    }
+
+    static <T extends @Nullable Object, X extends Throwable> T sharingSlot(
+            Admission admission, CircuitBreaker.Call<T, X> operation) throws X {
+        List<Admission> entered = Nesting.enter(admission);
+        try {
+            return operation.call();
+        } finally {
+            Nesting.exit(entered);
+        }
+    }
+
+    static CircuitBreakerException exception(StateMachine machine, Refusal refusal) {
+        return new CircuitBreakerException(
+                machine.group.name, machine.key, refusal.kind, refusal.state, refusal.waitNanos);
+    }
+
+    /** A handler that throws must not keep a slot from coming back. */
+    static <C> @Nullable Object evidence(CallHandler<C, ?> handler, C context, @Nullable Object ending) {
+        try {
+            return handler.evidence(context, ending);
+        } catch (Throwable broken) {
+            return broken;
+        }
+    }
+
+    /** Judges what was thrown, or what a handler gave in place of the call's own ending. */
+    static Outcome outcomeOf(StateMachine machine, @Nullable Object evidence) {
+        if (evidence instanceof Throwable thrown) {
+            return machine.group.classification.ofException(machine.group.config(), thrown);
+        }
+        return evidence instanceof Outcome given ? given : machine.classify(evidence);
     }
 
     /** Stands in from before the first item is counted, so that a report from another thread waits its turn, unblocked. */
-    private static final class RestOfStream implements Ticket {
-        final CompletableFuture<@Nullable Ticket> ticket = new CompletableFuture<>();
-
-        @Override
-        @SuppressWarnings("FutureReturnValueIgnored") // Tickets do not throw.
-        public void end(long start, Outcome outcome) {
-            ticket.thenAccept(rest -> {
-                if (rest != null) {
-                    rest.end(UNTIMED, outcome);
-                }
-            });
-        }
-    }
+    private record RestOfStream(CompletableFuture<Admission> admission) {}
 }

@@ -1,8 +1,14 @@
 package dev.circuitbreaker.core;
 
+import dev.circuitbreaker.core.rules.Window;
+import dev.circuitbreaker.core.state.ActiveHold;
+import dev.circuitbreaker.core.state.BreakerGroup;
+import dev.circuitbreaker.core.state.Phase;
+import dev.circuitbreaker.core.state.StateMachine;
+import dev.circuitbreaker.core.state.Totals;
+import dev.circuitbreaker.core.util.Clock;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,26 +31,29 @@ record Snapshot(
         long rejected,
         long wouldReject,
         long fallbacks,
+        long evictedKeys,
         Map<CircuitState, Long> transitions)
         implements CircuitBreakerSnapshot {
 
     static Snapshot of(StateMachine machine) {
         Phase phase = machine.current();
-        Totals totals = machine.service.totals;
+        BreakerGroup group = machine.group;
+        Totals totals = group.totals;
         Optional<Window.Counts> window = phase.window();
-        Optional<Held> timed =
-                phase instanceof Held held && held.order.until().isPresent() ? Optional.of(held) : Optional.empty();
+        Optional<ActiveHold> timed = phase.hold().filter(hold -> hold.until().isPresent());
         return new Snapshot(
-                phase.state(),
-                Instant.ofEpochMilli(phase.sinceMillis),
+                phase.state,
+                phase.began(),
                 phase.reason,
-                Optional.ofNullable(phase.peek()).flatMap(Refusal::retryAfter),
-                phase instanceof Held,
-                timed.flatMap(held -> held.order.until()),
-                timed.map(Held::timeLeft),
-                Collections.unmodifiableList(machine.service.history),
+                Optional.ofNullable(machine.refusalOf(phase, Clock.UNREAD))
+                        .filter(refusal -> refusal.waitNanos > 0)
+                        .map(refusal -> Duration.ofNanos(refusal.waitNanos)),
+                phase.hold().isPresent(),
+                timed.flatMap(ActiveHold::until),
+                timed.map(hold -> hold.timeLeft(group.clock.now())),
+                group.history(),
                 window.map(Window.Counts::calls),
-                window.filter(counts -> counts.calls() >= machine.config().minimumCalls())
+                window.filter(counts -> counts.calls() >= group.config().minimumCalls())
                         .map(Window.Counts::failureRate),
                 Optional.ofNullable(totals.lastFailure),
                 totals.successes.sum(),
@@ -53,6 +62,7 @@ record Snapshot(
                 totals.rejected.sum(),
                 totals.wouldReject.sum(),
                 totals.fallbacks.sum(),
+                totals.evictedKeys.get(),
                 totals.transitions());
     }
 

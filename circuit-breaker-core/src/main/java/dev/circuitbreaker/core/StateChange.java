@@ -4,7 +4,7 @@ import java.time.Instant;
 import java.util.Optional;
 
 /** A breaker's move from one state to another. In a history, a command that kept the state has the same at both ends. */
-public sealed interface StateChange permits Transition {
+public interface StateChange {
     /** Returns the breaker's name. */
     String name();
 

@@ -2,6 +2,8 @@ package dev.circuitbreaker.core;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.circuitbreaker.core.state.StateMachine;
+import dev.circuitbreaker.core.state.Totals;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -144,7 +146,7 @@ class BreakerInterleavingsTest extends ModelChecking {
         }
 
         private long counted() {
-            Totals totals = breaker.machine().service.totals;
+            Totals totals = breaker.machine().group.totals;
             return totals.successes.sum() + totals.failures.sum() + totals.ignored.sum() + totals.rejected.sum();
         }
     }

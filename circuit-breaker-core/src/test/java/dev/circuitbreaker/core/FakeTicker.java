@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Starts just short of overflow, so that every test shows that only differences of readings are used. */
-final class FakeTicker implements Ticker {
+public final class FakeTicker implements Ticker {
     private final AtomicLong nanos = new AtomicLong(Long.MAX_VALUE - 1_000_000_007L);
 
     @Override
@@ -12,15 +12,15 @@ final class FakeTicker implements Ticker {
         return nanos.get();
     }
 
-    void advance(Duration duration) {
+    public void advance(Duration duration) {
         nanos.addAndGet(duration.toNanos());
     }
 
-    void millis(long millis) {
+    public void millis(long millis) {
         advance(Duration.ofMillis(millis));
     }
 
-    void seconds(long seconds) {
+    public void seconds(long seconds) {
         advance(Duration.ofSeconds(seconds));
     }
 }

@@ -3,6 +3,10 @@ package dev.circuitbreaker.core;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.circuitbreaker.core.rules.TripRule;
+import dev.circuitbreaker.core.rules.Verdict;
+import dev.circuitbreaker.core.rules.Window;
+import dev.circuitbreaker.core.rules.Windows;
 import java.util.List;
 import org.jetbrains.lincheck.Lincheck;
 import org.junit.jupiter.api.Test;
@@ -31,7 +35,7 @@ class RacesTest extends ModelChecking {
     }
 
     @Test
-    void noCalmBeginsOverAFailure() {
+    void noFastPathBeginsOverAFailure() {
         explore(() -> {
             CircuitBreaker breaker = breaker(Rule.IN_A_ROW);
             race(() -> Fixture.succeed(breaker, 1), () -> Fixture.fail(breaker, 1));
@@ -44,12 +48,12 @@ class RacesTest extends ModelChecking {
     @Test
     void aFailureLeavesAFullWindowOnTime() {
         explore(() -> {
-            Window window = new CountWindow(2);
-            window.addSuccess();
-            window.addSuccess();
-            race(window::addSuccess, window::addFailure);
-            window.addSuccess();
-            window.addSuccess();
+            Window window = Windows.of(2);
+            window.addSuccess(0);
+            window.addSuccess(0);
+            race(() -> window.addSuccess(0), () -> window.addFailure(0));
+            window.addSuccess(0);
+            window.addSuccess(0);
             assertEquals(new Window.Counts(2, 0), window.counts());
         });
     }
@@ -57,15 +61,15 @@ class RacesTest extends ModelChecking {
     @Test
     void theSuccessThatMakesEnoughCallsIsJudged() {
         explore(() -> {
-            TripRule rule = new FailureRate(50, 2, new CountWindow(2));
-            String[] verdicts = new String[2];
-            race(() -> verdicts[0] = rule.onSuccess(), () -> verdicts[1] = rule.onFailure());
+            TripRule rule = Windows.rate(50, 2, Windows.of(2));
+            Verdict[] verdicts = new Verdict[2];
+            race(() -> verdicts[0] = rule.onSuccess(0, 0), () -> verdicts[1] = rule.onFailure(0, 0));
             assertTrue(verdicts[0] != null || verdicts[1] != null);
         });
     }
 
     @Test
-    void noCalmOutlastsNewSettings() {
+    void noFastPathOutlastsNewSettings() {
         CircuitBreakerConfig judging = Fixture.config()
                 .failureThreshold(1)
                 .recordResult(result -> true)
@@ -84,7 +88,7 @@ class RacesTest extends ModelChecking {
             CircuitBreaker breaker = breaker(Rule.SLOW_CALLS);
             Permit permit = breaker.tryAcquire();
             race(permit::responded, permit::ignore);
-            assertEquals(1, breaker.machine().service.totals.ignored.sum());
+            assertEquals(1, breaker.machine().group.totals.ignored.sum());
         });
     }
 

@@ -9,10 +9,22 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.library.Architectures;
+import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.CircuitBreakerException;
+import dev.circuitbreaker.core.CircuitBreakerListener;
+import dev.circuitbreaker.core.CircuitState;
+import dev.circuitbreaker.core.Command;
+import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.OutcomeClassifier;
+import dev.circuitbreaker.core.StateChange;
+import dev.circuitbreaker.core.Ticker;
 import dev.circuitbreaker.spring.actuate.Fleet;
 import java.nio.file.Path;
 import java.util.Timer;
@@ -32,10 +44,53 @@ class ArchitectureTest {
     void coreNeedsOnlyTheJdk() {
         classes()
                 .that()
-                .resideInAPackage(CORE)
+                .resideInAPackage(CORE + "..")
                 .should()
                 .onlyDependOnClassesThat()
-                .resideInAnyPackage(CORE, "java..", "org.jspecify..")
+                .resideInAnyPackage(CORE + "..", "java..", "org.jspecify..")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void eachLayerOfCoreKnowsOnlyThoseBelow() {
+        DescribedPredicate<JavaClass> values = belongToAnyOf(
+                        CircuitBreakerConfig.class,
+                        CircuitBreakerException.class,
+                        CircuitBreakerListener.class,
+                        CircuitState.class,
+                        Command.class,
+                        Outcome.class,
+                        OutcomeClassifier.class,
+                        StateChange.class,
+                        Ticker.class)
+                .or(resideInAPackage(CORE + ".util"));
+        Architectures.layeredArchitecture()
+                .consideringOnlyDependenciesInLayers()
+                .layer("calls")
+                .definedBy(resideInAPackage(CORE).and(DescribedPredicate.not(values)))
+                .layer("state")
+                .definedBy(CORE + ".state")
+                .layer("rules")
+                .definedBy(CORE + ".rules")
+                .layer("values")
+                .definedBy(values)
+                .whereLayer("calls")
+                .mayNotBeAccessedByAnyLayer()
+                .whereLayer("state")
+                .mayOnlyBeAccessedByLayers("calls")
+                .whereLayer("rules")
+                .mayOnlyBeAccessedByLayers("calls", "state")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void theStarterUsesOnlyCoresPublicPackage() {
+        noClasses()
+                .that()
+                .resideInAPackage(STARTER + "..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage(CORE + ".*")
                 .check(PRODUCT);
     }
 

@@ -67,7 +67,7 @@ public record BreakerView(
 
     static BreakerView of(
             CircuitBreaker breaker,
-            Map<String, CircuitBreaker> keyed,
+            Map<String, CircuitBreakerSnapshot> keyed,
             boolean detailed,
             Fleet.View fleet,
             Reach reach) {
@@ -115,20 +115,20 @@ public record BreakerView(
         return time.map(wait -> wait.minusNanos(1).toSeconds() + 1).orElse(null);
     }
 
-    private static Map<String, Integer> countByState(Map<String, CircuitBreaker> keyed) {
+    private static Map<String, Integer> countByState(Map<String, CircuitBreakerSnapshot> keyed) {
         Map<String, Integer> counts = new LinkedHashMap<>();
         Stream.of(CircuitState.values()).forEach(state -> counts.put(state.name(), 0));
-        keyed.values().forEach(breaker -> counts.merge(breaker.getState().name(), 1, Integer::sum));
+        keyed.values().forEach(seen -> counts.merge(seen.state().name(), 1, Integer::sum));
         return counts;
     }
 
-    private static List<Key> notClosed(Map<String, CircuitBreaker> keyed) {
+    private static List<Key> notClosed(Map<String, CircuitBreakerSnapshot> keyed) {
         return keyed.entrySet().stream()
-                .filter(entry -> entry.getValue().getState() != CircuitState.CLOSED)
+                .filter(entry -> entry.getValue().state() != CircuitState.CLOSED)
                 .sorted(Map.Entry.comparingByKey())
                 .limit(MAX_LISTED_KEYS)
                 .map(entry -> {
-                    CircuitBreakerSnapshot seen = entry.getValue().snapshot();
+                    CircuitBreakerSnapshot seen = entry.getValue();
                     return new Key(
                             entry.getKey(),
                             seen.state().name(),

@@ -2,6 +2,7 @@ package dev.circuitbreaker.spring.actuate;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.CircuitBreakerSnapshot;
 import dev.circuitbreaker.core.Command;
 import dev.circuitbreaker.spring.actuate.BreakerView.Reach;
 import java.security.Principal;
@@ -126,8 +127,8 @@ public abstract class BreakersEndpoint {
         return parts.fleet == null ? Fleet.View.NONE : parts.fleet.view(name);
     }
 
-    private Map<String, CircuitBreaker> keys(CircuitBreaker breaker) {
-        return parts.registry.getKeys(breaker.getName());
+    private Map<String, CircuitBreakerSnapshot> keys(CircuitBreaker breaker) {
+        return parts.registry.getKeySnapshots(breaker.getName());
     }
 
     private static WebEndpointResponse<Object> unknown() {

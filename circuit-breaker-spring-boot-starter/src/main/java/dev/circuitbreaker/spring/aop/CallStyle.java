@@ -15,7 +15,7 @@ import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 
-/** How a method delivers its outcome. Each style takes a permit, has the outcome classified and reports once. */
+/** How a method delivers its outcome. A style adapts the method and its fallbacks to one of the three kinds of call. */
 interface CallStyle {
     /** Types whose outcome comes later, and cannot be observed by us. */
     Set<String> OPAQUE = Set.of(
@@ -23,15 +23,21 @@ interface CallStyle {
             "org.springframework.web.context.request.async.DeferredResult",
             "org.springframework.web.context.request.async.WebAsyncTask");
 
-    @Nullable
-    Object call(MethodInvocation call, CircuitBreaker breaker, Fallbacks fallbacks) throws Throwable;
+    /** Returns the way to call the method, given its fallbacks. */
+    Caller with(Fallbacks fallbacks);
+
+    /** Sends one method's calls through a breaker. */
+    interface Caller {
+        @Nullable
+        Object call(CircuitBreaker breaker, MethodInvocation call) throws Throwable;
+    }
 
     static CallStyle of(Method method, Class<?> owner) {
         Class<?> returned = ResolvableType.forMethodReturnType(method, owner).resolve(method.getReturnType());
         ReactiveAdapter adapter = ReactiveAdapterRegistry.getSharedInstance().getAdapter(returned);
         boolean suspends = KotlinDetector.isSuspendingFunction(method);
         if (!suspends && (returned == CompletionStage.class || returned == CompletableFuture.class)) {
-            return new FutureStyle();
+            return new Staged();
         }
         if (suspends
                 || adapter != null
@@ -62,7 +68,7 @@ interface CallStyle {
                     "it returns a " + returned.getSimpleName() + ", whose outcome cannot be seen",
                     "Declare it to return CompletableFuture, CompletionStage, Mono or Flux, or protect the method that does the work");
         }
-        return new BlockingStyle(returned == void.class);
+        return new Blocking(returned == void.class);
     }
 
     static Object present(@Nullable Object result, Method source) {
@@ -71,5 +77,30 @@ interface CallStyle {
                     + source.getReturnType().getSimpleName());
         }
         return result;
+    }
+
+    /** The outcome is what the method returns or throws. */
+    record Blocking(boolean isVoid) implements CallStyle {
+        @Override
+        public Caller with(Fallbacks fallbacks) {
+            var handler = fallbacks.<@Nullable Object>handler((answer, fallback) -> answer, isVoid);
+            return (breaker, call) -> breaker.execute(call::proceed, handler, call);
+        }
+    }
+
+    /** The outcome is how the returned stage ends. */
+    record Staged() implements CallStyle {
+        @Override
+        @SuppressWarnings("FutureReturnValueIgnored") // It is returned, as an Object.
+        public Caller with(Fallbacks fallbacks) {
+            var handler = fallbacks.handler((answer, fallback) -> stage(answer, fallback.method()), false);
+            return (breaker, call) ->
+                    breaker.executeAsync(() -> stage(call.proceed(), call.getMethod()), handler, call);
+        }
+
+        @SuppressWarnings("unchecked") // Values are only passed on.
+        private static CompletionStage<Object> stage(@Nullable Object result, Method source) {
+            return (CompletionStage<Object>) present(result, source);
+        }
     }
 }

@@ -23,8 +23,6 @@ record Fallback(
         @Nullable Class<?> exception,
         boolean suspends,
         @Nullable Supplier<Object> bean) {
-    /** A fallback may throw one shared exception for ever, and its list must not grow with it. */
-    private static final int MAX_SUPPRESSED = 16;
 
     Fallback {
         ReflectionUtils.makeAccessible(method);
@@ -34,9 +32,9 @@ record Fallback(
         return exception == Throwable.class || exception == Exception.class || exception == RuntimeException.class;
     }
 
-    /** Runs it, and throws what it throws. The cause may be null only if it takes no exception. */
+    /** Runs it, and throws what it throws. */
     @Nullable
-    Object invoke(MethodInvocation call, @Nullable Throwable cause) throws Throwable {
+    Object invoke(MethodInvocation call, Throwable cause) throws Throwable {
         Object[] values = call.getArguments();
         if (exception != null) {
             values = Arrays.copyOf(values, arguments + 1);
@@ -55,13 +53,5 @@ record Fallback(
         } catch (InvocationTargetException wrapper) {
             throw wrapper.getTargetException();
         }
-    }
-
-    /** Returns what a fallback threw, with the exception that it was answering attached. */
-    static Throwable attach(Throwable thrown, Throwable cause) {
-        if (thrown != cause && thrown.getSuppressed().length < MAX_SUPPRESSED) {
-            thrown.addSuppressed(cause);
-        }
-        return thrown;
     }
 }

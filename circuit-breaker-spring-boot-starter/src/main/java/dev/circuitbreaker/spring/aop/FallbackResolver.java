@@ -169,7 +169,7 @@ final class FallbackResolver {
 
     private boolean mayThrow(Class<?> thrown) {
         // A future or a publisher can carry any exception, and Kotlin declares none.
-        return !(style instanceof BlockingStyle)
+        return !(style instanceof CallStyle.Blocking)
                 || KotlinDetector.isKotlinType(owner)
                 || Stream.concat(Stream.of(RuntimeException.class, Error.class), Stream.of(method.getExceptionTypes()))
                         .anyMatch(allowed -> allowed.isAssignableFrom(thrown));

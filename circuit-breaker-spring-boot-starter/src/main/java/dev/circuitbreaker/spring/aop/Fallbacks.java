@@ -1,12 +1,17 @@
 package dev.circuitbreaker.spring.aop;
 
+import dev.circuitbreaker.core.CallHandler;
+import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerException;
+import dev.circuitbreaker.core.Outcome;
 import java.lang.reflect.Method;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
 /** One protected method's fallbacks, and the choice among them. */
@@ -26,15 +31,25 @@ final class Fallbacks {
                 .orElse(null);
     }
 
-    /** Returns the one that answers this breaker's own refusal. */
-    @Nullable
-    Fallback forRefusal() {
-        return forRefusal;
+    /** Returns the handler that chooses among them. {@code adapt} turns a fallback's answer into what the call returns. */
+    <R extends @Nullable Object> CallHandler<MethodInvocation, R> handler(
+            BiFunction<@Nullable Object, Fallback, R> adapt, boolean isVoid) {
+        return new CallHandler<>() {
+            @Override
+            public CircuitBreaker.@Nullable Call<R, ?> fallbackFor(
+                    MethodInvocation call, Throwable thrown, Cause cause) {
+                Fallback fallback = cause == Cause.REFUSED ? forRefusal : forThrown(thrown, cause == Cause.FAILED);
+                return fallback == null ? null : () -> adapt.apply(fallback.invoke(call, thrown), fallback);
+            }
+
+            @Override
+            public @Nullable Object evidence(MethodInvocation call, @Nullable Object ending) {
+                return isVoid && ending == null ? Outcome.SUCCESS : ending;
+            }
+        };
     }
 
-    /** Returns the one that answers what the method threw. */
-    @Nullable
-    Fallback forThrown(Throwable thrown, boolean catchAllApplies) {
+    private @Nullable Fallback forThrown(Throwable thrown, boolean catchAllApplies) {
         for (Class<?> type = thrown.getClass(); type != null; type = type.getSuperclass()) {
             // A refusal that the method threw came from further in, after part of the method had run.
             Fallback fallback = type == CircuitBreakerException.class ? null : byException.get(type);

@@ -32,8 +32,7 @@ final class ProtectionInterceptor implements MethodInterceptor {
             CircuitBreakerRegistry registry,
             CircuitBreaker own,
             @Nullable KeyExpression key,
-            CallStyle style,
-            Fallbacks fallbacks) {
+            CallStyle.Caller caller) {
         CircuitBreaker breakerFor(MethodInvocation call) {
             return key == null ? own : registry.get(own.getName(), key.evaluate(call.getArguments()));
         }
@@ -46,7 +45,7 @@ final class ProtectionInterceptor implements MethodInterceptor {
         if (plan == null || plan.beanClass != beanClass) {
             plan = plan(call.getMethod(), beanClass);
         }
-        return plan.style.call(call, plan.breakerFor(call), plan.fallbacks);
+        return plan.caller.call(plan.breakerFor(call), call);
     }
 
     private Plan plan(Method method, Class<?> beanClass) {
@@ -60,8 +59,7 @@ final class ProtectionInterceptor implements MethodInterceptor {
                     breakers,
                     breakers.get(declared.name()),
                     declared.key(),
-                    declared.style(),
-                    declared.fallbacks());
+                    declared.style().with(declared.fallbacks()));
             plans.put(key, plan);
             firstPlans.putIfAbsent(method, plan);
         }

@@ -3,10 +3,8 @@ package dev.circuitbreaker.spring.aop;
 import static java.util.Objects.requireNonNull;
 
 import dev.circuitbreaker.core.CircuitBreaker;
-import dev.circuitbreaker.core.Permit;
-import dev.circuitbreaker.spring.reactive.Publishers;
+import dev.circuitbreaker.spring.reactive.PublisherCall;
 import java.lang.reflect.Method;
-import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.ProxyMethodInvocation;
@@ -23,17 +21,20 @@ import reactor.core.publisher.Mono;
  */
 record ReactiveStyle(@Nullable ReactiveAdapter adapter, boolean suspends) implements CallStyle {
     @Override
-    public Object call(MethodInvocation call, CircuitBreaker breaker, Fallbacks fallbacks) {
-        // Advice further in may look the invocation up by thread, and this may be another thread by now.
-        CircuitBreaker.Call<Publisher<Object>, Throwable> proceed = () -> publisher(
-                ExposeInvocationInterceptor.INSTANCE.invoke(((ProxyMethodInvocation) call).invocableClone()),
-                call.getMethod(),
-                suspends);
-        Publishers.Recovery<Object> recovery = new Recovery(this, call, fallbacks);
-        Publisher<Object> guarded = adapter != null && adapter.isMultiValue()
-                ? Publishers.flux(breaker, proceed, recovery)
-                : Publishers.mono(breaker, proceed, Permit::returned, recovery);
-        return suspends ? guarded : requireNonNull(adapter).fromPublisher(guarded);
+    public Caller with(Fallbacks fallbacks) {
+        var handler = fallbacks.handler(
+                (answer, fallback) -> publisher(answer, fallback.method(), fallback.suspends()), false);
+        return (breaker, call) -> {
+            // Advice further in may look the invocation up by thread, and this may be another thread by now.
+            CircuitBreaker.Call<Publisher<Object>, Throwable> proceed = () -> publisher(
+                    ExposeInvocationInterceptor.INSTANCE.invoke(((ProxyMethodInvocation) call).invocableClone()),
+                    call.getMethod(),
+                    suspends);
+            Publisher<Object> guarded = adapter != null && adapter.isMultiValue()
+                    ? PublisherCall.flux(breaker, proceed, handler, call)
+                    : PublisherCall.mono(breaker, proceed, handler, call);
+            return suspends ? guarded : requireNonNull(adapter).fromPublisher(guarded);
+        };
     }
 
     @SuppressWarnings("unchecked") // Values are only passed on.
@@ -42,28 +43,5 @@ record ReactiveStyle(@Nullable ReactiveAdapter adapter, boolean suspends) implem
             return (Publisher<Object>) requireNonNull(result);
         }
         return adapter == null ? Mono.justOrEmpty(result) : adapter.toPublisher(CallStyle.present(result, source));
-    }
-
-    private record Recovery(ReactiveStyle style, MethodInvocation call, Fallbacks fallbacks)
-            implements Publishers.Recovery<Object> {
-        @Override
-        public Publisher<Object> refused(CircuitBreaker breaker) {
-            return answer(breaker, fallbacks.forRefusal(), breaker.refusal());
-        }
-
-        @Override
-        public Publisher<Object> failed(CircuitBreaker breaker, Throwable thrown, boolean catchAllApplies) {
-            return answer(breaker, fallbacks.forThrown(thrown, catchAllApplies), thrown);
-        }
-
-        private Publisher<Object> answer(CircuitBreaker breaker, @Nullable Fallback fallback, Throwable cause) {
-            if (fallback == null) {
-                return Mono.error(cause);
-            }
-            return Publishers.<Object>answer(
-                            breaker,
-                            () -> style.publisher(fallback.invoke(call, cause), fallback.method(), fallback.suspends()))
-                    .onErrorMap(fresh -> Fallback.attach(fresh, cause));
-        }
     }
 }

@@ -3,7 +3,6 @@ package dev.circuitbreaker.spring.autoconfigure;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.circuitbreaker.core.CircuitBreakerFactory;
-import dev.circuitbreaker.core.CircuitBreakerListener;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.Ticker;
 import dev.circuitbreaker.spring.CircuitBreakerConfigCustomizer;
@@ -17,6 +16,7 @@ import dev.circuitbreaker.spring.http.HttpClientsConfiguration;
 import dev.circuitbreaker.spring.http.HttpOutcomes;
 import dev.circuitbreaker.spring.http.RefusalAdvice;
 import dev.circuitbreaker.spring.metrics.BreakerMeters;
+import dev.circuitbreaker.spring.setup.Warnings;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Optional;
 import java.util.Set;
@@ -31,8 +31,6 @@ import org.springframework.cloud.context.environment.EnvironmentChangeEvent;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.annotation.Bean;
-import org.springframework.context.annotation.Condition;
-import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
@@ -40,7 +38,6 @@ import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
-import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.http.ProblemDetail;
 import org.springframework.web.client.RestClient;
 
@@ -48,6 +45,12 @@ import org.springframework.web.client.RestClient;
 @AutoConfiguration
 public class CircuitProtectionAutoConfiguration {
     CircuitProtectionAutoConfiguration() {}
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static Warnings circuitProtectedWarnings(Environment environment) {
+        return new StrictBinder(environment).warnings();
+    }
 
     @Bean
     LiveConfigs circuitProtectedConfigs(
@@ -64,11 +67,7 @@ public class CircuitProtectionAutoConfiguration {
                 .classifier(new HttpOutcomes())
                 .listener(beans::publishEvent);
         ticker.ifAvailable(builder::ticker);
-        // Listeners are fetched when needed, so that one may depend on the registry without a cycle.
-        for (String name : beans.getBeanNamesForType(CircuitBreakerListener.class)) {
-            builder.listener(
-                    change -> beans.getBean(name, CircuitBreakerListener.class).onStateChange(change));
-        }
+        new ListenerBeans(beans).each().forEach(builder::listener);
         return builder.build();
     }
 
@@ -80,14 +79,18 @@ public class CircuitProtectionAutoConfiguration {
 
     @Bean
     StartupBreakers circuitProtectedStartup(
-            CircuitBreakerRegistry registry, LiveConfigs configs, ObjectProvider<AnnotatedBeans> annotated) {
+            CircuitBreakerRegistry registry,
+            LiveConfigs configs,
+            ObjectProvider<AnnotatedBeans> annotated,
+            Warnings warnings) {
         return new StartupBreakers(
                 registry,
                 configs.properties(),
                 () -> annotated.stream()
                         .findFirst()
                         .map(AnnotatedBeans::breakerNames)
-                        .orElse(Set.of()));
+                        .orElse(Set.of()),
+                warnings);
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -121,7 +124,7 @@ public class CircuitProtectionAutoConfiguration {
     }
 
     @Configuration(proxyBeanMethods = false)
-    @Conditional(WithFleet.Named.class)
+    @Conditional(Switch.Fleet.class)
     @Import(FleetConfiguration.class)
     static class WithFleet {
         @Bean
@@ -130,13 +133,6 @@ public class CircuitProtectionAutoConfiguration {
             return FleetName.checked(
                     new StrictBinder(context.getEnvironment()).bind(FleetName.KEY, String.class),
                     context.getClassLoader());
-        }
-
-        static final class Named implements Condition {
-            @Override
-            public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-                return new StrictBinder(context.getEnvironment()).find(FleetName.KEY, String.class) != null;
-            }
         }
     }
 

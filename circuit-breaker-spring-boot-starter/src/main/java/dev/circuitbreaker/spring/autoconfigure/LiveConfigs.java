@@ -5,8 +5,8 @@ import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.spring.CircuitBreakerConfigCustomizer;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -16,8 +16,8 @@ import org.springframework.core.env.ConfigurableEnvironment;
 final class LiveConfigs {
     private final ConfigurableEnvironment environment;
     private final ObjectProvider<CircuitBreakerConfigCustomizer> customizers;
-    /** The names that took their settings from here, and not from a factory of the application's own. */
-    private final Set<String> served = ConcurrentHashMap.newKeySet();
+    /** What each name was last given. Names from a factory of the application's own are not here. */
+    private final Map<String, CircuitBreakerConfig> served = new ConcurrentHashMap<>();
 
     private volatile ServiceConfigs properties;
 
@@ -32,8 +32,9 @@ final class LiveConfigs {
     }
 
     CircuitBreakerConfig configFor(String name) {
-        served.add(name);
-        return customized(name, properties);
+        CircuitBreakerConfig config = customized(name, properties);
+        served.put(name, config);
+        return config;
     }
 
     /** Works out every change before it applies one, so that a mistake changes nothing. */
@@ -42,9 +43,10 @@ final class LiveConfigs {
         try {
             ServiceConfigs fresh = new ServiceConfigs(environment);
             for (CircuitBreaker breaker : registry.getAll()) {
-                String name = breaker.getName();
-                if (served.contains(name) && !fresh.configFor(name).equals(properties.configFor(name))) {
-                    changes.put(breaker, customized(name, fresh));
+                CircuitBreakerConfig before = served.get(breaker.getName());
+                CircuitBreakerConfig after = before == null ? null : customized(breaker.getName(), fresh);
+                if (before != null && after != null && !everything(after).equals(everything(before))) {
+                    changes.put(breaker, after);
                 }
             }
             properties = fresh;
@@ -54,7 +56,23 @@ final class LiveConfigs {
                             + bad.getMessage());
             return;
         }
-        changes.forEach(CircuitBreaker::reconfigure);
+        changes.forEach((breaker, config) -> {
+            served.put(breaker.getName(), config);
+            breaker.reconfigure(config);
+        });
+    }
+
+    /** A configuration's {@code equals} leaves out the settings that its rule does not use, but they can still be read. */
+    private static List<Object> everything(CircuitBreakerConfig config) {
+        return List.of(
+                config,
+                config.failureThreshold(),
+                config.successThreshold(),
+                config.openTimeout(),
+                config.halfOpenMaxAttempts(),
+                config.windowCalls(),
+                config.windowDuration(),
+                config.minimumCalls());
     }
 
     private CircuitBreakerConfig customized(String name, ServiceConfigs from) {

@@ -4,6 +4,7 @@ import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.spring.autoconfigure.CircuitBreakerProperties.Settings;
 import dev.circuitbreaker.spring.setup.SetupException;
+import dev.circuitbreaker.spring.setup.Warnings;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -12,7 +13,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
-import org.apache.commons.logging.LogFactory;
 import org.springframework.core.env.ConfigurableEnvironment;
 
 /** The settings for every name, read from the environment and checked whole. Immutable. */
@@ -26,8 +26,9 @@ final class ServiceConfigs {
     private final Hosts hosts = new Hosts();
 
     ServiceConfigs(ConfigurableEnvironment environment) {
-        Spellings spellings = new Spellings(environment);
         StrictBinder binder = new StrictBinder(environment);
+        Warnings warnings = binder.warnings();
+        Spellings spellings = new Spellings(environment, warnings);
         CircuitBreakerProperties properties =
                 binder.bind(CircuitBreakerProperties.PREFIX, CircuitBreakerProperties.class);
 
@@ -58,9 +59,10 @@ final class ServiceConfigs {
             names.add(spelt);
             level.hosts().forEach(host -> hosts.add(spelt, level.path(), host));
             level.idleKeys(config)
-                    .forEach(key -> LogFactory.getLog(ServiceConfigs.class)
-                            .warn(level.path() + "." + key
-                                    + " has no effect: the service's rule for opening does not use it."));
+                    .forEach(key -> warnings.warn(
+                            level.path() + "." + key
+                                    + " has no effect: the service's rule for opening does not use it.",
+                            "Remove it, or choose a rule that does."));
         });
         namesInFiles = spellings.inFiles();
         namesInFiles.forEach(this::checkName);

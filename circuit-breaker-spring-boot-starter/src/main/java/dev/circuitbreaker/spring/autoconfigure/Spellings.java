@@ -1,6 +1,7 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
 import dev.circuitbreaker.spring.setup.SetupException;
+import dev.circuitbreaker.spring.setup.Warnings;
 import java.util.LinkedHashSet;
 import java.util.Locale;
 import java.util.Set;
@@ -8,7 +9,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.commons.logging.LogFactory;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.EnumerablePropertySource;
 import org.springframework.core.env.PropertySource;
@@ -35,7 +35,10 @@ final class Spellings {
     private final Set<String> inSplitVariables = new LinkedHashSet<>();
     private final Set<String> unreadPrefixes = new LinkedHashSet<>();
 
-    Spellings(ConfigurableEnvironment environment) {
+    private final Warnings warnings;
+
+    Spellings(ConfigurableEnvironment environment, Warnings warnings) {
+        this.warnings = warnings;
         for (PropertySource<?> source : environment.getPropertySources()) {
             if (source instanceof EnumerablePropertySource<?> listed) {
                 Stream.of(listed.getPropertyNames())
@@ -43,9 +46,9 @@ final class Spellings {
                                 source instanceof SystemEnvironmentPropertySource ? this::readVariable : this::readKey);
             }
         }
-        unreadPrefixes.forEach(prefix -> LogFactory.getLog(Spellings.class)
-                .warn("No circuit breaker reads the keys under " + prefix
-                        + ". Settings go under circuit-breaker.defaults or circuit-breaker.services.<name>."));
+        unreadPrefixes.forEach(prefix -> warnings.warn(
+                "No circuit breaker reads the keys under " + prefix + ".",
+                "Settings go under circuit-breaker.defaults or circuit-breaker.services.<name>."));
     }
 
     /** Returns the names in files and arguments. Unlike an environment variable's, these are spelt in full. */
@@ -90,9 +93,9 @@ final class Spellings {
         } else if (VARIABLE.matcher(upper).matches()
                 && !split.matches()
                 && !JOINED_VARIABLE.matcher(upper).matches()) {
-            LogFactory.getLog(Spellings.class)
-                    .warn("Environment variable " + variable
-                            + " matches no setting. Split all of its words or none, as in CIRCUIT_BREAKER_SERVICES_MY_API_OPEN_TIMEOUT"
+            warnings.warn(
+                    "Environment variable " + variable + " matches no setting.",
+                    "Split all of its words or none, as in CIRCUIT_BREAKER_SERVICES_MY_API_OPEN_TIMEOUT"
                             + " or CIRCUITBREAKER_SERVICES_MYAPI_OPENTIMEOUT.");
         }
     }

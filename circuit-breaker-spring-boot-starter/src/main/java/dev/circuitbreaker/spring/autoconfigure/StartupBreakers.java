@@ -1,12 +1,12 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.spring.setup.Warnings;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
-import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 
@@ -17,7 +17,14 @@ final class StartupBreakers implements SmartInitializingSingleton {
     private final Supplier<Set<String>> annotatedNames;
     private final Map<String, String> byRelaxedName = new ConcurrentHashMap<>();
 
-    StartupBreakers(CircuitBreakerRegistry registry, ServiceConfigs configs, Supplier<Set<String>> annotatedNames) {
+    private final Warnings warnings;
+
+    StartupBreakers(
+            CircuitBreakerRegistry registry,
+            ServiceConfigs configs,
+            Supplier<Set<String>> annotatedNames,
+            Warnings warnings) {
+        this.warnings = warnings;
         this.registry = registry;
         this.configs = configs;
         this.annotatedNames = annotatedNames;
@@ -48,16 +55,18 @@ final class StartupBreakers implements SmartInitializingSingleton {
     }
 
     /** Code and HTTP clients use services too, so settings that no annotation names are not always a mistake. */
-    private static void report(List<String> unclaimed, List<String> unconfigured) {
-        Log log = LogFactory.getLog(StartupBreakers.class);
+    private void report(List<String> unclaimed, List<String> unconfigured) {
         for (String name : unclaimed) {
             Names.nearMiss(name, unconfigured)
-                    .ifPresent(meant -> log.warn("No annotation names circuit-breaker.services." + name + ", and '"
-                            + meant + "' has no settings. Did you mean '" + meant + "'?"));
+                    .ifPresent(meant -> warnings.warn(
+                            "No annotation names circuit-breaker.services." + name + ", and '" + meant
+                                    + "' has no settings.",
+                            "Did you mean '" + meant + "'?"));
         }
         if (!unclaimed.isEmpty() && !unconfigured.isEmpty()) {
-            log.info("Circuit breakers " + unconfigured
-                    + " run on the defaults, and no annotation names the configured services " + unclaimed);
+            LogFactory.getLog(StartupBreakers.class)
+                    .info("Circuit breakers " + unconfigured
+                            + " run on the defaults, and no annotation names the configured services " + unclaimed);
         }
     }
 }

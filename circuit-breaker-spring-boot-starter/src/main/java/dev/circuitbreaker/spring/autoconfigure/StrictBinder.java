@@ -1,7 +1,9 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
 import dev.circuitbreaker.spring.setup.SetupException;
+import dev.circuitbreaker.spring.setup.Warnings;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -9,7 +11,6 @@ import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindContext;
 import org.springframework.boot.context.properties.bind.BindException;
@@ -35,6 +36,7 @@ final class StrictBinder {
     private static final String SERVICES = CircuitBreakerProperties.PREFIX + ".services";
 
     private final Binder binder;
+    private @Nullable Warnings warnings;
 
     StrictBinder(Environment environment) {
         PlaceholdersResolver placeholders = new PropertySourcesPlaceholdersResolver(environment);
@@ -44,8 +46,22 @@ final class StrictBinder {
                 value -> placeholders.resolvePlaceholders(value instanceof String text ? text.strip() : value));
     }
 
+    Warnings warnings() {
+        if (warnings == null) {
+            warnings =
+                    new Warnings(Boolean.TRUE.equals(find(CircuitBreakerProperties.PREFIX + ".strict", Boolean.class)));
+        }
+        return warnings;
+    }
+
     <T> T bind(String name, Class<T> type) {
-        return explained(() -> binder.bindOrCreate(name, Bindable.of(type), new Handler()));
+        Handler handler = new Handler();
+        T bound = explained(() -> binder.bindOrCreate(name, Bindable.of(type), handler));
+        handler.doubtful.forEach(property -> warnings()
+                .warn(
+                        place(property) + " is " + property.getValue() + " seconds.",
+                        "If you mean milliseconds, add 'ms'; if not, 's'."));
+        return bound;
     }
 
     <T> @Nullable T find(String name, Class<T> type) {
@@ -113,6 +129,9 @@ final class StrictBinder {
 
     /** Environment variables and system properties may belong to others, so unknown ones do not stop start-up. */
     private static final class Handler extends NoUnboundElementsBindHandler {
+        /** Durations whose unit is in doubt. */
+        final List<ConfigurationProperty> doubtful = new ArrayList<>();
+
         Handler() {
             super(
                     BindHandler.DEFAULT,
@@ -134,9 +153,7 @@ final class StrictBinder {
             if (result instanceof Duration
                     && property != null
                     && property.getValue().toString().strip().matches("\\d{4,}")) {
-                LogFactory.getLog(StrictBinder.class)
-                        .warn(place(property) + " is " + property.getValue()
-                                + " seconds. If you mean milliseconds, add 'ms'; if not, 's'.");
+                doubtful.add(property);
             }
             return super.onSuccess(name, target, context, result);
         }

@@ -27,13 +27,7 @@ final class BlockingFactory extends CircuitBreakerFactory<CircuitBreakerConfig, 
         return new CircuitBreaker() {
             @Override
             public <T> T run(Supplier<T> call, Function<Throwable, T> fallback) {
-                try {
-                    return breaker.execute(call::get);
-                } catch (Throwable thrown) {
-                    T answer = fallback.apply(thrown);
-                    breaker.recordFallback();
-                    return answer;
-                }
+                return breaker.execute(call::get, new CloudFallback<T>(), fallback);
             }
         };
     }

@@ -3,9 +3,9 @@ package dev.circuitbreaker.spring.cloud;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
-import dev.circuitbreaker.core.Permit;
-import dev.circuitbreaker.spring.reactive.Publishers;
+import dev.circuitbreaker.spring.reactive.PublisherCall;
 import java.util.function.Function;
+import org.reactivestreams.Publisher;
 import org.springframework.cloud.client.circuitbreaker.ConfigBuilder;
 import org.springframework.cloud.client.circuitbreaker.ReactiveCircuitBreaker;
 import org.springframework.cloud.client.circuitbreaker.ReactiveCircuitBreakerFactory;
@@ -27,12 +27,12 @@ final class ReactiveFactory
         return new ReactiveCircuitBreaker() {
             @Override
             public <T> Mono<T> run(Mono<T> call, Function<Throwable, Mono<T>> fallback) {
-                return Publishers.<T>mono(breaker, () -> call, Permit::returned, Publishers.Recovery.always(fallback));
+                return PublisherCall.mono(breaker, () -> call, new CloudFallback<Publisher<T>>(), fallback);
             }
 
             @Override
             public <T> Flux<T> run(Flux<T> call, Function<Throwable, Flux<T>> fallback) {
-                return Publishers.<T>flux(breaker, () -> call, Publishers.Recovery.always(fallback));
+                return PublisherCall.flux(breaker, () -> call, new CloudFallback<Publisher<T>>(), fallback);
             }
         };
     }

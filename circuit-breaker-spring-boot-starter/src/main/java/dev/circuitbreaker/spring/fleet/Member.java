@@ -33,8 +33,8 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
     private final String name;
     private final RedisConnectionFactory connections;
     private final CircuitBreakerRegistry registry;
-    private final Errands errands = new Errands();
-    private final Ledger ledger;
+    private final ListenerThreads listenerThreads = new ListenerThreads();
+    private final AppliedCommands applied;
     private final SingletonSupplier<String> instance =
             SingletonSupplier.of(() -> ManagementFactory.getRuntimeMXBean().getName() + "/"
                     + UUID.randomUUID().toString().substring(0, 8));
@@ -47,14 +47,14 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
         this.name = name;
         this.connections = connections;
         this.registry = registry;
-        this.ledger = new Ledger(registry, errands);
+        this.applied = new AppliedCommands(registry, listenerThreads);
     }
 
     @Override
     public @Nullable String send(CircuitBreaker breaker, Command command) {
         try {
             String target = breaker.getName();
-            ledger.learn(link().store.command(COMMAND_PATIENCE, target, ledger.seq(target), command));
+            applied.learn(link().store.command(COMMAND_PATIENCE, target, applied.seq(target), command));
             return null;
         } catch (Store.Unavailable lost) {
             applyHere(breaker, command);
@@ -65,7 +65,7 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
 
     @Override
     public void applyHere(CircuitBreaker breaker, Command command) {
-        ledger.applyHere(breaker, command);
+        applied.applyHere(breaker, command);
     }
 
     @Override
@@ -119,7 +119,8 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
     public synchronized void start() {
         if (link == null) {
             Store store = new Store(connections, name);
-            Poller poller = new Poller(store, ledger, () -> errands.run(registry::getStates), instance::obtain);
+            Poller poller =
+                    new Poller(store, applied, () -> listenerThreads.run(registry::getStates), instance::obtain);
             link = new Link(store, poller);
             poller.start();
         }
@@ -147,7 +148,7 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
     @Override
     public void destroy() {
         stop();
-        errands.close();
+        listenerThreads.close();
     }
 
     @Override

@@ -33,7 +33,7 @@ final class Poller implements AutoCloseable {
     private static final int MAX_REPORTED = 2000;
 
     private final Store store;
-    private final Ledger ledger;
+    private final AppliedCommands applied;
     private final Supplier<Optional<Map<String, CircuitState>>> reading;
     private final Supplier<String> instance;
     private final ScheduledExecutorService timer =
@@ -45,11 +45,11 @@ final class Poller implements AutoCloseable {
 
     Poller(
             Store store,
-            Ledger ledger,
+            AppliedCommands applied,
             Supplier<Optional<Map<String, CircuitState>>> reading,
             Supplier<String> instance) {
         this.store = store;
-        this.ledger = ledger;
+        this.applied = applied;
         this.reading = reading;
         this.instance = instance;
     }
@@ -119,7 +119,7 @@ final class Poller implements AutoCloseable {
         List<List<String>> rows = store.run(PATIENCE, request);
         reported = Boolean.parseBoolean(rows.get(0).get(1)) ? states : null;
         if (!revision.equals(rows.get(0).get(0))) {
-            restore(ledger.reconcile(rows.subList(1, rows.size())));
+            restore(applied.reconcile(rows.subList(1, rows.size())));
             revision = rows.get(0).get(0);
             return !id.isEmpty() && !states.equals(states());
         }
@@ -131,10 +131,10 @@ final class Poller implements AutoCloseable {
         return reading.get().orElseGet(() -> Objects.requireNonNullElse(reported, Map.of()));
     }
 
-    private void restore(List<Directive> lost) throws Store.Unavailable {
+    private void restore(List<StoredCommand> lost) throws Store.Unavailable {
         if (!lost.isEmpty()) {
             List<String> request = new ArrayList<>(List.of("restore"));
-            lost.forEach(directive -> Collections.addAll(request, directive.name(), directive.json()));
+            lost.forEach(given -> Collections.addAll(request, given.name(), given.json()));
             store.run(PATIENCE, request);
         }
     }

@@ -64,12 +64,12 @@ final class Store implements AutoCloseable {
     }
 
     /** Stores a command, unless it reaches Redis after the sender has stopped waiting. */
-    Directive command(Duration patience, String name, long knownSeq, Command command) throws Unavailable {
+    StoredCommand command(Duration patience, String name, long knownSeq, Command command) throws Unavailable {
         long deadline = System.nanoTime() + patience.toNanos();
         return await(patience, () -> {
             long now = Long.parseLong(execute(List.of("time")).get(0).get(0));
             Duration duration = command.duration();
-            return Directive.of(execute(List.of(
+            return StoredCommand.of(execute(List.of(
                             "command",
                             Long.toString(now + TimeUnit.NANOSECONDS.toMillis(deadline - System.nanoTime())),
                             name,

@@ -1,8 +1,8 @@
 package dev.circuitbreaker.spring.http;
 
-import dev.circuitbreaker.core.CircuitBreaker;
-import dev.circuitbreaker.core.Permit;
+import dev.circuitbreaker.core.CallHandler;
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpRequest;
 import org.springframework.http.client.ClientHttpRequestExecution;
 import org.springframework.http.client.ClientHttpRequestInterceptor;
@@ -12,24 +12,34 @@ import org.springframework.web.client.RestTemplate;
 
 /** Protects {@code RestClient} and {@code RestTemplate}. */
 record BlockingClientGuard(HostBreakers breakers) implements ClientHttpRequestInterceptor {
+    private static final CallHandler<HttpRequest, ClientHttpResponse> BY_STATUS = new CallHandler<>() {
+        @Override
+        public @Nullable Object evidence(HttpRequest request, @Nullable Object ending) {
+            try {
+                return ending instanceof ClientHttpResponse response
+                        ? HostBreakers.evidence(response.getStatusCode(), response.getHeaders())
+                        : ending;
+            } catch (IOException unreadable) {
+                return unreadable;
+            }
+        }
+    };
+
     @Override
     public ClientHttpResponse intercept(HttpRequest request, byte[] body, ClientHttpRequestExecution execution)
             throws IOException {
-        CircuitBreaker breaker = breakers.of(request.getURI());
-        Permit permit = breaker.tryAcquire();
-        if (permit == null) {
-            throw breaker.refusal();
-        }
-        ClientHttpResponse response = null;
+        return breakers.of(request.getURI()).execute(() -> send(request, body, execution), BY_STATUS, request);
+    }
+
+    /** Some clients wait for the response only when they are asked for its status. */
+    private static ClientHttpResponse send(HttpRequest request, byte[] body, ClientHttpRequestExecution execution)
+            throws IOException {
+        ClientHttpResponse response = execution.execute(request, body);
         try {
-            response = execution.execute(request, body);
-            HostBreakers.report(permit, response.getStatusCode(), response.getHeaders());
+            response.getStatusCode();
             return response;
         } catch (Throwable thrown) {
-            permit.threw(thrown);
-            if (response != null) {
-                response.close();
-            }
+            response.close();
             throw thrown;
         }
     }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.Outcome;
-import dev.circuitbreaker.core.Permit;
 import java.net.URI;
 import java.util.Locale;
 import java.util.function.BiFunction;
@@ -17,7 +16,7 @@ import org.springframework.web.client.HttpServerErrorException;
 import org.springframework.web.util.UriComponents;
 import org.springframework.web.util.UriComponentsBuilder;
 
-/** Internal. Finds the breaker for a request, and reports the response to it. */
+/** Internal. Finds the breaker for a request, and says how its response counts. */
 public final class HostBreakers {
     private static final String NAME = "http";
 
@@ -48,13 +47,12 @@ public final class HostBreakers {
     }
 
     /** A failed response counts as the exception that {@code RestClient} makes of it. Its body is not touched. */
-    static void report(Permit permit, HttpStatusCode status, HttpHeaders headers) {
+    static Object evidence(HttpStatusCode status, HttpHeaders headers) {
         if (Statuses.of(status, null) == Outcome.SUCCESS) {
-            permit.success();
-        } else if (status.is4xxClientError()) {
-            permit.threw(HttpClientErrorException.create(status, "", headers, new byte[0], null));
-        } else {
-            permit.threw(HttpServerErrorException.create(status, "", headers, new byte[0], null));
+            return Outcome.SUCCESS;
         }
+        return status.is4xxClientError()
+                ? HttpClientErrorException.create(status, "", headers, new byte[0], null)
+                : HttpServerErrorException.create(status, "", headers, new byte[0], null);
     }
 }

@@ -45,12 +45,16 @@ public final class BreakerMeters implements MeterBinder {
             calls("failure", CircuitBreakerSnapshot::failures);
             calls("ignored", CircuitBreakerSnapshot::ignored);
             calls("rejected", CircuitBreakerSnapshot::rejected);
+            counter(
+                    "keys.evicted",
+                    "Keyed breakers dropped to stay within max-keys",
+                    CircuitBreakerSnapshot::evictedKeys);
             counter("fallbacks", "Calls that a fallback answered", CircuitBreakerSnapshot::fallbacks);
         }
 
         private long keysIn(CircuitState state) {
-            return breakers.getKeys(breaker.getName()).values().stream()
-                    .filter(keyed -> keyed.getState() == state)
+            return breakers.getKeySnapshots(breaker.getName()).values().stream()
+                    .filter(keyed -> keyed.state() == state)
                     .count();
         }
 

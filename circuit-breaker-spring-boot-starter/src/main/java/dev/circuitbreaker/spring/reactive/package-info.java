@@ -1,4 +1,4 @@
-/** Internal. Protects Reactor's publishers, for the annotation, {@code WebClient} and Spring Cloud alike. */
+/** Internal. Protects publishers, for the annotation, {@code WebClient} and Spring Cloud alike. */
 @NullMarked
 package dev.circuitbreaker.spring.reactive;
 

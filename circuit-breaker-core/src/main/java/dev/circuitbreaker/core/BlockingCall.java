@@ -1,0 +1,63 @@
+package dev.circuitbreaker.core;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.circuitbreaker.core.state.Admission;
+import dev.circuitbreaker.core.state.Refusal;
+import dev.circuitbreaker.core.state.StateMachine;
+import dev.circuitbreaker.core.util.Causes;
+import dev.circuitbreaker.core.util.Clock;
+import org.jspecify.annotations.Nullable;
+
+/** A call whose outcome is what it returns or throws: acquire, call, report, fall back. It allocates nothing. */
+final class BlockingCall {
+    private BlockingCall() {}
+
+    /** Throws whatever the operation or its fallback throws, which the callers' signatures declare. */
+    static <C, T extends @Nullable Object> T run(
+            StateMachine machine, CircuitBreaker.Call<T, ?> operation, CallHandler<C, T> handler, C context) {
+        requireNonNull(operation, "operation");
+        long start = Clock.UNREAD;
+        Admission admission = machine.fastPath();
+        if (admission == null) {
+            start = machine.arrive();
+            admission = machine.admit(start);
+            if (admission instanceof Refusal refusal) {
+                return fallBack(
+                        machine, Permit.exception(machine, refusal), CallHandler.Cause.REFUSED, handler, context);
+            }
+        }
+        T result;
+        try {
+            result = admission.holdsSlot() ? Permit.sharingSlot(admission, operation) : operation.call();
+        } catch (Throwable thrown) {
+            Permit permit = new Permit(machine, admission, start);
+            return fallBack(machine, thrown, permit.threw(thrown, handler, context), handler, context);
+        }
+        Object evidence = Permit.evidence(handler, context, result);
+        Outcome outcome = evidence == result ? machine.classify(result) : Permit.outcomeOf(machine, evidence);
+        machine.end(admission, start, outcome, evidence);
+        return result;
+    }
+
+    private static <C, T extends @Nullable Object> T fallBack(
+            StateMachine machine, Throwable thrown, CallHandler.Cause cause, CallHandler<C, T> handler, C context) {
+        CircuitBreaker.Call<? extends T, ?> fallback = handler.fallbackFor(context, thrown, cause);
+        if (fallback == null) {
+            throw rethrow(thrown);
+        }
+        try {
+            T answer = fallback.call();
+            machine.group.totals.fallbacks.increment();
+            return answer;
+        } catch (Throwable fresh) {
+            Causes.attach(fresh, thrown);
+            throw rethrow(fresh);
+        }
+    }
+
+    @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
+    private static <X extends Throwable> X rethrow(Throwable thrown) throws X {
+        throw (X) thrown;
+    }
+}

@@ -1,0 +1,47 @@
+package dev.circuitbreaker.core;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Adapts protected calls to a framework: it chooses their fallbacks, and says what the breaker is to judge. Applications
+ * do not need it. One handler serves many calls, and each call brings its own context.
+ *
+ * @param <C> the context of one call
+ * @param <R> what the call and its fallbacks return
+ * @see CircuitBreaker#execute(CircuitBreaker.Call, CallHandler, Object)
+ */
+public interface CallHandler<C, R extends @Nullable Object> {
+
+    /** Why a call has no result. */
+    enum Cause {
+        /** This breaker refused, so the call was not made. */
+        REFUSED,
+        /** The call threw something that counted as a failure, or the refusal of a breaker further in. */
+        FAILED,
+        /** The call threw something else. */
+        OTHER
+    }
+
+    /**
+     * Chooses the fallback for a call that has no result.
+     *
+     * @param context the call's context
+     * @param thrown the refusal, or what the call threw
+     * @param cause how that counted
+     * @return the code that answers in the call's place, or null to pass {@code thrown} on to the caller
+     */
+    default CircuitBreaker.@Nullable Call<? extends R, ?> fallbackFor(C context, Throwable thrown, Cause cause) {
+        return null;
+    }
+
+    /**
+     * Says what the breaker is to judge. The caller still gets the call's own value or exception.
+     *
+     * @param context the call's context
+     * @param ending the call's value, or what it threw
+     * @return {@code ending} itself, an exception to judge in its place, or the {@link Outcome} that it counts as
+     */
+    default @Nullable Object evidence(C context, @Nullable Object ending) {
+        return ending;
+    }
+}

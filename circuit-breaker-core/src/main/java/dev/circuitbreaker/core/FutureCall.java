@@ -1,0 +1,139 @@
+package dev.circuitbreaker.core;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.circuitbreaker.core.state.Admission;
+import dev.circuitbreaker.core.state.Refusal;
+import dev.circuitbreaker.core.state.StateMachine;
+import dev.circuitbreaker.core.util.Causes;
+import dev.circuitbreaker.core.util.Log;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A call whose outcome arrives in a {@link CompletionStage}, as the future that its caller holds. */
+final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<T> {
+    private final StateMachine machine;
+    private final CallHandler<C, CompletionStage<T>> handler;
+    private final C context;
+    private volatile @Nullable Permit permit;
+    /** The stage that it waits for: the call's, and then a fallback's. */
+    private volatile @Nullable CompletionStage<T> source;
+    /** Raised before the future ends, so that no fallback starts for a caller who has left. */
+    private volatile boolean abandoned;
+
+    FutureCall(StateMachine machine, CallHandler<C, CompletionStage<T>> handler, C context) {
+        this.machine = machine;
+        this.handler = handler;
+        this.context = context;
+    }
+
+    CompletableFuture<T> start(CircuitBreaker.Call<? extends CompletionStage<T>, ?> operation) {
+        requireNonNull(operation, "operation");
+        long start = machine.arrive();
+        Admission admission = machine.admit(start);
+        if (admission instanceof Refusal refusal) {
+            fallBack(Permit.exception(machine, refusal), CallHandler.Cause.REFUSED);
+            return this;
+        }
+        Permit granted = new Permit(machine, admission, start);
+        permit = granted;
+        follow(
+                () -> granted.call(operation),
+                value -> {
+                    granted.returned(value, handler, context);
+                    complete(value);
+                },
+                thrown -> fallBack(thrown, granted.threw(thrown, handler, context)));
+        return this;
+    }
+
+    @Override
+    public boolean cancel(boolean interrupt) {
+        return abandon(Permit::ignore, () -> super.cancel(interrupt));
+    }
+
+    /** This is how {@code orTimeout} ends a future. */
+    @Override
+    public boolean completeExceptionally(Throwable thrown) {
+        BooleanSupplier end = () -> super.completeExceptionally(thrown);
+        if (thrown instanceof TimeoutException) {
+            return abandon(granted -> granted.failure(thrown), end);
+        }
+        return thrown instanceof CancellationException ? abandon(Permit::ignore, end) : end.getAsBoolean();
+    }
+
+    /** Counts the call before its caller can see it end, and then cancels its source. */
+    private boolean abandon(Consumer<Permit> report, BooleanSupplier end) {
+        abandoned = true;
+        Permit granted = permit;
+        if (granted != null) {
+            report.accept(granted);
+        }
+        boolean ended = end.getAsBoolean();
+        cancelSource();
+        return ended;
+    }
+
+    private void cancelSource() {
+        CompletionStage<T> stage = source;
+        try {
+            if (stage != null) {
+                stage.toCompletableFuture().cancel(true);
+            }
+        } catch (UnsupportedOperationException cannotBeCancelled) {
+            // A stage need not offer this, and then runs to its end.
+        }
+    }
+
+    private void fallBack(Throwable thrown, CallHandler.Cause cause) {
+        if (abandoned) {
+            return;
+        }
+        var fallback = isDone() ? null : handler.fallbackFor(context, thrown, cause);
+        if (fallback == null) {
+            super.completeExceptionally(thrown);
+            return;
+        }
+        follow(
+                fallback,
+                value -> {
+                    machine.group.totals.fallbacks.increment();
+                    complete(value);
+                },
+                fresh -> {
+                    Causes.attach(fresh, thrown);
+                    super.completeExceptionally(fresh);
+                });
+    }
+
+    /** Starts a stage, and passes its end on. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The callbacks do not throw.
+    private void follow(
+            CircuitBreaker.Call<? extends CompletionStage<T>, ?> starter,
+            Consumer<T> onValue,
+            Consumer<Throwable> onError) {
+        try {
+            CompletionStage<T> stage = requireNonNull(
+                    starter.call(),
+                    () -> Log.subject(machine.group.name, null) + " was given null in place of a CompletionStage");
+            source = stage;
+            if (abandoned) {
+                cancelSource();
+            }
+            stage.whenComplete((value, thrown) -> {
+                if (thrown == null) {
+                    onValue.accept(value);
+                } else {
+                    onError.accept(Causes.unwrap(thrown));
+                }
+            });
+        } catch (Throwable thrown) {
+            onError.accept(Causes.unwrap(thrown));
+        }
+    }
+}

@@ -1,0 +1,121 @@
+package dev.circuitbreaker.core.rules;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.CircuitBreakerException;
+import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.OutcomeClassifier;
+import dev.circuitbreaker.core.util.Causes;
+import dev.circuitbreaker.core.util.Log;
+import java.io.InterruptedIOException;
+import java.lang.System.Logger.Level;
+import java.net.SocketTimeoutException;
+import java.nio.channels.ClosedByInterruptException;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Decides how a call counts. It runs users' code, so it never throws: a probe must always give its slot back. */
+public final class Classification {
+    public static final OutcomeClassifier PLAIN = new OutcomeClassifier() {};
+
+    /** Stands for the result of a void operation, which no classifier is asked about. */
+    public static final Object NO_RESULT = new Object();
+
+    private static final Pattern TIMEOUT = Pattern.compile("time(d )?out", Pattern.CASE_INSENSITIVE);
+
+    private final String name;
+    private final OutcomeClassifier classifier;
+    private volatile boolean warned;
+
+    public Classification(String name, OutcomeClassifier classifier) {
+        this.name = name;
+        this.classifier = classifier;
+    }
+
+    public boolean hasClassifier() {
+        return classifier != PLAIN;
+    }
+
+    /** {@code isFailure} is the setting {@code recordResult}, if there is one. */
+    @SuppressWarnings("NullAway") // The predicate gets null results too, as its Javadoc says.
+    public Outcome ofResult(@Nullable Predicate<Object> isFailure, @Nullable Object result) {
+        try {
+            if (result == NO_RESULT) {
+                return Outcome.SUCCESS;
+            }
+            Outcome outcome = requireNonNull(classifier.ofResult(result));
+            return isFailure != null && isFailure.test(result) ? asFailure(outcome) : outcome;
+        } catch (Throwable broken) {
+            return unclassified(broken);
+        }
+    }
+
+    public static boolean isRefusal(Throwable thrown) {
+        return !(thrown instanceof Error) && Causes.any(thrown, CircuitBreakerException.class::isInstance);
+    }
+
+    public Outcome ofException(CircuitBreakerConfig config, Throwable thrown) {
+        try {
+            return requireNonNull(classify(config, thrown));
+        } catch (Throwable broken) {
+            return unclassified(broken);
+        }
+    }
+
+    private Outcome classify(CircuitBreakerConfig config, Throwable thrown) {
+        if (thrown instanceof Error
+                || isRefusal(thrown)
+                || isListed(thrown, config.ignoreExceptions())
+                || (Causes.any(thrown, Classification::isAbandonment)
+                        && !Causes.any(thrown, Classification::isTimeout))) {
+            return Outcome.IGNORED;
+        }
+        if (config.recordExceptions().isEmpty()) {
+            return classifier.ofException(thrown);
+        }
+        return isListed(thrown, config.recordExceptions())
+                ? asFailure(classifier.ofException(thrown))
+                : Outcome.SUCCESS;
+    }
+
+    /** The settings have called it a failure; the classifier may still know of a wait. */
+    private static Outcome asFailure(Outcome classified) {
+        return classified.isFailure() ? classified : Outcome.FAILURE;
+    }
+
+    private static boolean isAbandonment(Throwable cause) {
+        return cause instanceof InterruptedException
+                || cause instanceof InterruptedIOException
+                || cause instanceof ClosedByInterruptException
+                || cause instanceof CancellationException;
+    }
+
+    /**
+     * Timeouts share no type: sockets and Apache extend {@code InterruptedIOException}, Kotlin extends {@code
+     * CancellationException}, and OkHttp says so only in the message.
+     */
+    private static boolean isTimeout(Throwable cause) {
+        return cause instanceof SocketTimeoutException
+                || cause instanceof TimeoutException
+                || cause.getClass().getSimpleName().contains("Timeout")
+                || (cause instanceof InterruptedIOException
+                        && TIMEOUT.matcher(String.valueOf(cause.getMessage())).find());
+    }
+
+    private static boolean isListed(Throwable thrown, List<Class<? extends Throwable>> types) {
+        return !types.isEmpty() && Causes.any(thrown, cause -> types.stream().anyMatch(type -> type.isInstance(cause)));
+    }
+
+    private Outcome unclassified(Throwable broken) {
+        // One warning a breaker: the same bug may fire on every call.
+        Level level = warned ? Level.DEBUG : Level.WARNING;
+        warned = true;
+        Log.LOG.log(level, Log.subject(name, null) + " ignores a call that it could not classify", broken);
+        return Outcome.IGNORED;
+    }
+}

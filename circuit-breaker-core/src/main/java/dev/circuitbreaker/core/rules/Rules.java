@@ -1,0 +1,71 @@
+package dev.circuitbreaker.core.rules;
+
+import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.util.Clock;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** Makes one breaker's rules from its settings, and keeps what they learn across phases. Use it under the breaker's lock. */
+public final class Rules {
+    private final Clock clock;
+    private CircuitBreakerConfig config;
+    private @Nullable TrafficStats stats;
+
+    public Rules(CircuitBreakerConfig config, Clock clock) {
+        this.config = config;
+        this.clock = clock;
+    }
+
+    public CircuitBreakerConfig config() {
+        return config;
+    }
+
+    public void reconfigure(CircuitBreakerConfig changed) {
+        config = changed;
+    }
+
+    /** Returns whether a trip rule's counts still mean the same under the later settings. */
+    public static boolean keepCounts(CircuitBreakerConfig before, CircuitBreakerConfig after) {
+        return countedBy(before).equals(countedBy(after));
+    }
+
+    private static Object countedBy(CircuitBreakerConfig config) {
+        return config.failureRateThreshold().isEmpty()
+                ? config.isAdaptive()
+                : config.windowDuration().<Object>map(span -> span).orElse(config.windowCalls());
+    }
+
+    /** Returns the rule for opening. It takes over the counts of an {@code earlier} one of its own kind. */
+    public TripRule trip(@Nullable TripRule earlier, long now) {
+        if (config.isAdaptive()) {
+            return earlier instanceof AdaptiveTrip ? earlier : new AdaptiveTrip(clock, stats());
+        }
+        if (config.failureRateThreshold().isEmpty()) {
+            return new FailuresInARow(
+                    config.failureThreshold(),
+                    earlier instanceof FailuresInARow same ? same.run() : new AtomicInteger());
+        }
+        Window window = earlier instanceof FailureRate same
+                ? same.window
+                : config.windowDuration()
+                        .<Window>map(span -> new TimeWindow(span, clock, now))
+                        .orElseGet(() -> new CountWindow(config.windowCalls()));
+        return new FailureRate(config.failureRateThreshold().get(), config.minimumCalls(), window);
+    }
+
+    /** Returns the rule for closing. It goes on from an {@code earlier} one of its own kind. */
+    public RecoveryRule recovery(@Nullable RecoveryRule earlier) {
+        if (config.isAdaptive()) {
+            return (earlier instanceof AdaptiveRecovery same ? same : AdaptiveRecovery.begin(clock, stats(), 0, false))
+                    .under(config);
+        }
+        return new FixedRecovery(config, earlier instanceof FixedRecovery same ? same : null);
+    }
+
+    private TrafficStats stats() {
+        if (stats == null) {
+            stats = new TrafficStats(clock.now());
+        }
+        return stats;
+    }
+}

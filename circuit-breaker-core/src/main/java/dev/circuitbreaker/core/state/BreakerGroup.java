@@ -1,0 +1,59 @@
+package dev.circuitbreaker.core.state;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.CircuitBreakerListener;
+import dev.circuitbreaker.core.OutcomeClassifier;
+import dev.circuitbreaker.core.StateChange;
+import dev.circuitbreaker.core.Ticker;
+import dev.circuitbreaker.core.rules.Classification;
+import dev.circuitbreaker.core.rules.Rules;
+import dev.circuitbreaker.core.util.Clock;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a name's own breaker and its keys share. */
+public final class BreakerGroup {
+    public final String name;
+    public final Clock clock;
+    public final Totals totals = new Totals();
+    public final Classification classification;
+    final List<CircuitBreakerListener> listeners;
+    volatile Revision revision;
+    /** Of the name's own breaker, and written under its lock. */
+    volatile List<Transition> history = List.of();
+
+    public BreakerGroup(
+            String name,
+            CircuitBreakerConfig config,
+            Ticker ticker,
+            OutcomeClassifier classifier,
+            List<CircuitBreakerListener> listeners) {
+        this.name = name;
+        this.clock = new Clock(ticker);
+        this.classification = new Classification(name, classifier);
+        this.listeners = listeners;
+        this.revision = new Revision(requireNonNull(config, "config"), null, 0, 0, classification.hasClassifier());
+    }
+
+    public CircuitBreakerConfig config() {
+        return revision.config;
+    }
+
+    public List<StateChange> history() {
+        return Collections.unmodifiableList(history);
+    }
+
+    /** Replaces the settings or the command, whichever is given. */
+    synchronized void revise(@Nullable CircuitBreakerConfig config, @Nullable ActiveHold hold) {
+        Revision before = revision;
+        CircuitBreakerConfig after = requireNonNullElse(config, before.config);
+        int version = before.countsVersion + (Rules.keepCounts(before.config, after) ? 0 : 1);
+        before.replaced = true;
+        revision = new Revision(
+                after, hold != null ? hold : before.hold, clock.now(), version, classification.hasClassifier());
+    }
+}

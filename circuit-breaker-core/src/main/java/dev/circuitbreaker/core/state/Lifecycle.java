@@ -1,0 +1,168 @@
+package dev.circuitbreaker.core.state;
+
+import static java.util.Objects.requireNonNullElseGet;
+
+import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.Command;
+import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.rules.Rules;
+import dev.circuitbreaker.core.rules.Verdict;
+import dev.circuitbreaker.core.util.Clock;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one place where a breaker changes phase: on a rule's verdict, a command, new settings or the passing of time.
+ *
+ * <p>One volatile field holds the current {@link Phase}, so reading it takes no lock. Every change takes this object's
+ * monitor, which is never held while users' code runs, the ticker aside. A change queues its event under the lock, and
+ * {@link #announce} delivers it after.
+ *
+ * <p>There is no timer. What time brings is dated to when it fell due, however much later a call or a read notices it. So
+ * reading changes no decision.
+ */
+public abstract class Lifecycle {
+    public final BreakerGroup group;
+    public final @Nullable String key;
+
+    /** Written after the phase that follows from it, so whoever sees a revision sees that phase too. */
+    volatile Revision revision;
+
+    volatile Phase phase;
+    /** The closed phase, while a success would change nothing but the total. */
+    volatile @Nullable Closed fastPath;
+
+    private final Rules rules;
+    /** Made at the first change, since most keys never have one. */
+    private volatile @Nullable EventQueue events;
+
+    Lifecycle(BreakerGroup group, @Nullable String key) {
+        this.group = group;
+        this.key = key;
+        this.revision = group.revision;
+        this.rules = new Rules(revision.config, group.clock);
+        ActiveHold hold = revision.hold;
+        long now = group.clock.now();
+        boolean held = hold != null && now < hold.endsAt;
+        this.phase = hold != null && held ? new Held(hold) : new Closed(rules, "started", now);
+        phase.sinceMillis = hold != null && held ? hold.givenMillis : System.currentTimeMillis();
+    }
+
+    /** Counts an outcome, and acts on the verdict if {@code origin} is still the current phase. */
+    abstract void count(Phase origin, Outcome outcome, @Nullable Object evidence, long start, long now);
+
+    /** Forces or holds it. A name's own breaker passes the command on to all its keys; a key keeps it to itself. */
+    public void apply(Command command) {
+        synchronized (this) {
+            long now = group.clock.now();
+            catchUp(now);
+            ActiveHold hold = new ActiveHold(command, now);
+            if (key == null) {
+                group.revise(null, hold);
+                catchUp(now);
+            } else {
+                obey(hold);
+            }
+        }
+        announce();
+    }
+
+    /** Changes the settings of the name and all its keys. */
+    public void reconfigure(CircuitBreakerConfig config) {
+        group.revise(config, null);
+        advance();
+        announce();
+    }
+
+    /** Delivers a few waiting events, and returns whether there were any. Call it with no lock held. */
+    public boolean announce() {
+        EventQueue queue = events;
+        return queue != null && queue.deliver();
+    }
+
+    boolean hasEventsWaiting() {
+        EventQueue queue = events;
+        return queue != null && !queue.isEmpty();
+    }
+
+    /** Brings the phase up to the present, and returns the reading of the clock, if that needed one. Announces nothing. */
+    long advance() {
+        boolean revised = revision.replaced;
+        long dueAt = phase.dueAt();
+        if (!revised && dueAt == Clock.NEVER) {
+            return Clock.UNREAD;
+        }
+        long now = group.clock.now();
+        if (revised || now >= dueAt) {
+            catchUp(now);
+        }
+        return now;
+    }
+
+    /** Acts on a verdict of the rule of {@code from}, if that is still the current phase. */
+    synchronized void follow(Phase from, Verdict verdict, Outcome last, long reading) {
+        if (from == phase) {
+            long at = group.clock.orNow(reading);
+            enter(
+                    verdict.opens()
+                            ? Open.after(from, rules, verdict.reason(), last, at)
+                            : new Closed(rules, verdict.reason(), at));
+        }
+    }
+
+    private synchronized void catchUp(long now) {
+        Revision latest = group.revision;
+        if (latest != revision) {
+            ActiveHold hold = latest.hold == revision.hold ? null : latest.hold;
+            passTime(hold == null ? latest.madeAt : hold.givenAt);
+            fastPath = null;
+            rules.reconfigure(latest.config);
+            if (hold == null) {
+                phase.reconfigure(rules, latest.countsVersion == revision.countsVersion, latest.madeAt);
+            } else {
+                obey(hold);
+            }
+            revision = latest;
+        }
+        passTime(now);
+    }
+
+    private void passTime(long now) {
+        for (Phase current = phase; current.dueAt() <= now; current = phase) {
+            if (current instanceof Open open) {
+                enter(open.next(rules));
+            } else if (current instanceof Held held) {
+                enter(held.next(rules));
+            } else {
+                // All of them reach the totals, even if the first few end the phase.
+                for (long at = current.dueAt(); at <= now; at = current.dueAt()) {
+                    if (current.takeSlowCall()) {
+                        count(current, Outcome.FAILURE, Totals.SLOW_CALL, Clock.UNREAD, at);
+                    }
+                }
+            }
+        }
+    }
+
+    private void obey(ActiveHold hold) {
+        enter(hold.endsAt > hold.givenAt ? new Held(hold) : new Closed(rules, hold.describe(), hold.givenAt));
+    }
+
+    private void enter(Phase next) {
+        long late = TimeUnit.NANOSECONDS.toMillis(group.clock.now() - next.since);
+        long wall = System.currentTimeMillis();
+        next.sinceMillis = Math.min(wall, Math.max(phase.sinceMillis, wall - late));
+        Transition transition = Transition.between(phase, next, group, key);
+        fastPath = null;
+        phase = next;
+        if (transition.from() != transition.to()) {
+            group.totals.countTransition(transition.to());
+        }
+        if (key == null) {
+            group.history = History.with(transition, group.history);
+        }
+        EventQueue queue = requireNonNullElseGet(events, () -> new EventQueue(group.listeners));
+        queue.add(transition);
+        events = queue;
+    }
+}

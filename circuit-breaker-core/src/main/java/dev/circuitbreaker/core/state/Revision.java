@@ -1,0 +1,37 @@
+package dev.circuitbreaker.core.state;
+
+import dev.circuitbreaker.core.CircuitBreakerConfig;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A name's settings and its latest command. Each breaker of the name checks whether the revision that it follows has been
+ * replaced when it is next used, so one write reaches every key at once.
+ */
+final class Revision {
+    final CircuitBreakerConfig config;
+    final @Nullable Predicate<Object> recordResult;
+    /** Whether a call that returns can be anything but a success. */
+    final boolean judgesResults;
+
+    final @Nullable ActiveHold hold;
+    final long madeAt;
+    /** Rises when settings make a rule's counts void, so that a key that missed some revisions can still tell. */
+    final int countsVersion;
+    /** Raised just before the next revision is published, so that nobody can have seen that while this is false. */
+    volatile boolean replaced;
+
+    Revision(
+            CircuitBreakerConfig config,
+            @Nullable ActiveHold hold,
+            long madeAt,
+            int countsVersion,
+            boolean hasClassifier) {
+        this.config = config;
+        this.recordResult = config.recordResult().orElse(null);
+        this.judgesResults = hasClassifier || recordResult != null;
+        this.hold = hold;
+        this.madeAt = madeAt;
+        this.countsVersion = countsVersion;
+    }
+}

@@ -1,0 +1,249 @@
+package dev.circuitbreaker.core.state;
+
+import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.CircuitBreakerException;
+import dev.circuitbreaker.core.CircuitBreakerException.Kind;
+import dev.circuitbreaker.core.CircuitState;
+import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.rules.Verdict;
+import dev.circuitbreaker.core.util.Causes;
+import dev.circuitbreaker.core.util.Clock;
+import java.util.Optional;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One breaker: it admits calls and counts their outcomes. {@link Lifecycle} makes the changes of phase that follow.
+ *
+ * <p><b>One way in.</b> {@link #admit} gives an {@link Admission} or a {@link Refusal}. A closed or open phase answers with
+ * no lock. A half-open one has slots, which the lock guards.
+ *
+ * <p><b>One way out.</b> {@link #end} gives the slot back, and {@link #count} takes the outcome to the totals and to the
+ * rule of the phase that admitted the call. If that phase is over, its rule is not asked.
+ *
+ * <p><b>The fast path.</b> Nearly always, one more success would change nothing in a closed phase's rule. A call that finds
+ * {@link #fastPath} set, before and after, only adds to the total, which halves its cost.
+ *
+ * <p><b>Accepted races.</b> A closed phase's verdict and the transition are two steps: between them, calls are admitted,
+ * reads say closed, and a success cannot undo the verdict. A wait starts at a reading of the clock taken before the phase
+ * is published, so it can be short by as long as that thread stalls. A failure on a key that is dropped at that moment is
+ * not held against its successor. A snapshot's totals are read one by one, so they may be a few calls apart.
+ */
+public final class StateMachine extends Lifecycle {
+    /** For a key, the name's own breaker. */
+    private final @Nullable StateMachine parent;
+
+    /** The group's, kept here because each step to it shows in the cost of a call. */
+    private final LongAdder successes = group.totals.successes;
+
+    public StateMachine(BreakerGroup group) {
+        super(group, null);
+        this.parent = null;
+    }
+
+    StateMachine(StateMachine parent, String key) {
+        super(parent.group, key);
+        this.parent = parent;
+    }
+
+    /** Returns the admission of a call that need not ask for one, or null. */
+    public @Nullable Admission fastPath() {
+        return revision.replaced ? null : fastPath;
+    }
+
+    /** Brings the breaker up to date for a call, and returns the call's start, if anything will need that. */
+    public long arrive() {
+        long now = advance();
+        if (announce()) {
+            // The call is not to blame for the listeners' time.
+            now = advance();
+        }
+        return phase instanceof Closed closed && !closed.timesNextCall() ? Clock.UNREAD : group.clock.orNow(now);
+    }
+
+    /** Answers a call that has just {@linkplain #arrive arrived}. */
+    public Admission admit(long start) {
+        Admission admission = ask(start);
+        while (admission == null) {
+            admission = ask(arrive());
+        }
+        if (!(admission instanceof Refusal refusal)) {
+            return admission;
+        }
+        boolean enforced = enforces(refusal);
+        (enforced ? group.totals.rejected : group.totals.wouldReject).increment();
+        return enforced ? refusal : Admission.UNCOUNTED;
+    }
+
+    /** Returns the current phase's answer, or null if that phase turns out to be over. */
+    private @Nullable Admission ask(long start) {
+        Phase current = phase;
+        if (current instanceof Closed closed) {
+            Verdict verdict = start == Clock.UNREAD ? null : closed.rule.onStart(start);
+            if (verdict == null) {
+                return closed.admit(start);
+            }
+            follow(closed, verdict, Outcome.FAILURE, start);
+            return null;
+        }
+        long now = group.clock.orNow(start);
+
+        if (!(current instanceof HalfOpen)) {
+            return now < current.dueAt() ? current.admit(now) : null;
+        }
+
+        synchronized (this) {
+            return current == phase ? current.admit(group.clock.now()) : null;
+        }
+    }
+
+    /** Returns the present phase, and announces nothing. */
+    public Phase current() {
+        advance();
+        return phase;
+    }
+
+    /** Returns what a call would be refused with right now, or null. Takes no slot. */
+    public @Nullable Refusal peek() {
+        Refusal refusal;
+        Phase seen;
+        do {
+            long now = advance();
+            seen = phase;
+            refusal = refusalOf(seen, now);
+        } while (seen != phase);
+        return refusal != null && enforces(refusal) ? refusal : null;
+    }
+
+    /** Returns what {@code seen} would refuse a call with, in either mode. */
+    public @Nullable Refusal refusalOf(Phase seen, long now) {
+        if (seen instanceof HalfOpen) {
+            synchronized (this) {
+                return seen.refusal(group.clock.now());
+            }
+        }
+        return seen instanceof Closed ? null : seen.refusal(group.clock.orNow(now));
+    }
+
+    private boolean enforces(Refusal refusal) {
+        return refusal.kind == Kind.FORCED || group.config().mode() == CircuitBreakerConfig.Mode.ENFORCE;
+    }
+
+    public Outcome classify(@Nullable Object result) {
+        Revision latest = group.revision;
+        return latest.judgesResults ? group.classification.ofResult(latest.recordResult, result) : Outcome.SUCCESS;
+    }
+
+    /** Takes the end of an admitted call. Its caller sees to it that this happens once. */
+    public void end(Admission admission, long start, Outcome outcome, @Nullable Object evidence) {
+        if (outcome == Outcome.SUCCESS && admission == fastPath) {
+            successes.increment();
+        } else {
+            endInFull(admission, start, outcome, evidence);
+        }
+    }
+
+    private void endInFull(Admission admission, long start, Outcome outcome, @Nullable Object evidence) {
+        Phase origin = admission.phase();
+        if (origin instanceof HalfOpen) {
+            // In one step, or another call could take the slot of a probe that is about to open the breaker.
+            synchronized (this) {
+                leave(admission, origin, start, outcome, evidence);
+            }
+        } else if (origin != null) {
+            leave(admission, origin, start, outcome, evidence);
+        }
+        announce();
+        if (parent != null && outcome == Outcome.SUCCESS && parent.awaitsKeys()) {
+            parent.keySucceeded();
+        }
+    }
+
+    /** Takes a stream's first item, and returns the admission for its end, which is not timed. */
+    public Admission responded(Admission admission, long start) {
+        long now = advance();
+        if (admission.phase() instanceof Closed closed && !isSlow(admission, start, now)) {
+            closed.rule.onAnswer(start, true);
+            return admission.leave() ? closed : Admission.UNCOUNTED;
+        }
+        if (admission instanceof Held) {
+            return admission;
+        }
+        end(admission, start, Outcome.SUCCESS, null);
+        return Admission.UNCOUNTED;
+    }
+
+    private void leave(Admission admission, Phase origin, long start, Outcome outcome, @Nullable Object evidence) {
+        long now = advance();
+        if (origin instanceof Closed closed) {
+            closed.rule.onAnswer(start, outcome == Outcome.SUCCESS);
+        }
+        if (admission.leave()) {
+            boolean slow = !outcome.isFailure() && isSlow(admission, start, now);
+            count(origin, slow ? Outcome.FAILURE : outcome, slow ? Totals.SLOW_CALL : evidence, start, now);
+        }
+    }
+
+    private boolean isSlow(Admission admission, long start, long now) {
+        long threshold = admission.slowAfter();
+        return threshold != Clock.NEVER && start != Clock.UNREAD && group.clock.orNow(now) - start > threshold;
+    }
+
+    @Override
+    void count(Phase origin, Outcome outcome, @Nullable Object evidence, long start, long now) {
+        group.totals.count(outcome, evidence);
+        if (origin != phase) {
+            return;
+        }
+        // A probe that needs a second slot from another thread would otherwise keep the breaker half-open for ever.
+        boolean inItsOwnWay = origin instanceof HalfOpen
+                && evidence instanceof Throwable thrown
+                && Causes.any(thrown, this::isOwnLackOfSlots);
+        Verdict verdict = origin.judge(inItsOwnWay ? Outcome.SUCCESS : outcome, start, now);
+        if (origin instanceof Closed closed && (outcome.isFailure() || (fastPath == null && closed.isAtRest()))) {
+            updateFastPath(closed);
+        }
+        if (verdict != null) {
+            follow(origin, evidence == Totals.SLOW_CALL ? bySlowCalls(origin, verdict) : verdict, outcome, now);
+        }
+    }
+
+    private static Verdict bySlowCalls(Phase origin, Verdict verdict) {
+        return new Verdict(
+                verdict.opens(),
+                origin instanceof Closed ? verdict.reason() + ", counting slow calls" : "a probe was too slow");
+    }
+
+    private boolean isOwnLackOfSlots(Throwable cause) {
+        return cause instanceof CircuitBreakerException refusal
+                && refusal.getState() == CircuitState.HALF_OPEN
+                && refusal.getServiceName().equals(group.name)
+                && refusal.getKey().equals(Optional.ofNullable(key));
+    }
+
+    /** Runs once the rule has the outcome. Then, thanks to the lock, the path never opens on older news. */
+    private synchronized void updateFastPath(Closed closed) {
+        boolean needsSuccesses = hasEventsWaiting() || (parent != null && parent.awaitsKeys());
+        fastPath = closed == phase && closed.isAtRest() && !needsSuccesses ? closed : null;
+    }
+
+    /** After a hold, a name whose calls all carry keys gets no probe of its own. Their successes stand in. */
+    private boolean awaitsKeys() {
+        Phase current = phase;
+        return current instanceof HalfOpen
+                ? current.reason.equals(Held.PROBING_AFTER)
+                : current instanceof Held && current.state == CircuitState.OPEN && current.dueAt() != Clock.NEVER;
+    }
+
+    private void keySucceeded() {
+        synchronized (this) {
+            long now = group.clock.orNow(advance());
+            Phase current = phase;
+            Verdict verdict = current instanceof HalfOpen ? current.judge(Outcome.SUCCESS, now, now) : null;
+            if (verdict != null) {
+                follow(current, verdict, Outcome.SUCCESS, now);
+            }
+        }
+        announce();
+    }
+}

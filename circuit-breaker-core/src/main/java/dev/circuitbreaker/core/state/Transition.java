@@ -1,0 +1,54 @@
+package dev.circuitbreaker.core.state;
+
+import dev.circuitbreaker.core.CircuitState;
+import dev.circuitbreaker.core.StateChange;
+import dev.circuitbreaker.core.util.Log;
+import dev.circuitbreaker.core.util.Text;
+import java.lang.System.Logger.Level;
+import java.time.Instant;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A change, or a command that changed nothing. */
+record Transition(
+        String name,
+        Optional<String> key,
+        CircuitState from,
+        CircuitState to,
+        String reason,
+        Instant at,
+        long count,
+        boolean failedRecovery,
+        Level level)
+        implements StateChange {
+
+    static Transition between(Phase from, Phase to, BreakerGroup group, @Nullable String key) {
+        boolean failedRecovery = from instanceof HalfOpen && to instanceof Open;
+        boolean withinOutage = failedRecovery || (from instanceof Open && to instanceof HalfOpen);
+        // There can be thousands of keys, and the adaptive rule probes often.
+        boolean routine = key != null || (withinOutage && group.config().isAdaptive());
+        Level level = routine ? Level.DEBUG : to.state == CircuitState.OPEN ? Level.WARNING : Level.INFO;
+        return new Transition(
+                group.name,
+                Optional.ofNullable(key),
+                from.state,
+                to.state,
+                to.reason,
+                to.began(),
+                1,
+                failedRecovery,
+                level);
+    }
+
+    Transition times(long folded) {
+        return new Transition(name, key, from, to, reason, at, folded, failedRecovery, level);
+    }
+
+    String subject() {
+        return Log.subject(name, key.orElse(null));
+    }
+
+    String describe() {
+        return subject() + (from == to ? " stays " : " " + from + " -> ") + to + ": " + Text.oneLine(reason);
+    }
+}
