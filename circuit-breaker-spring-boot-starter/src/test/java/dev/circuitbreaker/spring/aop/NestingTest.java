@@ -62,11 +62,11 @@ class NestingTest extends Contexts {
                 .withPropertyValues("circuit-breaker.defaults.half-open-max-attempts=1")
                 .run(context -> {
                     CircuitBreaker breaker = halfOpen(breaker(context, "shop"));
-                    assertThat(call.apply(context.getBean(Outer.class), context.getBean(Inner.class)))
-                            .isEqualTo(answer);
-                    for (int i = 0; i < 2; i++) {
-                        call.apply(context.getBean(Outer.class), context.getBean(Inner.class));
+                    for (int i = 0; i < 3; i++) {
+                        assertThat(call.apply(context.getBean(Outer.class), context.getBean(Inner.class)))
+                                .isEqualTo(answer);
                     }
+
                     assertThat(breaker.getState()).isEqualTo(CircuitState.CLOSED);
                 });
     }
