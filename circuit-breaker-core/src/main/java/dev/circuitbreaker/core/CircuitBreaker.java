@@ -19,24 +19,32 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stops calling a service that is failing, and finds out when it is back.
+ * Stops calls to a failing service, and lets them through again when it recovers.
  *
  * <pre>{@code
  * CircuitBreaker breaker = CircuitBreaker.of("payment-gateway", CircuitBreakerConfig.defaults());
  * Receipt receipt = breaker.execute(() -> client.charge(order), () -> Receipt.deferred(order));
  * }</pre>
  *
- * <p>It starts <b>closed</b>, and calls go through. After {@linkplain CircuitBreakerConfig.Builder#failureThreshold
- * enough failures} it is <b>open</b>, and refuses calls at once. After {@linkplain
- * CircuitBreakerConfig.Builder#openTimeout a while} it is <b>half-open</b>, and lets {@linkplain
- * CircuitBreakerConfig.Builder#halfOpenMaxAttempts a few} probes through: {@linkplain
- * CircuitBreakerConfig.Builder#successThreshold enough successes} close it, and one failure opens it again.
+ * <p>With the default settings, a breaker moves through three states:
  *
- * <p>An exception is a failure, unless the settings say otherwise or it is an {@link Error}, an interruption, a
- * cancellation or another breaker's refusal. An outcome affects the state only in the phase that admitted its call.
+ * <ul>
+ * <li><b>Closed.</b> Calls go through. {@linkplain CircuitBreakerConfig.Builder#failureThreshold Enough failures} in a
+ *     row open the breaker.
+ * <li><b>Open.</b> Calls are refused until the {@linkplain CircuitBreakerConfig.Builder#openTimeout open timeout} has
+ *     passed.
+ * <li><b>Half-open.</b> {@linkplain CircuitBreakerConfig.Builder#halfOpenMaxAttempts A few} trial calls, called probes,
+ *     go through. {@linkplain CircuitBreakerConfig.Builder#successThreshold Enough successes} close the breaker. One
+ *     failure opens it again.
+ * </ul>
  *
- * <p>A breaker is thread-safe and meant to be shared. It starts no thread, runs each operation on its caller's thread,
- * and imposes no timeout.
+ * <p>By default, an exception counts as a failure. An {@link Error}, an interruption, a cancellation and another
+ * breaker's refusal are ignored. A call that ends after the state has changed does not affect the new state.
+ *
+ * <p>A call nested in another, on the same thread and through the same breaker, shares the outer call's probe slot.
+ *
+ * <p>A breaker is thread-safe and meant to be shared. It runs each operation on the caller's thread. It starts no
+ * threads and imposes no timeout.
  */
 public final class CircuitBreaker {
     /** A wait that has changed by less is not worth a write to shared memory. */
@@ -52,12 +60,27 @@ public final class CircuitBreaker {
         this.machine = machine;
     }
 
-    /** Returns a new breaker. A name has 1 to 200 characters, and no slash, backslash, semicolon or control character. */
+    /**
+     * Creates a breaker.
+     *
+     * @param name 1 to 200 characters, with no slash, backslash, semicolon or control character
+     * @param config the settings
+     * @return a new, closed breaker
+     * @throws IllegalArgumentException if the name is invalid
+     */
     public static CircuitBreaker of(String name, CircuitBreakerConfig config) {
         return CircuitBreakerFactory.builder().defaults(config).build().create(name);
     }
 
-    /** Returns a new breaker that takes all elapsed time from {@code ticker}. */
+    /**
+     * Creates a breaker with its own time source, typically for a test.
+     *
+     * @param name the name, as for {@link #of(String, CircuitBreakerConfig)}
+     * @param config the settings
+     * @param ticker the source of elapsed time
+     * @return a new, closed breaker
+     * @throws IllegalArgumentException if the name is invalid
+     */
     public static CircuitBreaker of(String name, CircuitBreakerConfig config, Ticker ticker) {
         return CircuitBreakerFactory.builder()
                 .defaults(config)
@@ -66,43 +89,55 @@ public final class CircuitBreaker {
                 .create(name);
     }
 
-    /** Returns the name. */
+    /** {@return the name} */
     public String getName() {
         return machine.group.name;
     }
 
-    /** Returns the settings in force. */
+    /** {@return the settings in force} */
     public CircuitBreakerConfig getConfig() {
         return machine.group.config();
     }
 
-    /** Returns the state now: half-open once the wait is over, even with no traffic. Takes no slot. */
+    /** {@return the current state} An open breaker becomes half-open when its wait is over, even with no traffic. */
     public CircuitState getState() {
         return announced(machine.current().state);
     }
 
-    /** Returns whether {@link #tryAcquire()} would succeed at this instant. Takes no slot. */
+    /**
+     * {@return whether a call would be permitted right now} This reserves nothing, so the next call may still be
+     * refused.
+     */
     public boolean canExecute() {
         return announced(machine.peek() == null);
     }
 
-    /** Returns the state, its reason and the totals. Takes no slot. */
+    /** {@return an immutable view of the current state, its reason and the call totals} */
     public CircuitBreakerSnapshot snapshot() {
         return announced(Snapshot.of(machine));
     }
 
     /**
-     * Makes the call, and returns its result or throws its own exception, never wrapped.
+     * Runs an operation through this breaker.
      *
-     * @throws CircuitBreakerException if the breaker refuses
+     * @param operation the call to protect
+     * @return the operation's result
+     * @throws X if the operation throws it; it is never wrapped
+     * @throws CircuitBreakerException if the breaker refuses the call
      */
     public <T extends @Nullable Object, X extends Throwable> T execute(Call<T, X> operation) throws X {
         return BlockingCall.run(machine, operation, Fallbacks.none(), this);
     }
 
     /**
-     * Makes the call, or asks {@code fallback} if this breaker refuses. A fallback that takes no exception cannot know
-     * whether the call was made, so it answers nothing else.
+     * Runs an operation, or a fallback if this breaker refuses the call. To handle failures too, use
+     * {@link #execute(Call, Fallback)}.
+     *
+     * @param operation the call to protect
+     * @param fallback supplies the result of a refused call
+     * @return the result of the operation or the fallback
+     * @throws X if the operation throws it; it is never wrapped
+     * @throws Y if the fallback throws it
      */
     public <T extends @Nullable Object, X extends Throwable, Y extends Throwable> T execute(
             Call<T, X> operation, Call<T, Y> fallback) throws X, Y {
@@ -110,8 +145,16 @@ public final class CircuitBreaker {
     }
 
     /**
-     * Makes the call, and asks {@code fallback} if this breaker refuses, if the call throws something that counts as a
-     * failure, or if a breaker further in refuses. Any other exception reaches the caller.
+     * Runs an operation, and a fallback if the call is refused or fails.
+     *
+     * <p>The fallback handles refusals by this breaker or a nested one, and exceptions that count as failures. Any
+     * other exception reaches the caller.
+     *
+     * @param operation the call to protect
+     * @param fallback receives the exception and supplies the result
+     * @return the result of the operation or the fallback
+     * @throws X if the operation throws it; it is never wrapped
+     * @throws Y if the fallback throws it
      */
     public <T extends @Nullable Object, X extends Throwable, Y extends Throwable> T execute(
             Call<T, X> operation, Fallback<T, Y> fallback) throws X, Y {
@@ -119,30 +162,50 @@ public final class CircuitBreaker {
     }
 
     /**
-     * For integrations: makes the call, with a handler to choose its fallback.
+     * Runs an operation with a handler that chooses its fallback. Intended for framework integrations.
      *
-     * @param operation the call
-     * @param handler chooses the fallback, and says what is to be judged
-     * @param context what the handler needs to know of this call
-     * @return the result of the call or of its fallback
-     * @throws X what the call threw. A fallback's exception is thrown as it is, even a checked one
+     * @param operation the call to protect
+     * @param handler chooses the fallback and what to classify
+     * @param context passed to the handler
+     * @return the result of the operation or the fallback
+     * @throws X if the operation throws it. A fallback's exception is also thrown unwrapped, even a checked one
      */
     public <C, T extends @Nullable Object, X extends Throwable> T execute(
             Call<T, X> operation, CallHandler<C, T> handler, C context) throws X {
         return BlockingCall.run(machine, operation, handler, context);
     }
 
-    /** Like {@link #execute(Call)}, for an operation with no result. */
+    /**
+     * Runs an operation that has no result.
+     *
+     * @param operation the call to protect
+     * @throws X if the operation throws it; it is never wrapped
+     * @throws CircuitBreakerException if the breaker refuses the call
+     */
     public <X extends Throwable> void run(Action<X> operation) throws X {
         execute(withoutResult(operation));
     }
 
-    /** Like {@link #execute(Call, Call)}, for an operation with no result. */
+    /**
+     * Runs an operation that has no result, or a fallback if this breaker refuses the call.
+     *
+     * @param operation the call to protect
+     * @param fallback runs in place of a refused call
+     * @throws X if the operation throws it; it is never wrapped
+     * @throws Y if the fallback throws it
+     */
     public <X extends Throwable, Y extends Throwable> void run(Action<X> operation, Action<Y> fallback) throws X, Y {
         this.<Object, X, Y>execute(withoutResult(operation), withoutResult(fallback));
     }
 
-    /** Like {@link #execute(Call, Fallback)}, for an operation with no result. */
+    /**
+     * Runs an operation that has no result, and a fallback if the call is refused or fails.
+     *
+     * @param operation the call to protect
+     * @param fallback receives the same exceptions as in {@link #execute(Call, Fallback)}
+     * @throws X if the operation throws it; it is never wrapped
+     * @throws Y if the fallback throws it
+     */
     public <X extends Throwable, Y extends Throwable> void run(Action<X> operation, FallbackAction<Y> fallback)
             throws X, Y {
         requireNonNull(fallback, "fallback");
@@ -153,22 +216,44 @@ public final class CircuitBreaker {
     }
 
     /**
-     * Starts the call, and counts how its stage ends, unwrapped. Nothing is thrown: a refusal, or an exception from the
-     * supplier, arrives as the failed future. Cancelling that future cancels the stage and counts as ignored.
+     * Starts an asynchronous operation, and records its outcome when its stage completes.
+     *
+     * <p>A refusal, or an exception from the supplier, fails the returned future and is not thrown.
+     *
+     * <p>If you cancel the returned future, the call is ignored. If you end it with a {@code TimeoutException}, as
+     * {@link CompletableFuture#orTimeout orTimeout} does, the call is a failure. Both cancel the operation's stage, if
+     * it supports cancellation.
+     *
+     * @param operation starts the call
+     * @return a future of the operation's result
      */
     public <T extends @Nullable Object> CompletableFuture<T> executeAsync(
             Supplier<? extends CompletionStage<T>> operation) {
         return executeAsync(operation::get, Fallbacks.none(), this);
     }
 
-    /** Like {@link #executeAsync(Supplier)}, with a fallback for this breaker's refusals. */
+    /**
+     * Starts an asynchronous operation, or a fallback if this breaker refuses the call.
+     *
+     * @param operation starts the call
+     * @param fallback supplies the result of a refused call
+     * @return a future of the result of the operation or the fallback
+     * @see #executeAsync(Supplier)
+     */
     public <T extends @Nullable Object> CompletableFuture<T> executeAsync(
             Supplier<? extends CompletionStage<T>> operation, Supplier<? extends CompletionStage<T>> fallback) {
         requireNonNull(fallback, "fallback");
         return executeAsync(operation::get, Fallbacks.<CompletionStage<T>>forRefusals(), fallback::get);
     }
 
-    /** Like {@link #executeAsync(Supplier)}, with a fallback for what {@link #execute(Call, Fallback)} answers. */
+    /**
+     * Starts an asynchronous operation, and a fallback if the call is refused or fails.
+     *
+     * @param operation starts the call
+     * @param fallback receives the same exceptions as in {@link #execute(Call, Fallback)}
+     * @return a future of the result of the operation or the fallback
+     * @see #executeAsync(Supplier)
+     */
     public <T extends @Nullable Object> CompletableFuture<T> executeAsync(
             Supplier<? extends CompletionStage<T>> operation,
             Function<Exception, ? extends CompletionStage<T>> fallback) {
@@ -177,12 +262,12 @@ public final class CircuitBreaker {
     }
 
     /**
-     * For integrations: starts the call, with a handler to choose its fallback.
+     * Starts an asynchronous operation with a handler that chooses its fallback. Intended for framework integrations.
      *
      * @param operation starts the call
-     * @param handler chooses the fallback, and says what is to be judged
-     * @param context what the handler needs to know of this call
-     * @return the future of the call or of its fallback
+     * @param handler chooses the fallback and what to classify
+     * @param context passed to the handler
+     * @return a future of the result of the operation or the fallback
      */
     public <C, T extends @Nullable Object> CompletableFuture<T> executeAsync(
             Call<? extends CompletionStage<T>, ?> operation, CallHandler<C, CompletionStage<T>> handler, C context) {
@@ -190,10 +275,10 @@ public final class CircuitBreaker {
     }
 
     /**
-     * Asks to make one call, whose result you then report yourself.
+     * Acquires permission to make one call. Report the call's result on the permit exactly once.
      *
      * @return the permit
-     * @throws CircuitBreakerException if the breaker refuses
+     * @throws CircuitBreakerException if the breaker refuses the call
      */
     public Permit acquire() {
         long start = machine.arrive();
@@ -205,9 +290,9 @@ public final class CircuitBreaker {
     }
 
     /**
-     * Like {@link #acquire()}, without the cost of an exception.
+     * Acquires permission to make one call, without throwing if it is refused.
      *
-     * @return the permit, or null if the breaker refuses
+     * @return the permit, or null if the breaker refuses the call
      */
     public @Nullable Permit tryAcquire() {
         long start = machine.arrive();
@@ -225,8 +310,9 @@ public final class CircuitBreaker {
     }
 
     /**
-     * Describes the latest refusal by {@link #tryAcquire()}, on any thread. Counts nothing. {@link #acquire()} throws
-     * exactly its own caller's refusal.
+     * Creates an exception for the latest refusal by {@link #tryAcquire()}. This changes no count.
+     *
+     * <p>That refusal may have been another thread's. Use {@link #acquire()} to get the exact refusal of your own call.
      *
      * @return the exception to throw
      */
@@ -238,39 +324,62 @@ public final class CircuitBreaker {
         return Permit.exception(machine, requireNonNullElse(stillTrue ? now : last, Refusal.PROBING));
     }
 
-    /** For integrations that run fallbacks themselves: counts a call that a fallback answered. */
+    /** Counts a call that a fallback answered. Intended for integrations that run fallbacks themselves. */
     public void recordFallback() {
         machine.group.totals.fallbacks.increment();
     }
 
-    /** Holds it open until {@link #forceClose()}. Forcing a name's own breaker forces its keys, present and future. */
+    /**
+     * Opens the breaker until the next command, such as {@link #forceClose()}. On a name's own breaker, this also opens
+     * all its keys, including those created later.
+     */
     public void forceOpen() {
         apply(new Command(CircuitState.OPEN, null, null, null));
     }
 
-    /** Closes it and clears its counts, but not its totals. It protects again, so failures can open it. */
+    /**
+     * Closes the breaker and ends any hold. Failures are counted afresh and can open it again. The totals are kept.
+     */
     public void forceClose() {
         apply(new Command(CircuitState.CLOSED, null, null, null));
     }
 
-    /** Keeps it open for up to 30 days, and then probes. The reason has 500 characters at most. */
+    /**
+     * Holds the breaker open for a time, after which it becomes half-open.
+     *
+     * @param duration a positive duration, at most 30 days
+     * @param reason an explanation, at most 500 characters
+     * @throws IllegalArgumentException if the duration is out of range or the reason is too long
+     */
     public void holdOpen(Duration duration, String reason) {
         apply(new Command(CircuitState.OPEN, requireNonNull(duration, "duration"), reason, null));
     }
 
-    /** Keeps it closed for up to 30 days whatever fails, and then protects again. */
+    /**
+     * Holds the breaker closed for a time, even if calls fail. Afterwards, failures can open it again.
+     *
+     * @param duration a positive duration, at most 30 days
+     * @param reason an explanation, at most 500 characters
+     * @throws IllegalArgumentException if the duration is out of range or the reason is too long
+     */
     public void holdClosed(Duration duration, String reason) {
         apply(new Command(CircuitState.CLOSED, requireNonNull(duration, "duration"), reason, null));
     }
 
-    /** Forces or holds it. The log and the history say why, until when and who, even if the state does not change. */
+    /**
+     * Applies an operator's command. It is recorded in the log and the history, even if the state does not change.
+     *
+     * @param command the state to force, with an optional duration, reason and author
+     */
     public void apply(Command command) {
         machine.apply(requireNonNull(command, "command"));
     }
 
     /**
-     * Changes the settings of this name and all its keys. The state, its deadline, any hold and the totals stay; a changed
-     * window starts empty.
+     * Replaces the settings of this name and all its keys. The state, its deadline, any hold and the totals are kept.
+     * If the window changes, it starts empty.
+     *
+     * @param config the new settings
      */
     public void reconfigure(CircuitBreakerConfig config) {
         machine.reconfigure(requireNonNull(config, "config"));
@@ -316,31 +425,66 @@ public final class CircuitBreaker {
         };
     }
 
-    /** Code that returns a {@code T} and may throw an {@code X}. */
+    /**
+     * An operation that returns a result.
+     *
+     * @param <T> the type of the result
+     * @param <X> the type of exception it may throw
+     */
     @FunctionalInterface
     public interface Call<T extends @Nullable Object, X extends Throwable> {
-        /** Runs it. */
+        /**
+         * Runs the operation.
+         *
+         * @return the result
+         * @throws X if the operation fails
+         */
         T call() throws X;
     }
 
-    /** Code that returns nothing and may throw an {@code X}. */
+    /**
+     * An operation that has no result.
+     *
+     * @param <X> the type of exception it may throw
+     */
     @FunctionalInterface
     public interface Action<X extends Throwable> {
-        /** Runs it. */
+        /**
+         * Runs the operation.
+         *
+         * @throws X if the operation fails
+         */
         void run() throws X;
     }
 
-    /** Answers in place of a call. If it throws something new, the caller gets that, with the cause as suppressed. */
+    /**
+     * Supplies the result of a call that was refused or failed. If it throws a new exception, the caller gets that one,
+     * with the original attached as suppressed.
+     *
+     * @param <T> the type of the result
+     * @param <X> the type of exception it may throw
+     */
     @FunctionalInterface
     public interface Fallback<T extends @Nullable Object, X extends Throwable> {
-        /** Answers for the refusal or failure {@code cause}. */
+        /**
+         * Supplies a result in place of the call's.
+         *
+         * @param cause the refusal or failure
+         * @return the result for the caller
+         * @throws X if the fallback fails
+         */
         T call(Exception cause) throws X;
     }
 
     /** A {@link Fallback} that returns nothing. */
     @FunctionalInterface
     public interface FallbackAction<X extends Throwable> {
-        /** Answers for the refusal or failure {@code cause}. */
+        /**
+         * Handles a call that was refused or failed.
+         *
+         * @param cause the refusal or failure
+         * @throws X if the fallback fails
+         */
         void run(Exception cause) throws X;
     }
 }

@@ -17,8 +17,18 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A breaker's settings. Immutable: start from a preset or {@link #builder()}. Each setting is named as its key in
- * {@code application.yml}, in camel case, and is explained on its {@link Builder} method.
+ * The immutable settings of a circuit breaker. Use a preset, such as {@link #defaults()}, or build your own:
+ *
+ * <pre>{@code
+ * CircuitBreakerConfig config = CircuitBreakerConfig.builder()
+ *         .failureRateThreshold(50)
+ *         .windowCalls(100)
+ *         .openTimeout(Duration.ofSeconds(10))
+ *         .build();
+ * }</pre>
+ *
+ * <p>Each setting is explained on its {@link Builder} method. The names are the {@code application.yml} keys in camel
+ * case.
  */
 public final class CircuitBreakerConfig {
     private static final int USUAL_MINIMUM_CALLS = 20;
@@ -41,119 +51,141 @@ public final class CircuitBreakerConfig {
                 .build();
     }
 
-    /** Opens after 5 failures in a row, probes after 30 seconds and closes after 3 good probes. */
+    /**
+     * {@return the default settings} The breaker opens after 5 failures in a row, waits 30 seconds, and closes after 3
+     * successful probes.
+     */
     public static CircuitBreakerConfig defaults() {
         return DEFAULTS;
     }
 
-    /** Opens after 3 failures in a row, probes after 60 seconds and closes after 5 good probes. */
+    /**
+     * {@return a preset that opens sooner and waits longer} The breaker opens after 3 failures in a row, waits 60
+     * seconds, and closes after 5 successful probes.
+     */
     public static CircuitBreakerConfig aggressive() {
         return AGGRESSIVE;
     }
 
-    /** Opens after 10 failures in a row, probes after 15 seconds and closes after 2 good probes. */
+    /**
+     * {@return a preset that tolerates more failures} The breaker opens after 10 failures in a row, waits 15 seconds,
+     * and closes after 2 successful probes.
+     */
     public static CircuitBreakerConfig lenient() {
         return LENIENT;
     }
 
-    /** Has no thresholds to tune: see {@link Builder#adaptive()}. */
+    /**
+     * {@return a preset that learns its thresholds from traffic}
+     *
+     * @see Builder#adaptive()
+     */
     public static CircuitBreakerConfig adaptive() {
         return builder().adaptive().build();
     }
 
-    /** Returns a builder that starts from {@link #defaults()}. */
+    /** {@return a builder that starts from {@link #defaults()}} */
     public static Builder builder() {
         return new Builder();
     }
 
-    /** Returns a builder that starts from these settings. */
+    /** {@return a builder that starts from these settings} */
     public Builder toBuilder() {
         return new Builder(values);
     }
 
-    /** Returns whether its rule is the adaptive one, to which the four numbers below do not apply. */
+    /**
+     * {@return whether the adaptive rule is in use} If so, the failure threshold, success threshold, open timeout and
+     * number of probes do not apply.
+     */
     public boolean isAdaptive() {
         return values.adaptive;
     }
 
-    /** Returns the failures in a row that open it, unless a failure rate or the adaptive rule decides. */
+    /**
+     * {@return the number of failures in a row that opens the breaker} It does not apply under a failure rate or the
+     * adaptive rule.
+     */
     public int failureThreshold() {
         return values.failureThreshold;
     }
 
-    /** Returns the successful probes that close it. */
+    /** {@return the number of successful probes that closes the breaker} */
     public int successThreshold() {
         return values.successThreshold;
     }
 
-    /** Returns the time it stays open before it probes. */
+    /** {@return how long the breaker stays open before it allows probes} */
     public Duration openTimeout() {
         return values.openTimeout;
     }
 
-    /** Returns how many probes may run at once. */
+    /** {@return how many probes may run at once} */
     public int halfOpenMaxAttempts() {
         return values.halfOpenMaxAttempts;
     }
 
-    /** Returns the exceptions that are neither success nor failure. */
+    /** {@return the exceptions that are neither success nor failure} */
     public List<Class<? extends Throwable>> ignoreExceptions() {
         return values.ignoreExceptions;
     }
 
-    /** Returns the only exceptions that are failures; empty when all are. */
+    /** {@return the exception types that count as failures, or an empty list if there is no such restriction} */
     public List<Class<? extends Throwable>> recordExceptions() {
         return values.recordExceptions;
     }
 
-    /** Returns the percentage of failures that opens it, if that is its rule. */
+    /** {@return the percentage of failed calls that opens the breaker, or empty under another rule} */
     public Optional<Double> failureRateThreshold() {
         return Optional.ofNullable(values.failureRateThreshold);
     }
 
-    /** Returns the calls in the window, which applies unless there is a {@link #windowDuration()}. */
+    /** {@return the size of the window in calls} It does not apply if {@link #windowDuration()} is set. */
     public int windowCalls() {
         return values.windowCalls;
     }
 
-    /** Returns the span of the window, if it goes by time. */
+    /** {@return the length of the window, or empty if it is measured in calls} */
     public Optional<Duration> windowDuration() {
         return Optional.ofNullable(values.windowDuration);
     }
 
-    /** Returns the calls needed before the rate is judged. */
+    /** {@return the calls needed before the rate is judged} */
     public int minimumCalls() {
         int byDefault =
                 values.windowDuration == null ? Math.min(USUAL_MINIMUM_CALLS, windowCalls()) : USUAL_MINIMUM_CALLS;
         return requireNonNullElse(values.minimumCalls, byDefault);
     }
 
-    /** Returns the time after which a call is a failure, if there is one. */
+    /** {@return the time after which a call is a failure, if there is one} */
     public Optional<Duration> slowCallThreshold() {
         return Optional.ofNullable(values.slowCallThreshold);
     }
 
-    /** Returns the longest time open, if it backs off. */
+    /** {@return the upper limit on the open timeout as it backs off, if one is set} */
     public Optional<Duration> maxOpenTimeout() {
         return Optional.ofNullable(values.maxOpenTimeout);
     }
 
-    /** Returns whether it refuses calls or only observes. */
+    /** {@return whether the breaker refuses calls or only observes} */
     public Mode mode() {
         return values.mode;
     }
 
-    /** Returns how many keyed breakers a name keeps. */
+    /** {@return how many keyed breakers a name keeps} */
     public int maxKeys() {
         return values.maxKeys;
     }
 
-    /** Returns the test for results that are failures, if there is one. */
+    /** {@return the test for results that are failures, if there is one} */
     public Optional<Predicate<Object>> recordResult() {
         return Optional.ofNullable(values.recordResult);
     }
 
-    /** Returns the settings in force, for display: keys and values as a configuration file would have them. */
+    /**
+     * {@return the settings in force, with keys and values as in a configuration file} The map is unmodifiable and
+     * meant for display.
+     */
     public Map<String, Object> toMap() {
         Map<String, Object> map = new LinkedHashMap<>();
         if (isAdaptive()) {
@@ -206,13 +238,20 @@ public final class CircuitBreakerConfig {
 
     /** Whether a breaker acts on its decisions. */
     public enum Mode {
-        /** Refuses calls. */
+        /** Refuses calls as the breaker's state requires. This is the default. */
         ENFORCE,
-        /** Changes state as usual but refuses nothing unless forced open. A call that it would refuse runs, and feeds no rule. */
+        /**
+         * Changes state as usual, but refuses calls only when forced open. A call that would have been refused runs,
+         * and its outcome does not affect the state.
+         */
         OBSERVE
     }
 
-    /** Collects settings. A bad one is refused with an {@link IllegalArgumentException} that names it and its range. */
+    /**
+     * A builder of {@link CircuitBreakerConfig}. Each method checks its value at once, and {@link #build()} checks the
+     * combination. An invalid value causes an {@link IllegalArgumentException} that names the setting and its valid
+     * range.
+     */
     public static final class Builder {
         private int failureThreshold = 5;
         private int successThreshold = 3;
@@ -255,7 +294,13 @@ public final class CircuitBreakerConfig {
             recordResult = other.recordResult;
         }
 
-        /** Opens after this many failures in a row. A success starts the count again. Replaces any other rule. */
+        /**
+         * Opens the breaker after a number of failures in a row. A success resets the count. This replaces a failure
+         * rate or the adaptive rule.
+         *
+         * @param failures at least 1; the default is 5
+         * @return this builder
+         */
         public Builder failureThreshold(int failures) {
             failureThreshold = Checks.atLeastOne("failure-threshold", failures);
             failureRateThreshold = null;
@@ -263,21 +308,37 @@ public final class CircuitBreakerConfig {
             return this;
         }
 
-        /** Closes after this many successful probes. */
+        /**
+         * Sets how many successful probes close the breaker.
+         *
+         * @param successes at least 1; the default is 3
+         * @return this builder
+         */
         public Builder successThreshold(int successes) {
             successThreshold = Checks.atLeastOne("success-threshold", successes);
             fixedNumber = "success-threshold";
             return this;
         }
 
-        /** Stays open this long before it probes. A probe that is silent this long gives up its slot. */
+        /**
+         * Sets how long the breaker stays open before it allows probes. A probe that has not reported within this time
+         * also loses its slot.
+         *
+         * @param timeout a positive duration; the default is 30 seconds
+         * @return this builder
+         */
         public Builder openTimeout(Duration timeout) {
             openTimeout = Checks.positive("open-timeout", timeout);
             fixedNumber = "open-timeout";
             return this;
         }
 
-        /** Lets this many probes run at once. It may be lower than the success threshold. */
+        /**
+         * Sets how many probes may run at once. This may be lower than the success threshold.
+         *
+         * @param probes at least 1; the default is 3
+         * @return this builder
+         */
         public Builder halfOpenMaxAttempts(int probes) {
             halfOpenMaxAttempts = Checks.atLeastOne("half-open-max-attempts", probes);
             fixedNumber = "half-open-max-attempts";
@@ -285,15 +346,23 @@ public final class CircuitBreakerConfig {
         }
 
         /**
-         * Counts these as neither success nor failure, whatever {@code recordExceptions} says. Subclasses and causes
-         * match too. Replaces the earlier list.
+         * Sets the exceptions that count as neither success nor failure. This takes precedence over
+         * {@code recordExceptions}.
+         *
+         * @param types the types, replacing any set earlier; subclasses and causes match too
+         * @return this builder
          */
         public Builder ignoreExceptions(Collection<? extends Class<? extends Throwable>> types) {
             ignoreExceptions = List.copyOf(types);
             return this;
         }
 
-        /** See {@link #ignoreExceptions(Collection)}. */
+        /**
+         * Sets the exceptions to ignore, as {@link #ignoreExceptions(Collection)} does.
+         *
+         * @param types the types, replacing any set earlier; subclasses and causes match too
+         * @return this builder
+         */
         @SafeVarargs
         @SuppressWarnings("varargs") // The array is only copied.
         public final Builder ignoreExceptions(Class<? extends Throwable>... types) {
@@ -301,22 +370,36 @@ public final class CircuitBreakerConfig {
         }
 
         /**
-         * Counts only these as failures, and other exceptions as successes. Subclasses and causes match too. Replaces
-         * the earlier list; an empty one means all.
+         * Sets the only exceptions that count as failures. Others count as successes, unless they are ignored. An empty
+         * list, the default, removes this restriction.
+         *
+         * @param types the types, replacing any set earlier; subclasses and causes match too
+         * @return this builder
          */
         public Builder recordExceptions(Collection<? extends Class<? extends Throwable>> types) {
             recordExceptions = List.copyOf(types);
             return this;
         }
 
-        /** See {@link #recordExceptions(Collection)}. */
+        /**
+         * Sets the exceptions that count as failures, as {@link #recordExceptions(Collection)} does.
+         *
+         * @param types the types, replacing any set earlier; subclasses and causes match too
+         * @return this builder
+         */
         @SafeVarargs
         @SuppressWarnings("varargs") // The array is only copied.
         public final Builder recordExceptions(Class<? extends Throwable>... types) {
             return recordExceptions(List.of(types));
         }
 
-        /** Opens when this percentage of the window has failed. Replaces any other rule. */
+        /**
+         * Opens the breaker when a percentage of the calls in the window has failed. This replaces a failure threshold
+         * or the adaptive rule.
+         *
+         * @param percent above 0 and at most 100
+         * @return this builder
+         */
         public Builder failureRateThreshold(double percent) {
             Checks.require(
                     percent > 0 && percent <= 100,
@@ -329,9 +412,13 @@ public final class CircuitBreakerConfig {
         }
 
         /**
-         * Learns the service's traffic, latency and usual error rate, and decides from them when to open, probe and close.
-         * Replaces any other rule. Setting a success threshold, open timeout or number of probes after this is an error;
-         * {@link #maxOpenTimeout} caps the time between probes.
+         * Lets the breaker decide when to open, probe and close. It learns from the service's traffic, latency and
+         * usual error rate. This replaces a failure threshold or a failure rate.
+         *
+         * <p>If you then set a success threshold, open timeout or number of probes, {@link #build()} fails. Use
+         * {@link #maxOpenTimeout} to limit the time between probes.
+         *
+         * @return this builder
          */
         public Builder adaptive() {
             adaptive = true;
@@ -340,7 +427,12 @@ public final class CircuitBreakerConfig {
             return this;
         }
 
-        /** Takes the rate over the last so many calls: 100 by default, 100,000 at most. Replaces a window of time. */
+        /**
+         * Measures the failure rate over a number of recent calls. This replaces {@link #windowDuration}.
+         *
+         * @param calls 1 to 100,000; the default is 100
+         * @return this builder
+         */
         public Builder windowCalls(int calls) {
             Checks.require(calls >= 1 && calls <= 100_000, "window-calls", "1 to 100000", calls);
             windowCalls = calls;
@@ -348,52 +440,94 @@ public final class CircuitBreakerConfig {
             return this;
         }
 
-        /** Takes the rate over the last so much time, to within a twentieth. Replaces a window of calls. */
+        /**
+         * Measures the failure rate over a recent period. This replaces {@link #windowCalls}.
+         *
+         * @param span a positive duration, which the window follows to within 5%
+         * @return this builder
+         */
         public Builder windowDuration(Duration span) {
             windowDuration = Checks.positive("window-duration", span);
             return this;
         }
 
-        /** Judges the rate only with this many calls in the window: by default 20, or the window's calls if fewer. */
+        /**
+         * Sets how many calls the window must hold before the failure rate can open the breaker.
+         *
+         * @param calls at least 1; the default is 20, or the size of a window of calls if that is smaller
+         * @return this builder
+         */
         public Builder minimumCalls(int calls) {
             minimumCalls = Checks.atLeastOne("minimum-calls", calls);
             return this;
         }
 
         /**
-         * Counts a slower call as a failure, once, while it still runs: the next call or read notices, at most a quarter of
-         * the threshold late. The call is not interrupted, and its caller still gets its result.
+         * Counts a call that takes too long as one failure. The call is not interrupted, and its caller still gets the
+         * result.
+         *
+         * <p>A slow call can be counted while it is still running. The next call or read of the breaker notices it, up
+         * to a quarter of the threshold late.
+         *
+         * @param threshold a positive duration; there is none by default
+         * @return this builder
          */
         public Builder slowCallThreshold(Duration threshold) {
             slowCallThreshold = Checks.positive("slow-call-threshold", threshold);
             return this;
         }
 
-        /** Doubles the time open after each failed recovery, up to this, shortened at random by up to a fifth. */
+        /**
+         * Doubles the open timeout after each failed recovery, up to a limit. The wait is shortened at random by up to
+         * 20%.
+         *
+         * @param cap the longest wait; at least the open timeout, unless the rule is adaptive
+         * @return this builder
+         */
         public Builder maxOpenTimeout(Duration cap) {
             maxOpenTimeout = Checks.positive("max-open-timeout", cap);
             return this;
         }
 
-        /** Keeps this many {@linkplain CircuitBreakerRegistry#get(String, String) keyed breakers}; 10,000 by default. */
+        /**
+         * Sets how many {@linkplain CircuitBreakerRegistry#get(String, String) keyed breakers} a name keeps.
+         *
+         * @param keys at least 1; the default is 10,000
+         * @return this builder
+         */
         public Builder maxKeys(int keys) {
             maxKeys = Checks.atLeastOne("max-keys", keys);
             return this;
         }
 
-        /** Sets whether it refuses calls, as by default, or only observes. */
+        /**
+         * Sets whether the breaker refuses calls or only observes.
+         *
+         * @param mode the mode; the default is {@link Mode#ENFORCE}
+         * @return this builder
+         */
         public Builder mode(Mode mode) {
             this.mode = requireNonNull(mode, "mode");
             return this;
         }
 
-        /** Counts returned values that pass this test as failures; the caller still gets them. A value may be null. */
+        /**
+         * Counts some returned values as failures. The caller still gets the value.
+         *
+         * @param isFailure returns true for a value that is a failure; it may be given null
+         * @return this builder
+         */
         public Builder recordResult(Predicate<Object> isFailure) {
             recordResult = requireNonNull(isFailure, "recordResult");
             return this;
         }
 
-        /** Returns the settings, once it has checked that they agree with one another. */
+        /**
+         * Builds the configuration.
+         *
+         * @return the immutable settings
+         * @throws IllegalArgumentException if two settings conflict
+         */
         public CircuitBreakerConfig build() {
             if (minimumCalls != null && windowDuration == null) {
                 Checks.require(

@@ -12,7 +12,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 
-/** Makes breakers, each with the settings for its name. Immutable. To share breakers, use a {@link CircuitBreakerRegistry}. */
+/**
+ * Creates circuit breakers, each with the settings for its name.
+ *
+ * <pre>{@code
+ * CircuitBreakerFactory factory = CircuitBreakerFactory.builder()
+ *         .defaults(CircuitBreakerConfig.lenient())
+ *         .service("payment-gateway", CircuitBreakerConfig.aggressive())
+ *         .build();
+ * CircuitBreaker breaker = factory.create("payment-gateway");
+ * }</pre>
+ *
+ * <p>A factory is immutable. To share breakers by name, use a {@link CircuitBreakerRegistry}.
+ */
 public final class CircuitBreakerFactory {
     private final Function<String, CircuitBreakerConfig> defaults;
     private final Map<String, CircuitBreakerConfig> services;
@@ -28,19 +40,25 @@ public final class CircuitBreakerFactory {
         listeners = List.copyOf(builder.listeners);
     }
 
-    /** Returns a builder that starts with the default settings and the system's clock. */
+    /** {@return a builder that starts with the default settings and the system's clock} */
     public static Builder builder() {
         return new Builder();
     }
 
-    /** Returns a new breaker. */
+    /**
+     * Creates a breaker with the settings for a name.
+     *
+     * @param name 1 to 200 characters, with no slash, backslash, semicolon or control character
+     * @return a new breaker on every call
+     * @throws IllegalArgumentException if the name is invalid
+     */
     public CircuitBreaker create(String name) {
         CircuitBreakerConfig own = services.get(Checks.name(name));
         CircuitBreakerConfig config = own != null ? own : defaults.apply(name);
         return new CircuitBreaker(new StateMachine(new BreakerGroup(name, config, ticker, classifier, listeners)));
     }
 
-    /** Collects what a factory gives its breakers. */
+    /** A builder of {@link CircuitBreakerFactory}. */
     public static final class Builder {
         private final Map<String, CircuitBreakerConfig> services = new HashMap<>();
         private final List<CircuitBreakerListener> listeners = new ArrayList<>();
@@ -50,43 +68,75 @@ public final class CircuitBreakerFactory {
 
         private Builder() {}
 
-        /** Sets the settings of every name that {@link #service} does not cover. */
+        /**
+         * Sets the default settings.
+         *
+         * @param config the settings for names that {@link #service} does not cover
+         * @return this builder
+         */
         public Builder defaults(CircuitBreakerConfig config) {
             requireNonNull(config, "config");
             return defaultsBy(name -> config);
         }
 
-        /** Like {@link #defaults}, but looks the settings up by name each time a breaker is made. */
+        /**
+         * Sets a function that supplies the default settings, in place of {@link #defaults}.
+         *
+         * @param lookup called with the name each time a breaker needs default settings
+         * @return this builder
+         */
         public Builder defaultsBy(Function<String, CircuitBreakerConfig> lookup) {
             defaults = requireNonNull(lookup, "lookup");
             return this;
         }
 
-        /** Sets the settings of one name. They replace the defaults whole. */
+        /**
+         * Sets the settings for one name.
+         *
+         * @param name the breaker's name
+         * @param config the complete settings, which are not merged with the defaults
+         * @return this builder
+         * @throws IllegalArgumentException if the name is invalid
+         */
         public Builder service(String name, CircuitBreakerConfig config) {
             services.put(Checks.name(name), requireNonNull(config, "config"));
             return this;
         }
 
-        /** Sets the source of elapsed time. */
+        /**
+         * Sets the source of elapsed time.
+         *
+         * @param ticker the time source; the default is {@link System#nanoTime()}
+         * @return this builder
+         */
         public Builder ticker(Ticker ticker) {
             this.ticker = requireNonNull(ticker, "ticker");
             return this;
         }
 
-        /** Sets how outcomes count where the settings do not say. */
+        /**
+         * Sets how results and exceptions count when the settings do not decide.
+         *
+         * @param classifier the classifier for all of this factory's breakers
+         * @return this builder
+         */
         public Builder classifier(OutcomeClassifier classifier) {
             this.classifier = requireNonNull(classifier, "classifier");
             return this;
         }
 
-        /** Adds a listener. Listeners are called in the order they were added. */
+        /**
+         * Adds a listener for state changes. Listeners are called in the order they were added.
+         *
+         * @param listener the listener for all of this factory's breakers
+         * @return this builder
+         */
         public Builder listener(CircuitBreakerListener listener) {
             listeners.add(requireNonNull(listener, "listener"));
             return this;
         }
 
-        /** Returns the factory. */
+        /** {@return the factory} */
         public CircuitBreakerFactory build() {
             return new CircuitBreakerFactory(this);
         }

@@ -1,11 +1,20 @@
 package dev.circuitbreaker.core;
 
 /**
- * Hears of each change of state, once and in order, on a thread that called or read the breaker and with no lock held.
- * A listener that blocks delays that thread and later announcements, and nothing else. One that throws is logged.
+ * Receives the state changes of circuit breakers.
+ *
+ * <p>Each breaker's changes arrive once and in order. A key is a breaker of its own, so changes of different names or
+ * keys may arrive in any order, or concurrently.
+ *
+ * <p>A listener runs on a thread that called or read the breaker, with no lock held. Blocking delays that thread and
+ * the breaker's later notifications. An exception from a listener is logged and does not fail the call.
  */
 @FunctionalInterface
 public interface CircuitBreakerListener {
-    /** Takes one change. The breaker may have changed again since. */
+    /**
+     * Called after a breaker changes state.
+     *
+     * @param change the change; the breaker may have changed again since
+     */
     void onStateChange(StateChange change);
 }

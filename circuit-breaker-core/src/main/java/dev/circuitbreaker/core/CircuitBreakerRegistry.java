@@ -18,7 +18,19 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps one breaker a name, for up to 100,000 names, and never drops one. Thread-safe. */
+/**
+ * Shares circuit breakers by name, creating each on first use.
+ *
+ * <pre>{@code
+ * CircuitBreakerRegistry registry = new CircuitBreakerRegistry(CircuitBreakerFactory.builder().build());
+ * Receipt receipt = registry.get("payment-gateway").execute(() -> client.charge(order));
+ *
+ * // One breaker for each tenant
+ * registry.get("webhooks", tenantId).run(() -> webhooks.send(event));
+ * }</pre>
+ *
+ * <p>A registry is thread-safe. It holds up to 100,000 names and never removes one.
+ */
 public final class CircuitBreakerRegistry {
     static final int MAX_NAMES = 100_000;
     private static final int KEYS_ANNOUNCED_PER_READ = 4;
@@ -28,40 +40,67 @@ public final class CircuitBreakerRegistry {
     /** Its monitor also guards adding a breaker, so that each watcher hears of each breaker once. */
     private final List<Consumer<CircuitBreaker>> watchers = new ArrayList<>();
 
-    /** Makes an empty registry. */
+    /**
+     * Creates an empty registry.
+     *
+     * @param factory creates the breakers
+     */
     public CircuitBreakerRegistry(CircuitBreakerFactory factory) {
         this.factory = requireNonNull(factory, "factory");
     }
 
-    /** Returns the breaker of that name, the same one each time, making it if need be. */
+    /**
+     * Returns the breaker for a name, creating it if necessary.
+     *
+     * @param name the breaker's name
+     * @return the same breaker on every call with this name
+     * @throws IllegalArgumentException if the name is invalid
+     * @throws IllegalStateException if the name is new and the registry is full
+     */
     public CircuitBreaker get(String name) {
         CircuitBreaker known = breakers.get(name);
         return known != null ? known : add(factory.create(name));
     }
 
     /**
-     * Returns the breaker for one tenant, host or shard of that name. It has the name's settings, decides alone, and adds
-     * to the name's totals. A key is any text. The name's own breaker stands in for a null key, and for a new key when
-     * {@code max-keys} are kept and none may be dropped. Ask again for each call: that is what keeps a key from idling.
+     * Returns the breaker for one key of a name, creating it if necessary. A keyed breaker has its own state, and
+     * shares the name's settings and totals.
      *
-     * <p>A command to that stand-in reaches all the keys. To force one key only, find it in {@link #getKeys}.
+     * <p>Look the breaker up for every call. A key that is not looked up appears idle, and may be evicted at
+     * {@code max-keys}.
+     *
+     * <p>This method can return the name's own breaker, whose commands affect every key. To force a single key, find it
+     * with {@link #getKeys}.
+     *
+     * @param name the breaker's name
+     * @param key any text, such as a tenant, host or shard
+     * @return the key's breaker, or the name's own if the key is null or there is no room for it
+     * @throws IllegalArgumentException if the name is invalid
+     * @throws IllegalStateException if the name is new and the registry is full
      */
     public CircuitBreaker get(String name, @Nullable String key) {
         CircuitBreaker own = get(name);
         return key == null ? own : requireNonNullElse(own.keys().get(key), own);
     }
 
-    /** Returns the keyed breakers that the name has now. A key of over 200 characters is shortened. Creates nothing. */
+    /**
+     * Returns the existing keyed breakers of a name. Keys longer than 200 characters appear shortened.
+     *
+     * @param name the breaker's name
+     * @return an unmodifiable copy, by key; empty for an unknown name
+     */
     public Map<String, CircuitBreaker> getKeys(String name) {
         return find(name).map(CircuitBreaker::keyedBreakers).orElse(Map.of());
     }
 
     /**
-     * Reads all the keyed breakers of a name. Unlike asking each for its snapshot, this waits for the listeners of only a
-     * few; the others' changes are announced when they are next used or read.
+     * Takes a snapshot of every keyed breaker of a name.
      *
-     * @param name the name
-     * @return a snapshot for each key
+     * <p>This runs the listeners of only a few keys. Other keys' changes are delivered when those keys are next used or
+     * read.
+     *
+     * @param name the breaker's name
+     * @return the snapshots by key; empty for an unknown name
      */
     public Map<String, CircuitBreakerSnapshot> getKeySnapshots(String name) {
         Map<String, CircuitBreakerSnapshot> snapshots = new HashMap<>();
@@ -74,19 +113,24 @@ public final class CircuitBreakerRegistry {
         return Collections.unmodifiableMap(snapshots);
     }
 
-    /** Returns the breaker of that name, if there is one. Creates nothing. */
+    /**
+     * Finds a breaker without creating it.
+     *
+     * @param name the breaker's name
+     * @return the breaker, or empty for an unknown name
+     */
     public Optional<CircuitBreaker> find(String name) {
         return Optional.ofNullable(breakers.get(name));
     }
 
-    /** Returns the breakers there are now, sorted by name. */
+    /** {@return the existing breakers, sorted by name} Keyed breakers are not included. */
     public List<CircuitBreaker> getAll() {
         return breakers.values().stream()
                 .sorted(Comparator.comparing(CircuitBreaker::getName))
                 .toList();
     }
 
-    /** Returns each breaker's state, sorted by name. */
+    /** {@return each breaker's state, sorted by name} */
     public Map<String, CircuitState> getStates() {
         Map<String, CircuitState> states = new TreeMap<>();
         breakers.forEach((name, breaker) -> states.put(name, breaker.getState()));
@@ -98,7 +142,11 @@ public final class CircuitBreakerRegistry {
         getAll().forEach(CircuitBreaker::forceClose);
     }
 
-    /** Hands each breaker to {@code watcher} once: those there are now, and later ones on the thread that makes them. */
+    /**
+     * Passes every existing and future breaker to a watcher, once each. Keyed breakers are not included.
+     *
+     * @param watcher called now for existing breakers, and on the creating thread for later ones
+     */
     public void watch(Consumer<CircuitBreaker> watcher) {
         List<CircuitBreaker> existing;
         synchronized (watchers) {

@@ -5,62 +5,80 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
-/** An immutable view of a breaker. Counts are totals for its name and all its keys, and never fall. */
+/**
+ * An immutable view of a breaker at one moment. The totals cover the name and all its keys, and never decrease.
+ */
 public sealed interface CircuitBreakerSnapshot permits Snapshot {
-    /** Returns the state. */
+    /** {@return the state} */
     CircuitState state();
 
-    /** Returns when it entered this state, or was last forced. */
+    /** {@return when the breaker entered this state, or was last forced} */
     Instant since();
 
-    /** Returns why it is in this state, in words for a person. The wording may change. */
+    /** {@return a human-readable reason for the state} The wording may change between releases. */
     String reason();
 
-    /** Returns the time to the next probe, while it is open and that is known. */
+    /** {@return the time until the next probe, if the breaker is open and that time is known} */
     Optional<Duration> retryAfter();
 
-    /** Returns whether it is held by hand. */
+    /** {@return whether a command is holding the breaker in this state} */
     boolean forced();
 
-    /** Returns when a timed hold ends, by the wall clock. */
+    /** {@return when a timed hold ends, by the wall clock} */
     Optional<Instant> heldUntil();
 
-    /** Returns the time until a timed hold ends. */
+    /** {@return the time until a timed hold ends} */
     Optional<Duration> holdTimeLeft();
 
-    /** Returns the last 50 changes and commands of the name's own breaker, newest first. */
+    /** {@return the last 50 changes and commands of the name's own breaker, newest first} */
     List<StateChange> history();
 
-    /** Returns the calls in the window, while it is closed under a failure rate. */
+    /**
+     * {@return the number of calls in the window} It is present while the breaker is closed and uses a failure rate.
+     */
     Optional<Long> callsInWindow();
 
-    /** Returns the percentage of those that failed, once there are enough to judge. */
+    /**
+     * {@return the percentage of calls in the window that failed} It is present once the window holds the minimum
+     * number of calls.
+     */
     Optional<Double> failureRate();
 
-    /** Returns the class of the latest failure, or {@code slow call}. Messages can hold secrets, so none is kept. */
+    /**
+     * {@return the class of the latest failure, or {@code slow call}} Exception messages are not kept, because they may
+     * contain secrets.
+     */
     Optional<String> lastFailure();
 
-    /** Returns the calls that counted as successes. */
+    /** {@return the number of successful calls} */
     long successes();
 
-    /** Returns the calls that counted as failures. */
+    /** {@return the number of failed calls} */
     long failures();
 
-    /** Returns the calls that counted as neither. */
+    /** {@return the number of calls that counted as neither success nor failure} */
     long ignored();
 
-    /** Returns the calls that it refused. */
+    /** {@return the number of refused calls} */
     long rejected();
 
-    /** Returns the calls that it would have refused, had it not been observing. They count as nothing else. */
+    /**
+     * {@return the number of calls that ran only because of observe mode} They are not counted as successes, failures
+     * or ignored calls.
+     */
     long wouldReject();
 
-    /** Returns the calls that a fallback answered. */
+    /** {@return the number of calls that a fallback answered} */
     long fallbacks();
 
-    /** Returns the keyed breakers that it has dropped to stay within {@code max-keys}. */
+    /** {@return the number of keyed breakers evicted to stay within {@code max-keys}} */
     long evictedKeys();
 
-    /** Returns how often it has entered {@code state}. */
+    /**
+     * Counts the transitions to a state.
+     *
+     * @param state the state entered
+     * @return how many times it has been entered
+     */
     long transitionsTo(CircuitState state);
 }

@@ -1,6 +1,6 @@
 package dev.circuitbreaker.core;
 
-/** The three states of a breaker. {@link CircuitBreaker} describes the way from one to the next. */
+/** The state of a circuit breaker. See {@link CircuitBreaker} for the life cycle. */
 public enum CircuitState {
     /** Calls go through, and their outcomes are watched. */
     CLOSED,
@@ -9,12 +9,17 @@ public enum CircuitState {
     /** A few calls go through as probes, to find out whether the service is back. */
     HALF_OPEN;
 
-    /** Returns whether any call can go through in this state: false only for {@link #OPEN}. */
+    /** {@return whether any call can go through in this state: false only for {@link #OPEN}} */
     public boolean allowsRequest() {
         return this != OPEN;
     }
 
-    /** Returns whether a breaker can move from this state to {@code next} by itself. Forcing may take any path. */
+    /**
+     * Tests whether a breaker can move from this state to another by itself. Commands are not bound by these rules.
+     *
+     * @param next the target state
+     * @return true if the transition is part of the normal life cycle
+     */
     public boolean canTransitionTo(CircuitState next) {
         return switch (this) {
             case CLOSED -> next == OPEN;

@@ -8,13 +8,14 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An operator's word to a breaker, for {@link CircuitBreaker#apply}. The latest one replaces any hold.
+ * An operator's instruction to open or close a breaker. Pass it to {@link CircuitBreaker#apply}. It replaces any hold
+ * in force.
  *
  * @param state {@code OPEN} or {@code CLOSED}
- * @param duration how long to hold that state, 30 days at most. With none, an open breaker stays open until the next
- *     command, and a closed one protects again at once
- * @param reason why, in 500 characters at most
- * @param by who says so; cut to 200 characters
+ * @param duration how long to hold the state, at most 30 days. If null, an open breaker stays open until the next
+ *     command, and a closed breaker resumes normal operation
+ * @param reason an optional explanation, at most 500 characters
+ * @param by who gave the command, if known; truncated to 200 characters
  */
 public record Command(
         CircuitState state,
@@ -25,7 +26,12 @@ public record Command(
     private static final int MAX_REASON_LENGTH = 500;
     private static final int MAX_BY_LENGTH = 200;
 
-    /** Refuses a bad part with an {@link IllegalArgumentException} that names it. */
+    /**
+     * Creates a command.
+     *
+     * @throws IllegalArgumentException if the state is {@code HALF_OPEN}, the duration is out of range or the reason is
+     *     too long
+     */
     public Command {
         Checks.require(requireNonNull(state, "state") != CircuitState.HALF_OPEN, "state", "open or closed", state);
         if (duration != null) {

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
 
-/** How a call counts. An {@link OutcomeClassifier} answers with one. */
+/** How a call counts: as a success, as a failure or not at all. Returned by an {@link OutcomeClassifier}. */
 public final class Outcome {
-    /** The service did its job. */
+    /** The call counts as a success. */
     public static final Outcome SUCCESS = new Outcome(false, "success", Duration.ZERO);
-    /** The service did not. */
+    /** The call counts as a failure. */
     public static final Outcome FAILURE = failure(Duration.ZERO);
-    /** The call says nothing about the service. */
+    /** The call counts as neither a success nor a failure. */
     public static final Outcome IGNORED = new Outcome(false, "ignored", Duration.ZERO);
 
     private final boolean failure;
@@ -24,9 +24,13 @@ public final class Outcome {
     }
 
     /**
-     * Returns a failure by which the service asks to be left alone, as HTTP's {@code Retry-After} does. If this
-     * failure opens the breaker, it stays open at least that long, capped at {@code max-open-timeout} or else 10
-     * minutes. The wait alone opens nothing, and a negative one is ignored.
+     * Creates a failure with a requested wait, such as HTTP's {@code Retry-After}.
+     *
+     * <p>The wait does not open the breaker by itself. If this failure opens it, it stays open at least that long. The
+     * wait is capped at {@code max-open-timeout}, or at 10 minutes if that is not set.
+     *
+     * @param wait how long the service asked callers to wait; ignored if negative
+     * @return the failure
      */
     public static Outcome failure(Duration wait) {
         return new Outcome(true, "failure", requireNonNull(wait, "wait"));
@@ -37,7 +41,7 @@ public final class Outcome {
         return failure;
     }
 
-    /** {@return how long the service asked to be left alone; zero if it did not ask} */
+    /** {@return how long the service asked callers to wait, or zero if it did not ask} */
     public Duration retryAfter() {
         return askedWait;
     }

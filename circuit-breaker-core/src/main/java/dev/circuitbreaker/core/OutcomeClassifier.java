@@ -3,19 +3,31 @@ package dev.circuitbreaker.core;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Teaches breakers a protocol's idea of failure, such as that an HTTP 404 is an answer. The exception lists of {@link
- * CircuitBreakerConfig} come first, and errors, interruptions, cancellations and refusals never get here. If a
- * classifier throws, the call counts as ignored and its caller is not affected.
+ * Decides how results and exceptions count. For example, a classifier can treat an HTTP 404 as a success.
+ *
+ * <p>The exception lists and {@code recordResult} in {@link CircuitBreakerConfig} take precedence. Errors,
+ * interruptions, cancellations and refusals never reach a classifier. If a classifier throws, the call is ignored and
+ * its caller is not affected.
  *
  * @see CircuitBreakerFactory.Builder#classifier
  */
 public interface OutcomeClassifier {
-    /** Returns how a call that threw counts; a failure, unless overridden. */
+    /**
+     * Classifies a call that threw.
+     *
+     * @param thrown the exception
+     * @return how the call counts; a failure by default
+     */
     default Outcome ofException(Throwable thrown) {
         return Outcome.FAILURE;
     }
 
-    /** Returns how a call that returned counts; a success, unless overridden. */
+    /**
+     * Classifies a call that returned.
+     *
+     * @param result the returned value, which may be null
+     * @return how the call counts; a success by default
+     */
     default Outcome ofResult(@Nullable Object result) {
         return Outcome.SUCCESS;
     }

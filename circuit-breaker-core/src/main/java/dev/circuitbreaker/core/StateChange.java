@@ -3,26 +3,34 @@ package dev.circuitbreaker.core;
 import java.time.Instant;
 import java.util.Optional;
 
-/** A breaker's move from one state to another. In a history, a command that kept the state has the same at both ends. */
+/**
+ * A breaker's transition from one state to another. A history also lists commands that kept the state, for which
+ * {@link #from()} equals {@link #to()}.
+ */
 public interface StateChange {
-    /** Returns the breaker's name. */
+    /** {@return the breaker's name} */
     String name();
 
-    /** Returns its key; empty for the name's own breaker. */
+    /** {@return the breaker's key, or empty for the name's own breaker} */
     Optional<String> key();
 
-    /** Returns the state it left. */
+    /** {@return the state before the change} */
     CircuitState from();
 
-    /** Returns the state it entered. */
+    /** {@return the state after the change} */
     CircuitState to();
 
-    /** Returns why, in words for a person, such as {@code 5 failures in a row}. The wording may change. */
+    /**
+     * {@return a human-readable reason, such as {@code 5 failures in a row}} The wording may change between releases.
+     */
     String reason();
 
-    /** Returns when, by the wall clock. */
+    /** {@return the wall-clock time of the change} */
     Instant at();
 
-    /** Returns 1, except in a history, where one entry stands for this many failed recoveries in a row. */
+    /**
+     * {@return how many changes this entry represents} This is 1, except where a history merges consecutive failed
+     * recoveries.
+     */
     long count();
 }

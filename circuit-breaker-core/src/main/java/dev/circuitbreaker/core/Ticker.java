@@ -1,8 +1,8 @@
 package dev.circuitbreaker.core;
 
-/** The source of all elapsed time. Give a breaker a fake one to test it without waiting. */
+/** A source of elapsed time. Supply a fake one to test a breaker without waiting. */
 @FunctionalInterface
 public interface Ticker {
-    /** Returns nanoseconds since any fixed origin. Readings never go back, and only their differences have meaning. */
+    /** {@return the nanoseconds elapsed since a fixed, arbitrary origin} Readings must never go backwards. */
     long nanos();
 }

@@ -8,7 +8,7 @@ import java.lang.annotation.Target;
 import org.springframework.core.annotation.AliasFor;
 
 /**
- * Sends calls to a bean's method through a circuit breaker.
+ * Protects a bean's method with a circuit breaker.
  *
  * <pre>
  * &#64;CircuitProtected(name = "payment-gateway", fallbackMethod = "defer")
@@ -18,44 +18,49 @@ import org.springframework.core.annotation.AliasFor;
  * private Receipt defer(Order order, IOException e) { ... } // calls that threw an IOException
  * </pre>
  *
- * <p>It goes on a method, a class, an interface or another annotation, and the nearest one wins. On a type it covers
- * the public instance methods, except {@code Object}'s and the fallbacks. As with all Spring proxies, a call through
- * {@code this} is not protected. Thresholds go in {@code application.yml}, under {@code circuit-breaker.services}.
+ * <p>Put it on a method, a class, an interface or another annotation. The one nearest to the method applies. On a type,
+ * it covers public instance methods, except fallbacks and the methods of {@code Object}.
+ *
+ * <p>As with any Spring proxy, a call through {@code this} is not protected. Set thresholds in {@code application.yml},
+ * under {@code circuit-breaker.services}.
  */
 @Target({ElementType.METHOD, ElementType.TYPE})
 @Retention(RetentionPolicy.RUNTIME)
 @Documented
 public @interface CircuitProtected {
-    /** The same as {@link #name}. */
+    /** {@return the breaker's name} This is an alias for {@link #name}. */
     @AliasFor("name")
     String value() default "";
 
     /**
-     * The breaker's name; methods with one name share one breaker. It may hold <code>${...}</code>, and defaults to
-     * the simple name of the type that carries the annotation or declares the method.
+     * {@return the breaker's name} Methods with the same breaker name share a breaker. The name may contain
+     * <code>${...}</code> placeholders. It defaults to the simple name of the type that carries the annotation or
+     * declares the method.
      */
     @AliasFor("value")
     String name() default "";
 
     /**
-     * A SpEL expression over the parameters, such as {@code #tenant} or {@code #order.region}. Each value gets a
-     * breaker of its own, with the name's settings; null means the name's own breaker.
+     * {@return a SpEL expression that selects a keyed breaker} It can use the method's parameters, as in
+     * {@code #tenant} or {@code #order.region}. Each value gets its own breaker, with the name's settings. A null value
+     * selects the name's own breaker.
      */
     String key() default "";
 
     /**
-     * The name of the methods that answer in this one's place. Each takes all of its parameters or none, then
-     * optionally an exception, and may be private or inherited.
+     * {@return the name of the fallback method} A fallback may be overloaded, private or inherited. It takes all of the
+     * protected method's parameters or none, optionally followed by an exception. That last parameter decides what it
+     * handles:
      *
      * <ul>
-     *   <li>With no exception, or a {@code CircuitBreakerException}, it answers this breaker's refusals.
-     *   <li>With {@code Throwable}, {@code Exception} or {@code RuntimeException} it answers any breaker's refusals
-     *       and exceptions of that type that counted as failures.
-     *   <li>With a narrower type it answers every exception of that type, however it counted.
+     * <li>No exception, or {@code CircuitBreakerException}: this breaker's refusals.
+     * <li>{@code Throwable}, {@code Exception} or {@code RuntimeException}: any breaker's refusals, and exceptions of
+     *     that type that count as failures.
+     * <li>A narrower type: every exception of that type, whether or not it counts as a failure.
      * </ul>
      */
     String fallbackMethod() default "";
 
-    /** The name of the bean that holds the fallback methods, if it is not this one. */
+    /** {@return the name of the bean that has the fallback methods} The default is the protected bean itself. */
     String fallbackBean() default "";
 }
