@@ -151,7 +151,9 @@ public abstract class Lifecycle {
     private void enter(Phase next) {
         long late = TimeUnit.NANOSECONDS.toMillis(group.clock.now() - next.since);
         long wall = System.currentTimeMillis();
-        next.sinceMillis = Math.min(wall, Math.max(phase.sinceMillis, wall - late));
+        next.sinceMillis = next instanceof Held held
+                ? held.hold.givenMillis
+                : Math.min(wall, Math.max(phase.sinceMillis, wall - late));
         Transition transition = Transition.between(phase, next, group, key);
         fastPath = null;
         phase = next;

@@ -136,7 +136,7 @@ public final class StateMachine extends Lifecycle {
 
     /** Takes the end of an admitted call. Its caller sees to it that this happens once. */
     public void end(Admission admission, long start, Outcome outcome, @Nullable Object evidence) {
-        if (outcome == Outcome.SUCCESS && admission == fastPath) {
+        if (outcome == Outcome.SUCCESS && admission == fastPath()) {
             successes.increment();
         } else {
             endInFull(admission, start, outcome, evidence);
@@ -145,16 +145,17 @@ public final class StateMachine extends Lifecycle {
 
     private void endInFull(Admission admission, long start, Outcome outcome, @Nullable Object evidence) {
         Phase origin = admission.phase();
+        boolean succeeded = false;
         if (origin instanceof HalfOpen) {
             // In one step, or another call could take the slot of a probe that is about to open the breaker.
             synchronized (this) {
-                leave(admission, origin, start, outcome, evidence);
+                succeeded = leave(admission, origin, start, outcome, evidence);
             }
         } else if (origin != null) {
-            leave(admission, origin, start, outcome, evidence);
+            succeeded = leave(admission, origin, start, outcome, evidence);
         }
         announce();
-        if (parent != null && outcome == Outcome.SUCCESS && parent.awaitsKeys()) {
+        if (parent != null && succeeded && parent.awaitsKeys()) {
             parent.keySucceeded();
         }
     }
@@ -173,15 +174,19 @@ public final class StateMachine extends Lifecycle {
         return Admission.UNCOUNTED;
     }
 
-    private void leave(Admission admission, Phase origin, long start, Outcome outcome, @Nullable Object evidence) {
+    /** Returns whether the call counted as a success in the phase that admitted it. */
+    private boolean leave(Admission admission, Phase origin, long start, Outcome outcome, @Nullable Object evidence) {
         long now = advance();
         if (origin instanceof Closed closed) {
             closed.rule.onAnswer(start, outcome == Outcome.SUCCESS);
         }
-        if (admission.leave()) {
-            boolean slow = !outcome.isFailure() && isSlow(admission, start, now);
-            count(origin, slow ? Outcome.FAILURE : outcome, slow ? Totals.SLOW_CALL : evidence, start, now);
+        if (!admission.leave()) {
+            return false;
         }
+        boolean slow = !outcome.isFailure() && isSlow(admission, start, now);
+        boolean succeeded = outcome == Outcome.SUCCESS && !slow && origin == phase;
+        count(origin, slow ? Outcome.FAILURE : outcome, slow ? Totals.SLOW_CALL : evidence, start, now);
+        return succeeded;
     }
 
     private boolean isSlow(Admission admission, long start, long now) {
@@ -239,7 +244,8 @@ public final class StateMachine extends Lifecycle {
         synchronized (this) {
             long now = group.clock.orNow(advance());
             Phase current = phase;
-            Verdict verdict = current instanceof HalfOpen ? current.judge(Outcome.SUCCESS, now, now) : null;
+            Verdict verdict =
+                    current instanceof HalfOpen && awaitsKeys() ? current.judge(Outcome.SUCCESS, now, now) : null;
             if (verdict != null) {
                 follow(current, verdict, Outcome.SUCCESS, now);
             }
