@@ -9,6 +9,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
 
 class AsyncTest extends Fixture {
@@ -100,5 +103,36 @@ class AsyncTest extends Fixture {
 
         halfOpen(timed).tryAcquire().responded();
         assertThat(timed.getState()).isEqualTo(CircuitState.CLOSED);
+    }
+
+    @Test
+    void aCallersTimeoutIsAFailureAndCancelsTheSource() {
+        CircuitBreaker timed = breaker(config().failureThreshold(1));
+        CompletableFuture<String> hanging = new CompletableFuture<>();
+        CompletableFuture<String> call = timed.executeAsync(() -> hanging).orTimeout(0, TimeUnit.SECONDS);
+        assertThat(call)
+                .failsWithin(Duration.ofMinutes(1))
+                .withThrowableThat()
+                .withCauseInstanceOf(TimeoutException.class);
+        assertThat(hanging.handle((value, thrown) -> hanging.isCancelled()))
+                .succeedsWithin(Duration.ofMinutes(1))
+                .isEqualTo(true);
+        assertThat(timed.getState()).isEqualTo(CircuitState.OPEN);
+        assertThat(List.of(timed.snapshot().failures(), timed.snapshot().ignored()))
+                .containsExactly(1L, 0L);
+    }
+
+    @Test
+    void circularCausesFailTheCallOnce() {
+        CircuitBreaker probing = halfOpen(breaker(config().failureThreshold(1)));
+        CompletionException first = new CompletionException("first") {
+            private static final long serialVersionUID = 1;
+        };
+        first.initCause(new CompletionException(first));
+        assertThat(probing.executeAsync(() -> CompletableFuture.<String>failedFuture(first))
+                        .isCompletedExceptionally())
+                .isTrue();
+        assertThat(probing.snapshot().failures()).isEqualTo(2);
+        assertThat(probing.getState()).isEqualTo(CircuitState.OPEN);
     }
 }

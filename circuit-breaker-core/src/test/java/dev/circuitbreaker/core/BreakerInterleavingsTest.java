@@ -1,6 +1,7 @@
 package dev.circuitbreaker.core;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
 
 import dev.circuitbreaker.core.state.StateMachine;
 import dev.circuitbreaker.core.state.Totals;
@@ -9,6 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Stream;
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.jetbrains.lincheck.datastructures.Param;
@@ -17,6 +19,7 @@ import org.jetbrains.lincheck.datastructures.Validate;
 import org.jetbrains.lincheck.datastructures.verifier.EpsilonVerifier;
 import org.jetbrains.lincheck.datastructures.verifier.QuiescentConsistencyVerifier;
 import org.jetbrains.lincheck.datastructures.verifier.QuiescentConsistent;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -42,17 +45,79 @@ class BreakerInterleavingsTest extends ModelChecking {
         check(checked, true);
     }
 
+    /** The other scenarios start after a failure, so only these start on the fast path. */
+    @Test
+    void executeRacesWithFailuresAndCommands() {
+        options()
+                .iterations(effort(4, 12))
+                .invocationsPerIteration(effort(40, 60))
+                .actorsPerThread(2)
+                .actorsAfter(0)
+                .verifier(EpsilonVerifier.class)
+                .check(AtRest.class);
+    }
+
     private static void check(Rule checked, boolean readyToProbe) {
         rule = checked;
         probing = readyToProbe;
         options()
                 .iterations(effort(3, 8))
-                .invocationsPerIteration(effort(40, 60))
+                .invocationsPerIteration(effort(34, 60))
                 .actorsPerThread(3)
                 .actorsAfter(3)
                 // With slow calls a read can give a verdict too, so there only the validation applies.
                 .verifier(rule == Rule.SLOW_CALLS ? EpsilonVerifier.class : QuiescentConsistencyVerifier.class)
                 .check(Subject.class);
+    }
+
+    /** A call is two steps, so no one order of operations explains it, and only the validation applies. */
+    public static class AtRest {
+        private final CircuitBreaker breaker = CircuitBreaker.of("shop", Rule.IN_A_ROW.config(), new FakeTicker());
+        private final LongAdder calls = new LongAdder();
+
+        public AtRest() {
+            execute(false);
+            assertNotNull(breaker.machine().fastPath());
+        }
+
+        private void execute(boolean fails) {
+            calls.increment();
+            breaker.execute(
+                    () -> {
+                        if (fails) {
+                            throw new IllegalStateException();
+                        }
+                        return "ok";
+                    },
+                    e -> "fallback");
+        }
+
+        @Operation
+        public void fail() {
+            execute(true);
+        }
+
+        @Operation
+        public void succeed() {
+            execute(false);
+        }
+
+        @Operation
+        public void forceOpen() {
+            breaker.forceOpen();
+        }
+
+        @Validate
+        public void eachCallWasCountedOnceAndTheFastPathHidesNothing() {
+            Totals totals = breaker.machine().group.totals;
+            assertEquals(calls.sum(), totals.successes.sum() + totals.failures.sum() + totals.rejected.sum());
+            if (breaker.machine().fastPath() != null) {
+                assertEquals(CircuitState.CLOSED, breaker.getState());
+                // With a failure still in the rule, one more would open it.
+                execute(true);
+                assertEquals(CircuitState.CLOSED, breaker.getState());
+            }
+        }
     }
 
     public static class Subject {

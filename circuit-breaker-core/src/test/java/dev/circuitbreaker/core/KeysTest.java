@@ -5,6 +5,7 @@ import static dev.circuitbreaker.core.CircuitState.OPEN;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -158,5 +159,128 @@ class KeysTest extends Fixture {
     void aKeyOf200CharactersIsKeptWhole() {
         key("k".repeat(200));
         assertThat(keys()).containsExactly("k".repeat(200));
+    }
+
+    @Test
+    void forgottenKeysMakeRoomForKeysInUse() {
+        Stream.of("a", "b", "c").forEach(name -> open(key(name)));
+        clock.advance(Duration.ofDays(30));
+        for (int i = 0; i < 1000; i++) {
+            key("new" + i % 2).execute(throwing(new IllegalStateException()), e -> "fallback");
+        }
+        assertThat(key(null).snapshot().rejected()).isEqualTo(990);
+        assertThat(keys()).contains("new0", "new1");
+    }
+
+    @Test
+    void droppingKeysWithFailuresWarnsOnceAMinuteAndEveryDropIsCounted() {
+        try (var log = new CapturedLog()) {
+            IntStream.range(0, 10).forEach(i -> succeed(key("good" + i), 1));
+            assertThat(log.lines).isEmpty();
+            IntStream.range(0, 100).forEach(i -> fail(key("bad" + i), 1));
+            clock.seconds(59);
+            fail(key("early"), 1);
+            assertThat(log.lines)
+                    .singleElement()
+                    .asString()
+                    .startsWith("WARNING")
+                    .contains("'shop'", "max-keys (3)", "had failures");
+            clock.seconds(1);
+            fail(key("due"), 1);
+            assertThat(log.lines).hasSize(2);
+        }
+        assertThat(key(null).snapshot().evictedKeys()).isEqualTo(109);
+    }
+
+    @Test
+    void havingNoRoomWarnsAndDropsNothing() {
+        Stream.of("a", "b", "c").forEach(name -> open(key(name)));
+        try (var log = new CapturedLog()) {
+            Stream.of("d", "e").forEach(name -> succeed(key(name), 1));
+            assertThat(log.lines)
+                    .singleElement()
+                    .asString()
+                    .startsWith("WARNING")
+                    .contains("share the name's own breaker");
+        }
+        assertThat(key(null).snapshot().evictedKeys()).isZero();
+    }
+
+    @Test
+    void afterAHoldKeyedCallsCloseTheName() {
+        succeed(key("a"), 10);
+        key(null).holdOpen(Duration.ofSeconds(3), "deploy");
+        clock.seconds(3);
+        succeed(key("a"), 10);
+        assertThat(List.of(key(null).getState(), key("a").getState())).containsOnly(CLOSED);
+    }
+
+    @Test
+    void slowKeyedCallsDoNotCloseTheName() {
+        key(null)
+                .reconfigure(config().successThreshold(1)
+                        .slowCallThreshold(Duration.ofSeconds(1))
+                        .build());
+        key(null).holdOpen(Duration.ofSeconds(3), "deploy");
+        clock.seconds(3);
+        key("a").run(() -> clock.seconds(2));
+        assertThat(key(null).getState()).isEqualTo(CircuitState.HALF_OPEN);
+    }
+
+    @Test
+    void keysDoNotStandInOnceTheNamesOwnProbeHasFailedUnseen() {
+        key(null)
+                .reconfigure(config().successThreshold(1)
+                        .slowCallThreshold(Duration.ofSeconds(1))
+                        .build());
+        key(null).holdOpen(Duration.ofSeconds(3), "deploy");
+        clock.seconds(3);
+        acquire(key(null), 1);
+        clock.seconds(60);
+        succeed(key("a"), 1);
+        assertThat(key(null).getState()).isEqualTo(CircuitState.HALF_OPEN);
+    }
+
+    @Test
+    void aSuccessThatSpansNewSettingsCountsUnderThem() {
+        succeed(key("a"), 1);
+        key("a").run(() -> key(null)
+                .reconfigure(config().failureRateThreshold(50).minimumCalls(2).build()));
+        fail(key("a"), 1);
+        assertThat(key("a").getState()).isEqualTo(OPEN);
+    }
+
+    @Test
+    void noCallOrReadAnnouncesForAllKeys() {
+        registry = registry(1000);
+        IntStream.range(0, 1000).forEach(i -> succeed(key("k" + i), 1));
+        key(null).forceOpen();
+        assertThat(changes).hasSize(1);
+        assertThat(key("k0").tryAcquire()).isNull();
+        assertThat(changes).hasSize(2);
+        assertThat(registry.getKeySnapshots("shop").values()).hasSize(1000).allMatch(seen -> seen.state() == OPEN);
+        assertThat(changes).hasSizeBetween(3, 10);
+        registry.getKeys("shop").values().forEach(CircuitBreaker::getState);
+        assertThat(changes).extracting(StateChange::key).hasSize(1001).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void aBacklogIsAnnouncedAFewAtATimeAndInOrder() {
+        registry = new CircuitBreakerRegistry(factory(config())
+                .listener(change -> {
+                    // Changes made during a delivery queue up behind it, as those of other threads do.
+                    for (int i = 0; changes.size() == 1 && i < 20; i++) {
+                        key("a").forceClose();
+                        key("a").forceOpen();
+                    }
+                })
+                .build());
+        key("a").forceOpen();
+        assertThat(changes).hasSizeLessThan(10);
+        IntStream.range(0, 10).forEach(i -> key("a").getState());
+        assertThat(announced())
+                .isEqualTo(IntStream.range(0, 41)
+                        .mapToObj(i -> i % 2 == 0 ? OPEN : CLOSED)
+                        .toList());
     }
 }

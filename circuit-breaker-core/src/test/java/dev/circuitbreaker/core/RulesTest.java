@@ -307,4 +307,21 @@ class RulesTest extends Fixture {
         assertThat(changes).isEmpty();
         assertThat(breaker.snapshot().failures()).isBetween(250L, 300L);
     }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aTimeWindowOpensWhenItsSuccessesExpireWhetherOrNotItIsRead(boolean read) {
+        CircuitBreaker breaker = breaker(config().failureRateThreshold(50)
+                .windowDuration(Duration.ofSeconds(10))
+                .minimumCalls(5));
+        succeed(breaker, 100);
+        clock.seconds(5);
+        fail(breaker, 19);
+        clock.millis(5600);
+        if (read) {
+            assertThat(breaker.snapshot().callsInWindow()).contains(19L);
+        }
+        succeed(breaker, 1);
+        assertThat(breaker.getState()).isEqualTo(CircuitState.OPEN);
+    }
 }

@@ -1,0 +1,62 @@
+package dev.circuitbreaker.core;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.Test;
+
+class CallHandlerTest extends Fixture {
+    private final CircuitBreaker breaker =
+            breaker(config().failureThreshold(1).ignoreExceptions(IllegalArgumentException.class));
+
+    private static CallHandler<Object, String> judging(UnaryOperator<Object> evidence) {
+        return new CallHandler<>() {
+            @Override
+            public Object evidence(Object context, Object ending) {
+                return evidence.apply(ending);
+            }
+        };
+    }
+
+    @Test
+    void theFallbackIsChosenByContextAndCause() {
+        CallHandler<String, String> handler = new CallHandler<>() {
+            @Override
+            public CircuitBreaker.Call<String, ?> fallbackFor(String context, Throwable thrown, Cause cause) {
+                return () -> context + " " + cause;
+            }
+        };
+        assertThat(breaker.execute(throwing(new IllegalArgumentException()), handler, "a"))
+                .isEqualTo("a OTHER");
+        assertThat(breaker.execute(throwing(new IllegalStateException()), handler, "b"))
+                .isEqualTo("b FAILED");
+        assertThat(breaker.execute(() -> "ok", handler, "c")).isEqualTo("c REFUSED");
+        assertThat(breaker.snapshot().fallbacks()).isEqualTo(3);
+    }
+
+    @Test
+    void evidenceDecidesTheCountButNotWhatTheCallerGets() {
+        IOException thrown = new IOException();
+        assertThatThrownBy(() -> breaker.execute(throwing(thrown), judging(ending -> Outcome.SUCCESS), this))
+                .isSameAs(thrown);
+        assertThat(breaker.snapshot().successes()).isEqualTo(1);
+        assertThat(breaker.execute(() -> "503", judging(ending -> thrown), this))
+                .isEqualTo("503");
+        assertThat(breaker.getState()).isEqualTo(CircuitState.OPEN);
+    }
+
+    @Test
+    void evidenceThatThrowsStillEndsTheProbe() {
+        halfOpen(breaker);
+        assertThat(breaker.execute(
+                        () -> "ok",
+                        judging(ending -> {
+                            throw new IllegalStateException();
+                        }),
+                        this))
+                .isEqualTo("ok");
+        assertThat(breaker.getState()).isEqualTo(CircuitState.OPEN);
+    }
+}
