@@ -140,8 +140,28 @@ class BreakerModelTest {
 
     @Property(seed = "5", tries = 500)
     void readsChangeNoLaterState(@ForAll("steps") List<Step> steps, @ForAll long moments) {
-        Run watched = timedRun(steps, false);
-        Run alone = timedRun(steps, false);
+        assertReadsChangeNothing(timedRun(steps, false), timedRun(steps, false), steps, moments);
+    }
+
+    /** Mixed settings seldom stay closed for long enough that expiry alone lifts the rate over the threshold. */
+    @Property(seed = "6", tries = 300)
+    void readsHideNoExpiryFromATimeWindow(@ForAll("steps") List<Step> steps, @ForAll long moments) {
+        Function<Random, CircuitBreakerConfig.Builder> settings = random -> Fixture.config()
+                .failureRateThreshold(60)
+                .windowDuration(Duration.ofSeconds(5))
+                .minimumCalls(3)
+                .openTimeout(Duration.ofSeconds(1))
+                .successThreshold(1);
+        assertReadsChangeNothing(
+                new Run(settings, 0, true),
+                new Run(settings, 0, true),
+                steps.stream()
+                        .filter(step -> step.kind != Kind.RECONFIGURE && step.kind != Kind.OPEN)
+                        .toList(),
+                moments);
+    }
+
+    private static void assertReadsChangeNothing(Run watched, Run alone, List<Step> steps, long moments) {
         Random random = new Random(moments);
         for (Step step : steps) {
             watched.take(step);
@@ -149,7 +169,7 @@ class BreakerModelTest {
                 alone.take(step);
             }
             if (random.nextBoolean()) {
-                watched.read(watched.pairs.get(random.nextInt(3)));
+                watched.read(watched.pairs.get(random.nextInt(watched.inUse)));
             }
         }
         assertThat(watched.admitted).isEqualTo(alone.admitted);
