@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A name's settings and its latest command. Each breaker of the name checks whether the revision that it follows has been
- * replaced when it is next used, so one write reaches every key at once.
+ * replaced when it is next used, so one write reaches every key at once. A key that sleeps through two revisions skips the
+ * first, so a call that became slow between them is judged by the settings before both.
  */
 final class Revision {
     final CircuitBreakerConfig config;
