@@ -103,6 +103,7 @@
     <profile>
       <id>simulation</id>
       <properties>
+        <simulation>healthy overload decisions</simulation>
         <skipTests>true</skipTests>
       </properties>
       <dependencies>
@@ -110,6 +111,18 @@
           <groupId>io.github.resilience4j</groupId>
           <artifactId>resilience4j-circuitbreaker</artifactId>
           <version>${resilience4j.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>io.github.resilience4j</groupId>
+          <artifactId>resilience4j-bulkhead</artifactId>
+          <version>${resilience4j.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>com.netflix.concurrency-limits</groupId>
+          <artifactId>concurrency-limits-core</artifactId>
+          <version>0.5.4</version>
           <scope>test</scope>
         </dependency>
         <dependency>
@@ -148,7 +161,7 @@
                 <configuration>
                   <executable>${java.home}/bin/java</executable>
                   <classpathScope>test</classpathScope>
-                  <commandlineArgs>-XX:+UseParallelGC -Xmx1g -cp %classpath dev.circuitbreaker.simulation.Simulation target/outage.svg</commandlineArgs>
+                  <commandlineArgs>-XX:+UseParallelGC -Xmx1g -cp %classpath dev.circuitbreaker.simulation.Simulation target/overload.svg ${simulation}</commandlineArgs>
                 </configuration>
               </execution>
             </executions>

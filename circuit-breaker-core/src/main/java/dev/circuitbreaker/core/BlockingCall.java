@@ -26,6 +26,7 @@ final class BlockingCall {
                 return fallBack(
                         machine, Permit.exception(machine, refusal), CallHandler.Cause.REFUSED, handler, context);
             }
+            start = admission.begin(start);
         }
         T result;
         try {

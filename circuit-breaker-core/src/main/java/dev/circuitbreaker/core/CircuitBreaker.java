@@ -101,7 +101,7 @@ public final class CircuitBreaker {
 
     /** {@return the current state} An open breaker becomes half-open when its wait is over, even with no traffic. */
     public CircuitState getState() {
-        return announced(machine.current().state);
+        return announced(machine.state());
     }
 
     /**
@@ -286,7 +286,7 @@ public final class CircuitBreaker {
         if (admission instanceof Refusal refusal) {
             throw Permit.exception(machine, refusal);
         }
-        return new Permit(machine, admission, start);
+        return new Permit(machine, admission, admission.begin(start));
     }
 
     /**
@@ -298,7 +298,7 @@ public final class CircuitBreaker {
         long start = machine.arrive();
         Admission admission = machine.admit(start);
         if (!(admission instanceof Refusal refusal)) {
-            return new Permit(machine, admission, start);
+            return new Permit(machine, admission, admission.begin(start));
         }
         Refusal last = lastRefusal;
         if (last == null

@@ -177,6 +177,11 @@ public final class CircuitBreakerConfig {
         return values.maxKeys;
     }
 
+    /** {@return the most calls that may be in flight, if that is limited} */
+    public Optional<Integer> maxConcurrentCalls() {
+        return Optional.ofNullable(values.maxConcurrentCalls);
+    }
+
     /** {@return the test for results that are failures, if there is one} */
     public Optional<Predicate<Object>> recordResult() {
         return Optional.ofNullable(values.recordResult);
@@ -207,6 +212,7 @@ public final class CircuitBreakerConfig {
         }
         maxOpenTimeout().ifPresent(cap -> map.put("max-open-timeout", Text.exactly(cap)));
         slowCallThreshold().ifPresent(threshold -> map.put("slow-call-threshold", Text.exactly(threshold)));
+        maxConcurrentCalls().ifPresent(calls -> map.put("max-concurrent-calls", calls));
         map.put("max-keys", maxKeys());
         map.put("mode", mode().name().toLowerCase(Locale.ROOT));
         map.put(
@@ -269,6 +275,7 @@ public final class CircuitBreakerConfig {
         private @Nullable Integer minimumCalls;
         private @Nullable Duration slowCallThreshold;
         private @Nullable Duration maxOpenTimeout;
+        private @Nullable Integer maxConcurrentCalls;
         private int maxKeys = 10_000;
         private Mode mode = Mode.ENFORCE;
         private @Nullable Predicate<Object> recordResult;
@@ -289,6 +296,7 @@ public final class CircuitBreakerConfig {
             minimumCalls = other.minimumCalls;
             slowCallThreshold = other.slowCallThreshold;
             maxOpenTimeout = other.maxOpenTimeout;
+            maxConcurrentCalls = other.maxConcurrentCalls;
             maxKeys = other.maxKeys;
             mode = other.mode;
             recordResult = other.recordResult;
@@ -497,6 +505,18 @@ public final class CircuitBreakerConfig {
          */
         public Builder maxKeys(int keys) {
             maxKeys = Checks.atLeastOne("max-keys", keys);
+            return this;
+        }
+
+        /**
+         * Limits the calls in flight, under any rule. One more is refused at once. A call keeps its slot until it really
+         * ends, and each key has its own limit.
+         *
+         * @param calls at least 1
+         * @return this builder
+         */
+        public Builder maxConcurrentCalls(int calls) {
+            maxConcurrentCalls = Checks.atLeastOne("max-concurrent-calls", calls);
             return this;
         }
 

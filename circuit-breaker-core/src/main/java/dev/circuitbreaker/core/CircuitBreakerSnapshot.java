@@ -44,6 +44,12 @@ public sealed interface CircuitBreakerSnapshot permits Snapshot {
      */
     Optional<Double> failureRate();
 
+    /** {@return how many calls may be in flight: the lower of {@code max-concurrent-calls} and a learned limit} */
+    Optional<Integer> limit();
+
+    /** {@return how many calls are in flight, where there is a limit} */
+    Optional<Integer> running();
+
     /**
      * {@return the class of the latest failure, or {@code slow call}} Exception messages are not kept, because they may
      * contain secrets.

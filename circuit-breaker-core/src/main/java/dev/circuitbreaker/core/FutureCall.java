@@ -40,7 +40,7 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
             fallBack(Permit.exception(machine, refusal), CallHandler.Cause.REFUSED);
             return this;
         }
-        Permit granted = new Permit(machine, admission, start);
+        Permit granted = new Permit(machine, admission, admission.begin(start));
         permit = granted;
         follow(
                 () -> granted.call(operation),

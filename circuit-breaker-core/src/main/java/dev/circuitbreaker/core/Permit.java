@@ -124,7 +124,7 @@ public final class Permit {
      */
     public <T extends @Nullable Object, X extends Throwable> T call(CircuitBreaker.Call<T, X> operation) throws X {
         return pending instanceof Admission admission && admission.holdsSlot()
-                ? sharingSlot(admission, operation)
+                ? sharingSlot(slots -> pending != null && admission.hasSlotOf(slots), operation)
                 : operation.call();
     }
 
@@ -152,8 +152,8 @@ public final class Permit {
     }
 
     static <T extends @Nullable Object, X extends Throwable> T sharingSlot(
-            Admission admission, CircuitBreaker.Call<T, X> operation) throws X {
-        List<Admission> entered = Nesting.enter(admission);
+            Nesting.Outer outer, CircuitBreaker.Call<T, X> operation) throws X {
+        List<Nesting.Outer> entered = Nesting.enter(outer);
         try {
             return operation.call();
         } finally {

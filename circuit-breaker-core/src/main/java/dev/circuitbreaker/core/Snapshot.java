@@ -5,8 +5,8 @@ import dev.circuitbreaker.core.state.ActiveHold;
 import dev.circuitbreaker.core.state.BreakerGroup;
 import dev.circuitbreaker.core.state.Phase;
 import dev.circuitbreaker.core.state.StateMachine;
+import dev.circuitbreaker.core.state.Status;
 import dev.circuitbreaker.core.state.Totals;
-import dev.circuitbreaker.core.util.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -24,6 +24,8 @@ record Snapshot(
         List<StateChange> history,
         Optional<Long> callsInWindow,
         Optional<Double> failureRate,
+        Optional<Integer> limit,
+        Optional<Integer> running,
         Optional<String> lastFailure,
         long successes,
         long failures,
@@ -36,7 +38,8 @@ record Snapshot(
         implements CircuitBreakerSnapshot {
 
     static Snapshot of(StateMachine machine) {
-        Phase phase = machine.current();
+        Status status = machine.status();
+        Phase phase = status.phase();
         BreakerGroup group = machine.group;
         Totals totals = group.totals;
         Optional<Window.Counts> window = phase.window();
@@ -44,8 +47,8 @@ record Snapshot(
         return new Snapshot(
                 phase.state,
                 phase.began(),
-                phase.reason,
-                Optional.ofNullable(machine.refusalOf(phase, Clock.UNREAD))
+                status.reason(),
+                status.refusal()
                         .filter(refusal -> refusal.waitNanos > 0)
                         .map(refusal -> Duration.ofNanos(refusal.waitNanos)),
                 phase.hold().isPresent(),
@@ -55,6 +58,8 @@ record Snapshot(
                 window.map(Window.Counts::calls),
                 window.filter(counts -> counts.calls() >= group.config().minimumCalls())
                         .map(Window.Counts::failureRate),
+                status.limit(),
+                status.running(),
                 Optional.ofNullable(totals.lastFailure),
                 totals.successes.sum(),
                 totals.failures.sum(),

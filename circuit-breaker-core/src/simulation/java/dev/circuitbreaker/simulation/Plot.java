@@ -1,67 +1,58 @@
 package dev.circuitbreaker.simulation;
 
-import java.util.ArrayList;
-import java.util.List;
-import java.util.SplittableRandom;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Draws one outage as SVG: calls sent and refused each second, in one panel for each breaker. */
+/** Draws one overload as SVG: callers and those served each second, and below them the limit. */
 final class Plot {
-    private static final int SECONDS = 140;
-    private static final int FAULT_FROM = 20;
-    private static final int FAULT_TO = 45;
-    private static final int LEFT = 40;
-    private static final int BAR = 5;
-    private static final int PANEL = 170;
+    private static final int FROM = 45;
+    private static final int TO = 150;
+    private static final int LEFT = 50;
+    private static final int PER_SECOND = 6;
 
     private Plot() {}
 
-    static String of(List<Contender> contenders) {
-        SplittableRandom random = new SplittableRandom(1);
-        List<Trace.Call> calls = new ArrayList<>();
-        for (double now = 0; now < SECONDS; now += random.nextExponential() / 100) {
-            double p = now >= FAULT_FROM && now < FAULT_TO ? 1 : 0.005;
-            calls.add(new Trace.Call(now, now + Scenario.lognormal(random, 0.05), random.nextDouble() < p, p));
+    static String of(Overload scenario) {
+        OverloadRun ours = new OverloadRun(scenario, Contender.ADAPTIVE, 1);
+        OverloadRun theirs = new OverloadRun(scenario, Contender.THEIR_DEFAULTS, 1);
+        StringBuilder svg = new StringBuilder(
+                "<svg xmlns='http://www.w3.org/2000/svg' width='720' height='430' font-family='sans-serif' font-size='13'>\n"
+                        + "<path d='M0 0h720v430H0z' fill='#fff'/>\n");
+        for (int calls = 0; calls <= 800; calls += 200) {
+            svg.append(gridLine(250 - calls / 4, calls));
         }
-        Trace trace = new Trace(calls);
-        int height = PANEL * contenders.size() + 30;
-        StringBuilder svg = new StringBuilder("<svg xmlns='http://www.w3.org/2000/svg' width='770' height='" + height
-                + "' font-family='sans-serif' font-size='13'>\n");
-        svg.append(box(0, 0, 770, height, "#fff"));
-        for (int panel = 0; panel < contenders.size(); panel++) {
-            boolean[] sent = trace.replay(contenders.get(panel));
-            int[][] counts = new int[2][SECONDS];
-            IntStream.range(0, calls.size())
-                    .forEach(i -> counts[sent[i] ? 0 : 1][(int) calls.get(i).start()]++);
-            int base = PANEL * (panel + 1) - 15;
-            svg.append(box(LEFT + FAULT_FROM * BAR, base - 130, (FAULT_TO - FAULT_FROM) * BAR, 130, "#f6d5d2"));
-            for (int s = 0; s < SECONDS; s++) {
-                svg.append(box(LEFT + s * BAR, base - counts[0][s], BAR - 1, counts[0][s], "#2a6fb0"));
-                svg.append(box(LEFT + s * BAR, base - counts[0][s] - counts[1][s], BAR - 1, counts[1][s], "#e69f00"));
-                svg.append(s % 20 == 0 ? text(LEFT + s * BAR, base + 14, s + " s") : "");
-            }
-            svg.append(text(8, base - 96, "100"));
-            svg.append(text(
-                    LEFT,
-                    base - 135,
-                    contenders.get(panel).name().replace("`", "") + ": " + Math.round(trace.wrongDecisions(sent))
-                            + " wrong decisions"));
+        svg.append(gridLine(400, 0)).append(gridLine(300, 200));
+        for (int second = 60; second < TO; second += 20) {
+            svg.append(text(x(second) - 12, 420, "#000", second + " s"));
         }
         return svg
-                + text(
-                        LEFT,
-                        height - 8,
-                        "Calls each second: sent (blue) and refused (orange). The service is down in the shaded span.")
+                + line(ours.offered, 250, 4, "#777")
+                + line(theirs.served, 250, 4, "#c77700")
+                + line(ours.served, 250, 4, "#2a6fb0")
+                + line(ours.limit, 400, 2, "#2a6fb0")
+                + text(LEFT, 24, "#555", "Calls a second: offered")
+                + text(LEFT + 170, 24, "#2a6fb0", "served with preset adaptive")
+                + text(LEFT + 370, 24, "#c77700", "served with Resilience4j's defaults")
+                + text(LEFT, 285, "#2a6fb0", "The adaptive limit on calls in flight (0 where there is none)")
                 + "</svg>\n";
     }
 
-    private static String box(int x, int y, int width, int height, String colour) {
-        return height == 0
-                ? ""
-                : "<path d='M%d %dh%dv%dh-%dz' fill='%s'/>".formatted(x, y, width, height, width, colour);
+    private static int x(int second) {
+        return LEFT + (second - FROM) * PER_SECOND;
     }
 
-    private static String text(int x, int y, String words) {
-        return "\n<text x='%d' y='%d'>%s</text>\n".formatted(x, y, words);
+    private static String line(int[] values, int base, int perPixel, String colour) {
+        return IntStream.rangeClosed(FROM, TO)
+                .mapToObj(second -> x(second) + "," + (base - values[second] / perPixel))
+                .collect(Collectors.joining(
+                        " ", "<polyline fill='none' stroke-width='2' stroke='" + colour + "' points='", "'/>\n"));
+    }
+
+    private static String gridLine(int y, int value) {
+        return "<path d='M%d %dH%d' stroke='#ddd'/>".formatted(LEFT, y, x(TO)) + text(14, y + 4, "#000", "" + value);
+    }
+
+    private static String text(int x, int y, String colour, String words) {
+        return "<text x='%d' y='%d' fill='%s'>%s</text>\n".formatted(x, y, colour, words);
     }
 }

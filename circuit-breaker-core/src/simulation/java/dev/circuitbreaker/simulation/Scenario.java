@@ -33,6 +33,14 @@ record Scenario(
             new Scenario("busy", 2000, 0.05, 1, 1, 10, 40, 90, 0.05, 0),
             new Scenario("noisy", 100, 0.005, 0.25, 1, 300, 600, 120, 0.05, 0));
 
+    /** Most calls hang for seconds, while the rest succeed as quickly as ever. */
+    static final List<Scenario> PARTIAL_HANGS = List.of(
+            new Scenario("95% for 5 s", 100, 0.005, 0.95, 1, 30, 120, 120, 0.05, 5),
+            new Scenario("80% for 10 s", 100, 0.005, 0.8, 1, 30, 120, 120, 0.05, 10),
+            new Scenario("90% for 30 s, 20/s", 20, 0.005, 0.9, 1, 100, 300, 200, 0.1, 30),
+            new Scenario("90% for 2 s, 1000/s", 1000, 0.005, 0.9, 1, 10, 40, 60, 0.02, 2),
+            new Scenario("30% for 5 s", 100, 0.005, 0.3, 1, 30, 120, 120, 0.05, 5));
+
     /** No constant of the adaptive rule was chosen by looking at these. Keep it so. */
     static final List<Scenario> HELD_OUT = List.of(
             new Scenario("slow", 20, 0.01, 1, 2, 30, 200, 200, 1.5, 0),
@@ -59,10 +67,14 @@ record Scenario(
             for (spellEnd += spells[i]; now < spellEnd; now += random.nextExponential() / rate) {
                 boolean fails = random.nextDouble() < p;
                 double takes = fault && fails && failureLatency > 0 ? failureLatency : lognormal(random, latency);
-                calls.add(new Trace.Call(now, now + takes, fails, p));
+                calls.add(new Trace.Call(now, now + takes, fails, p, true));
             }
         }
         return new Trace(calls);
+    }
+
+    static double logUniform(SplittableRandom random, double least, double most) {
+        return least * Math.pow(most / least, random.nextDouble());
     }
 
     static double lognormal(SplittableRandom random, double median) {

@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import java.util.stream.Collectors;
@@ -17,28 +18,111 @@ import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Prints the tables in Markdown, and writes the plot to the file that the first argument names. */
+/** Writes the plot to the file that the first argument names, and prints in Markdown the tables that the others name. */
 public final class Simulation {
     private static final int SEEDS = 20;
+    private static final int OVERLOAD_SEEDS = 3;
+    private static final int RANDOM_HEALTHY = 500;
+    private static final int RANDOM_OVERLOADS = 60;
+    /** The rule was tuned on random services from seed 1, so the published ones start well past those. */
+    private static final int FIRST_SEED = Integer.getInteger("seed", 100_001);
+
+    private static final Map<List<Object>, Long> ORACLE = new ConcurrentHashMap<>();
 
     private Simulation() {}
 
     public static void main(String[] args) throws IOException {
         Logger.getLogger("").setLevel(Level.OFF);
-        table("Wrong decisions", Scenario.STANDARD);
-        table("Held out", Scenario.HELD_OUT);
-        healthy();
-        Files.writeString(Path.of(args[0]), Plot.of(List.of(Contender.ADAPTIVE, Contender.THEIR_DEFAULTS)));
+        Files.writeString(Path.of(args[0]), Plot.of(Overload.STANDARD.get(0)));
+        for (String name : List.of(args).subList(1, args.length)) {
+            switch (name) {
+                case "healthy" -> healthy();
+                case "overload" -> {
+                    goodput("Goodput, %", Overload.STANDARD);
+                    goodput("Varied", Overload.VARIED);
+                    randomOverloads();
+                }
+                case "decisions" -> {
+                    table("Wrong decisions", Scenario.STANDARD);
+                    table("Partial hangs", Scenario.PARTIAL_HANGS);
+                    table("Held out", Scenario.HELD_OUT);
+                }
+                default -> throw new IllegalArgumentException("Choose from healthy, overload and decisions");
+            }
+        }
+    }
+
+    private static void goodput(String title, List<Overload> scenarios) {
+        header(title, scenarios.stream().map(Overload::name), "mean", "database p99");
+        for (Contender contender : List.of(
+                Contender.ADAPTIVE,
+                Contender.NONE,
+                Contender.ours("default", CircuitBreakerConfig.defaults()),
+                Contender.THEIR_DEFAULTS,
+                Contender.theirsWithBulkhead(25),
+                Contender.AIMD,
+                Contender.GRADIENT,
+                Contender.VEGAS)) {
+            double[] scores = scenarios.parallelStream()
+                    .mapToDouble(it -> goodput(it, contender, OVERLOAD_SEEDS))
+                    .toArray();
+            Overload database = scenarios.stream()
+                    .max(Comparator.comparingDouble(Overload::timeout))
+                    .orElseThrow();
+            double wait = IntStream.rangeClosed(1, OVERLOAD_SEEDS)
+                    .mapToDouble(seed -> new OverloadRun(database, contender, seed).slowWait() / OVERLOAD_SEEDS)
+                    .sum();
+            System.out.printf(
+                    Locale.ROOT, "| %s | %s | %.1f | %.1f s |%n", contender.name(), cells(scores), mean(scores), wait);
+        }
+    }
+
+    private static double goodput(Overload scenario, Contender contender, int seeds) {
+        return IntStream.rangeClosed(1, seeds)
+                .mapToDouble(seed -> 100.0
+                        / seeds
+                        * new OverloadRun(scenario, contender, seed).servedCallers()
+                        / ORACLE.computeIfAbsent(
+                                List.of(scenario, seed),
+                                unused -> new OverloadRun(scenario, null, seed).servedCallers()))
+                .sum();
+    }
+
+    private static void randomOverloads() {
+        header(RANDOM_OVERLOADS + " random overloads", Stream.of(), "mean", "worst");
+        for (Contender contender : List.of(Contender.ADAPTIVE, Contender.theirsWithBulkhead(25), Contender.AIMD)) {
+            double[] scores = IntStream.range(FIRST_SEED, FIRST_SEED + RANDOM_OVERLOADS)
+                    .parallel()
+                    .mapToDouble(seed -> goodput(Overload.random(seed), contender, 1))
+                    .sorted()
+                    .toArray();
+            System.out.printf(Locale.ROOT, "| %s | %.1f | %.0f |%n", contender.name(), mean(scores), scores[0]);
+        }
+    }
+
+    private static void header(String title, Stream<String> columns, String... more) {
+        List<String> names = Stream.concat(columns, Stream.of(more)).toList();
+        System.out.println(
+                "\n| " + title + " | " + String.join(" | ", names) + " |\n|---|" + "--:|".repeat(names.size()));
+    }
+
+    private static double mean(double[] values) {
+        return DoubleStream.of(values).average().orElseThrow();
+    }
+
+    private static String cells(double... values) {
+        return DoubleStream.of(values)
+                .mapToObj(value -> String.format(Locale.ROOT, "%,.0f", value))
+                .collect(Collectors.joining(" | "));
     }
 
     private static void table(String title, List<Scenario> scenarios) {
         List<Contender> named = List.of(
                 Contender.NONE,
                 Contender.ours("default", CircuitBreakerConfig.defaults()),
-                Contender.ours("aggressive", CircuitBreakerConfig.aggressive()),
-                Contender.ours("lenient", CircuitBreakerConfig.lenient()),
                 Contender.ADAPTIVE,
-                Contender.THEIR_DEFAULTS);
+                Contender.THEIR_DEFAULTS,
+                Contender.AIMD);
         List<Contender> grid = Contender.theirGrid();
         Map<Contender, double[]> scores = new HashMap<>();
         Stream.concat(named.stream(), grid.stream())
@@ -52,9 +136,7 @@ public final class Simulation {
                                 score.getValue()[at] += trace.wrongDecisions(trace.replay(score.getKey())) / SEEDS);
             }
         }
-        System.out.println("\n| " + title + " | "
-                + scenarios.stream().map(Scenario::name).collect(Collectors.joining(" | ")) + " | sum |");
-        System.out.println("|---|" + "--:|".repeat(scenarios.size() + 1));
+        header(title, scenarios.stream().map(Scenario::name), "sum");
         named.forEach(contender -> row(contender.name(), scores.get(contender)));
         Contender best = Collections.min(
                 grid,
@@ -72,23 +154,36 @@ public final class Simulation {
     }
 
     private static void row(String name, double[] scores) {
-        DoubleStream withSum = DoubleStream.concat(
-                DoubleStream.of(scores), DoubleStream.of(DoubleStream.of(scores).sum()));
-        System.out.println("| " + name + " | "
-                + withSum.mapToObj(score -> String.format(Locale.ROOT, "%,.0f", score))
-                        .collect(Collectors.joining(" | "))
-                + " |");
+        System.out.println("| " + name + " | " + cells(scores) + " | "
+                + cells(DoubleStream.of(scores).sum()) + " |");
     }
 
     private static void healthy() {
-        System.out.println("\n| Healthy traffic | Refused by `adaptive` |\n|---|--:|");
-        for (HealthyTraffic traffic : HealthyTraffic.values()) {
-            double refused = IntStream.rangeClosed(1, SEEDS)
-                    .mapToObj(traffic::trace)
-                    .mapToDouble(trace -> trace.percentRefused(trace.replay(Contender.ADAPTIVE)))
-                    .average()
-                    .orElseThrow();
-            System.out.printf(Locale.ROOT, "| %s | %.3f%% |%n", traffic.description, refused);
+        header("Healthy traffic", Stream.of(), "Refused by `adaptive`");
+        for (HealthyTraffic traffic : HealthyTraffic.ALL) {
+            double[] refused = IntStream.rangeClosed(1, SEEDS)
+                    .parallel()
+                    .mapToDouble(seed -> refused(traffic.trace().apply(seed)))
+                    .toArray();
+            System.out.printf(Locale.ROOT, "| %s | %.2f%% |%n", traffic.description(), mean(refused));
         }
+        double[] refused = IntStream.range(FIRST_SEED, FIRST_SEED + RANDOM_HEALTHY)
+                .parallel()
+                .mapToDouble(seed -> refused(HealthyService.random(seed).trace(seed)))
+                .toArray();
+        int worst = IntStream.range(0, refused.length)
+                .boxed()
+                .max(Comparator.comparingDouble(i -> refused[i]))
+                .orElseThrow();
+        System.out.printf(Locale.ROOT, "| %d random services, the mean | %.2f%% |%n", refused.length, mean(refused));
+        System.out.printf(
+                Locale.ROOT,
+                "| The worst of them: %s | %.2f%% |%n",
+                HealthyService.random(FIRST_SEED + worst),
+                refused[worst]);
+    }
+
+    private static double refused(Trace trace) {
+        return trace.percentRefused(trace.replay(Contender.ADAPTIVE));
     }
 }

@@ -7,7 +7,9 @@ import java.util.stream.IntStream;
 /** Every call of one run, decided in advance, so that each breaker meets exactly the same traffic. */
 final class Trace {
     /** Times are in seconds, and {@code p} is the true chance of failure when the call arrives. */
-    record Call(double start, double end, boolean fails, double p) {}
+    record Call(double start, double end, boolean fails, double p, boolean counts) {}
+
+    final boolean[] counts;
 
     final int size;
     final boolean[] fails;
@@ -22,6 +24,7 @@ final class Trace {
         size = calls.size();
         fails = new boolean[size];
         p = new double[size];
+        counts = new boolean[size];
         events = new int[2 * size];
         eventNanos = new long[2 * size];
         int[] byEnd = IntStream.range(0, size)
@@ -35,6 +38,7 @@ final class Trace {
                     && calls.get(arrived).start() <= calls.get(byEnd[ended]).end()) {
                 fails[arrived] = calls.get(arrived).fails();
                 p[arrived] = calls.get(arrived).p();
+                counts[arrived] = calls.get(arrived).counts();
                 eventNanos[slot] = (long) (calls.get(arrived).start() * 1e9);
                 events[slot] = arrived++;
             } else {
@@ -73,6 +77,8 @@ final class Trace {
     }
 
     double percentRefused(boolean[] sent) {
-        return 100.0 * IntStream.range(0, size).filter(i -> !sent[i]).count() / size;
+        return 100.0
+                * IntStream.range(0, size).filter(i -> counts[i] && !sent[i]).count()
+                / IntStream.range(0, size).filter(i -> counts[i]).count();
     }
 }

@@ -1,148 +1,122 @@
 package dev.circuitbreaker.core.rules;
 
+import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.util.Clock;
-import dev.circuitbreaker.core.util.Text;
-import java.time.Duration;
-import java.util.Locale;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Opens on evidence that most calls now fail, which is when refusing a call becomes the better bet, or that they hang.
+ * The adaptive rule while it is closed.
  *
- * <p><b>Failures.</b> It keeps the lead of failures over successes, never below zero. That is a CUSUM test between a
- * service that fails a share {@code e} of its calls and one that fails {@code 1 - e}, and it drifts upward exactly when
- * more than half fail. Chance alone reaches a lead of {@code n} about {@code (e / (1 - e))^n} times a call, so the lead
- * needed follows from the usual error rate and from how many calls there are to be unlucky with. Errors are learned
- * only from runs that came to nothing, so a fault never becomes the normal.
+ * <p>The whole rule asks one question: does sending less help? It cannot tell from a closed breaker, so every kind of
+ * trouble leads the same way.
  *
- * <p><b>Hangs.</b> It opens when calls keep arriving and none ends, for longer than any recent success took. That time
- * is counted in steps that each need a new call, so a burst, or a pause of this JVM, is a single step.
+ * <ol>
+ *   <li><b>Closed</b>, it only watches, for three signs. Most calls fail ({@link FailureLead}), none is answered, or calls
+ *       pile up ({@link Backlog}). On any of them it opens.
+ *   <li>{@link AdaptiveRecovery} then sends single probes. If even those fail, load is not the cause, and it stays
+ *       <b>open</b>. An overloaded service answers as soon as its queue has drained.
+ *   <li>Once probes succeed, {@link LearnedLimit} lets in as many calls at once as are answered in time. That is
+ *       <b>half-open</b>. It closes when the limit has stopped refusing calls, which after a plain outage is at once.
+ * </ol>
  *
- * <p>A success takes no lock, and writes only while there is a lead or a silence to end.
+ * <p>A healthy call reads the clock once and adds to two counters. Some dozens a second are also timed and sampled.
  */
 final class AdaptiveTrip implements TripRule {
-    /** At most one false alarm in this long: each refuses a second or so of traffic, so under a thousandth of it. */
-    private static final double SECONDS_PER_FALSE_ALARM = 3600;
-    /** Any service can have a bad minute, however clean its record. */
-    private static final double LEAST_ERROR_RATE = 0.1;
-    /** Nearer to a half, the lead needed would grow without end. */
-    private static final double MOST_ERROR_RATE = 0.45;
-    /** Two failures together often have one cause, such as a stale connection and its retry. */
-    private static final int LEAST_LEAD = 3;
+    /** Enough latencies for a percentile within seconds, at a cost too small to measure. */
+    private static final long NANOS_BETWEEN_TIMED_CALLS = TimeUnit.MILLISECONDS.toNanos(10);
 
-    /** Shorter silences are everyday events: a lost packet's retransmission, a collection on the other side. */
-    private static final long LEAST_SILENCE = TimeUnit.MILLISECONDS.toNanos(400);
-    /** Also the fewest calls that make a hang, so that one or two slow ones on a quiet service do not. */
-    private static final int SILENT_STEPS = 8;
-    /** With fewer calls seen, the slowest of them says little. */
-    private static final int CALLS_TO_KNOW_LATENCY = 30;
+    private static final long TIMED_IN_A_BURST = 64;
+    private static final long TIMED = FailureLead.SPARE_BIT;
 
     private final Clock clock;
     private final TrafficStats stats;
-    private final AtomicInteger lead = new AtomicInteger();
-    private final AtomicInteger silentSteps = new AtomicInteger();
-    private volatile long silentSince;
-    private volatile long lastStepAt;
-
-    private int leadNeeded;
-    private long failuresInRun;
-    private long callsBeforeRun;
+    private final Backlog backlog;
+    private final FailureLead failures;
+    private volatile long timeAt = Long.MIN_VALUE;
+    private volatile long slowAfter;
+    private volatile Trouble trouble = Trouble.UNKNOWN;
 
     AdaptiveTrip(Clock clock, TrafficStats stats) {
         this.clock = clock;
         this.stats = stats;
-        this.callsBeforeRun = stats.calls();
+        this.backlog = new Backlog(stats);
+        this.failures = new FailureLead(stats);
     }
 
-    /** Returns how long a call may take before it looks hung. */
-    static long longestSilence(TrafficStats stats) {
-        return Math.max(LEAST_SILENCE, stats.slowestSuccessNanos() / 2 * 3);
-    }
-
-    @Override
-    public boolean timesNextCall() {
-        return stats.samples();
+    AdaptiveTrip under(CircuitBreakerConfig config) {
+        slowAfter = config.slowCallThreshold().map(Clock::nanos).orElse(0L);
+        return this;
     }
 
     @Override
-    public @Nullable Verdict onStart(long now) {
-        stats.sawCall(now);
-        if (silentSteps.get() == 0) {
-            silentSince = now;
-        } else if (now - lastStepAt < longestSilence(stats) / SILENT_STEPS) {
-            return null;
+    public boolean timesCalls() {
+        return true;
+    }
+
+    @Override
+    public @Nullable Verdict onArrival(long now) {
+        return verdict(backlog.check(now));
+    }
+
+    @Override
+    public long onStart(long reading) {
+        long now = clock.orNow(reading);
+        backlog.onStart();
+        long start = failures.onStart(now);
+        if (now < timeAt) {
+            return start;
         }
-        lastStepAt = now;
-        if (silentSteps.incrementAndGet() <= SILENT_STEPS
-                || stats.calls() < CALLS_TO_KNOW_LATENCY
-                || stats.slowestSuccessNanos() == 0) {
-            return null;
-        }
-        return Verdict.open(
-                "calls kept arriving and none ended for " + Text.roughly(Duration.ofNanos(now - silentSince))
-                        + ", though the slowest recent success took "
-                        + Text.roughly(Duration.ofNanos(stats.slowestSuccessNanos())));
+        timeAt = Math.max(timeAt, now - TIMED_IN_A_BURST * NANOS_BETWEEN_TIMED_CALLS) + NANOS_BETWEEN_TIMED_CALLS;
+        return start | TIMED;
     }
 
     @Override
     public void onAnswer(long start, boolean good) {
-        if (silentSteps.get() != 0) {
-            silentSteps.set(0);
+        if (good && (start & TIMED) != 0 && start != Clock.UNREAD) {
+            backlog.onSuccess(Math.max(0, clock.now() - start));
         }
-        if (good && start != Clock.UNREAD) {
-            stats.sawSuccess(start, clock.now());
-        }
+        backlog.onAnswer();
     }
 
     @Override
     public @Nullable Verdict onSuccess(long start, long now) {
-        if (lead.get() != 0) {
-            lead.updateAndGet(ahead -> Math.max(0, ahead - 1));
-        }
+        failures.onSuccess(start);
         return null;
     }
 
     @Override
-    public synchronized @Nullable Verdict onFailure(long start, long now) {
-        int ahead = lead.incrementAndGet();
-        if (ahead == 1) {
-            startRun();
+    public @Nullable Verdict onFailure(long start, long reading) {
+        long now = clock.orNow(reading);
+        return verdict(start == Clock.UNREAD ? failures.onSlowCall(slowAfter, now) : failures.onFailure(start, now));
+    }
+
+    /** A timeout that the caller sets, as on a {@code WebClient}, reaches the breaker only as a cancellation. */
+    @Override
+    public @Nullable Verdict onIgnored(long start, boolean cancelled) {
+        long now = clock.now();
+        if (cancelled && stats.looksTimedOut(now - start)) {
+            return onFailure(start, now);
         }
-        failuresInRun++;
-        if (ahead < leadNeeded) {
-            return null;
-        }
-        return Verdict.open(String.format(
-                Locale.ROOT,
-                "%d of the last %d calls failed, too many for chance at %.0f%% usual errors and %.1f calls a second",
-                failuresInRun,
-                2 * failuresInRun - ahead,
-                100 * stats.errorRate(),
-                stats.callsPerSecond()));
+        failures.onIgnored(start);
+        return null;
     }
 
     @Override
     public boolean hasFailures() {
-        return lead.get() != 0;
+        return failures.hasFailures();
     }
 
     @Override
-    public RecoveryRule recovery() {
-        return AdaptiveRecovery.begin(clock, stats, lead.get(), silentSteps.get() > SILENT_STEPS);
+    public RecoveryRule recovery(long now) {
+        return new AdaptiveRecovery(stats, trouble, backlog, now);
     }
 
-    private void startRun() {
-        long calls = stats.calls();
-        if (failuresInRun > 0) {
-            // The last run had as many successes as failures, whatever the sample of calls says.
-            stats.sawErrors(failuresInRun, Math.max(2 * failuresInRun, calls - callsBeforeRun));
+    private @Nullable Verdict verdict(@Nullable Trouble found) {
+        if (found == null) {
+            return null;
         }
-        callsBeforeRun = calls;
-        failuresInRun = 0;
-        double errors = Math.max(LEAST_ERROR_RATE, Math.min(MOST_ERROR_RATE, stats.plausibleErrorRate()));
-        double evidence = Math.log(stats.callsPerSecond() * SECONDS_PER_FALSE_ALARM);
-        leadNeeded = Math.max(LEAST_LEAD, (int) Math.round(evidence / Math.log((1 - errors) / errors)));
+        trouble = found;
+        return Verdict.open(found.reason());
     }
 }

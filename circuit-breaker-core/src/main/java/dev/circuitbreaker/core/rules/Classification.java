@@ -55,6 +55,12 @@ public final class Classification {
         }
     }
 
+    /** Returns whether an ignored call was given up by its caller. A permit's {@code ignore()} gives no evidence. */
+    public static boolean isCancellation(@Nullable Object evidence) {
+        return evidence == null
+                || (evidence instanceof Throwable thrown && Causes.any(thrown, Classification::isAbandonment));
+    }
+
     public static boolean isRefusal(Throwable thrown) {
         return !(thrown instanceof Error) && Causes.any(thrown, CircuitBreakerException.class::isInstance);
     }

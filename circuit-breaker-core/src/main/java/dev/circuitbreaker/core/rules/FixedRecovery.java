@@ -28,7 +28,7 @@ final class FixedRecovery implements RecoveryRule {
     }
 
     @Override
-    public long nextWait() {
+    public long nextWait(long now) {
         successes = 0;
         long wait = Clock.nanos(config.openTimeout());
         Optional<Duration> cap = config.maxOpenTimeout();
@@ -46,20 +46,25 @@ final class FixedRecovery implements RecoveryRule {
     }
 
     @Override
-    public long onProbe(long now) {
-        hasWaited = true;
+    public long patience(long now) {
         return Clock.nanos(config.openTimeout());
     }
 
     @Override
-    public @Nullable Verdict onSuccess(long start) {
+    public long onStart(long now, int running) {
+        hasWaited = true;
+        return now;
+    }
+
+    @Override
+    public @Nullable Verdict onSuccess(long start, long now) {
         return ++successes >= config.successThreshold()
                 ? Verdict.close(Text.count(successes, "probe", "probes") + " succeeded")
                 : null;
     }
 
     @Override
-    public Verdict onFailure(long start) {
+    public Verdict onFailure(long start, long now) {
         return Verdict.open("a probe failed");
     }
 }

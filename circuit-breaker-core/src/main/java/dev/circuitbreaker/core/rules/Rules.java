@@ -38,7 +38,7 @@ public final class Rules {
     /** Returns the rule for opening. It takes over the counts of an {@code earlier} one of its own kind. */
     public TripRule trip(@Nullable TripRule earlier, long now) {
         if (config.isAdaptive()) {
-            return earlier instanceof AdaptiveTrip ? earlier : new AdaptiveTrip(clock, stats());
+            return (earlier instanceof AdaptiveTrip same ? same : new AdaptiveTrip(clock, stats())).under(config);
         }
         if (config.failureRateThreshold().isEmpty()) {
             return new FailuresInARow(
@@ -54,9 +54,11 @@ public final class Rules {
     }
 
     /** Returns the rule for closing. It goes on from an {@code earlier} one of its own kind. */
-    public RecoveryRule recovery(@Nullable RecoveryRule earlier) {
+    public RecoveryRule recovery(@Nullable RecoveryRule earlier, long now) {
         if (config.isAdaptive()) {
-            return (earlier instanceof AdaptiveRecovery same ? same : AdaptiveRecovery.begin(clock, stats(), 0, false))
+            return (earlier instanceof AdaptiveRecovery same
+                            ? same
+                            : new AdaptiveRecovery(stats(), Trouble.UNKNOWN, new Backlog(stats()), now))
                     .under(config);
         }
         return new FixedRecovery(config, earlier instanceof FixedRecovery same ? same : null);
@@ -64,7 +66,7 @@ public final class Rules {
 
     private TrafficStats stats() {
         if (stats == null) {
-            stats = new TrafficStats(clock.now());
+            stats = new TrafficStats();
         }
         return stats;
     }

@@ -1,108 +1,147 @@
 package dev.circuitbreaker.core.rules;
 
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an adaptive breaker has learned about its service while closed: traffic, latency and errors. It outlives phases.
+ * What an adaptive breaker has learned about its service: latency, traffic and errors. It outlives phases.
  *
- * <p>These are estimates, so threads update them without a lock and a lost update does no harm. Above 10,000 calls a
- * second only a random sample of calls is timed, and each stands for {@code stride} calls: the others read no clock and
- * write nothing here.
+ * <p>Latencies wait in {@code pending} until the service has been seen to keep up, and are thrown away if the breaker opens
+ * first. So trouble does not become the normal. These are estimates: threads update them without a lock, and a lost update
+ * does no harm.
  */
 final class TrafficStats {
-    /** Timing one call in 100 microseconds costs about a thousandth of a core. */
-    private static final double SECONDS_BETWEEN_SAMPLES = 1e-4;
-    /** Bounds how many calls go unseen when a flood turns into a trickle. */
-    private static final int MAX_STRIDE = 128;
-    /** Calls over which traffic is averaged: few enough to follow a jump, enough to be within a quarter. */
-    private static final double TRAFFIC_MEMORY = 16;
+    /** Shorter silences are everyday events: a lost packet's retransmission, a collection on the other side. */
+    private static final long LEAST_PATIENCE = TimeUnit.MILLISECONDS.toNanos(500);
+    /** Latency is kept for hours, so that hourly jobs and long polls that come in spells are known when they return. */
+    private static final double HALF_LIFE_SECONDS = 3600;
+    /** The usual latency takes this long to double, so that an overload that builds slowly cannot carry it along. */
+    private static final double SECONDS_TO_DOUBLE = 600;
+
+    private static final double TRAFFIC_MEMORY_SECONDS = 60;
     /** A longer gap is idleness, and says nothing about the traffic that follows it. */
-    private static final double LONGEST_GAP_SECONDS = 30;
-    /** The slowest success is remembered for one to two of these, which spans jobs that run every few minutes. */
-    private static final long LATENCY_MEMORY = TimeUnit.MINUTES.toNanos(5);
-    /** The short memory catches a rise in errors within a handful of them, and the long one keeps it steady. */
-    private static final double SHORT_ERROR_MEMORY = 30;
+    private static final double LEAST_CALLS_PER_SECOND = 1 / 30.0;
+    /** Enough to put the error rate within a few points. */
+    private static final double ERROR_MEMORY_CALLS = 500;
+    /** With fewer successes, their spread is not known. */
+    private static final int SUCCESSES_TO_KNOW_LATENCY = 30;
+    /** Each bucket ends 1.41 times later than the last, from a tenth of a millisecond to most of an hour. */
+    private static final int BUCKETS = 51;
 
-    private static final double LONG_ERROR_MEMORY = 500;
+    private static final double FIRST_BUCKET_NANOS = 1e5;
 
-    private volatile int stride = 1;
-    private volatile long calls;
-    private volatile long lastCallAt;
-    private volatile double gapSeconds = 1;
+    private final int[] pending = new int[BUCKETS];
+    private final float[] latencies = new float[BUCKETS];
+    private long pendingPeak;
+    private long committedAt;
+    private double trafficSeconds;
+    private double errors;
+    private double outcomes;
 
-    private volatile long slowestSince;
-    private volatile long slowest;
-    private volatile long slowestBefore;
+    private volatile double callsPerSecond = 1;
+    private volatile double peak;
+    private volatile long usual;
+    private volatile long slow;
+    private volatile long slowSpell;
 
-    private double recentErrors;
-    private double usualErrors;
+    /** The latest outage, which the next one may repeat. */
+    volatile @Nullable ProbeSchedule lastSchedule;
 
-    /** The latest outage, which the next one may continue or repeat. */
-    volatile @Nullable AdaptiveRecovery lastOutage;
-
-    TrafficStats(long now) {
-        lastCallAt = now;
-        slowestSince = now;
+    void sawSuccess(long nanos, long running) {
+        double bucket = Math.ceil(2 * Math.log(Math.max(1, nanos / FIRST_BUCKET_NANOS)) / Math.log(2));
+        pending[(int) Math.min(BUCKETS - 1, bucket)]++;
+        pendingPeak = Math.max(pendingPeak, running);
     }
 
-    boolean samples() {
-        int every = stride;
-        return every == 1 || (ThreadLocalRandom.current().nextInt() & (every - 1)) == 0;
-    }
-
-    void sawCall(long now) {
-        int weight = stride;
-        long before = calls;
-        long elapsed = now - lastCallAt;
-        calls = before + weight;
-        // Before the first call there is no gap to measure.
-        if (elapsed > 0 && before > 0) {
-            double gap = Math.min(elapsed / 1e9, LONGEST_GAP_SECONDS) / weight;
-            double mean = gapSeconds + (gap - gapSeconds) / Math.min((double) before, TRAFFIC_MEMORY);
-            gapSeconds = mean;
-            stride = Integer.highestOneBit((int) Math.max(1, Math.min(MAX_STRIDE, SECONDS_BETWEEN_SAMPLES / mean)));
+    /** Learns from the pending successes. A {@code settled} service has kept up for long enough to have shown its pace. */
+    void keptUp(long now, boolean settled) {
+        double seconds = (now - committedAt) / 1e9;
+        committedAt = now;
+        // An idle night halves the memory once, and does not wipe it.
+        float kept = (float) Math.pow(0.5, Math.min(1, seconds / HALF_LIFE_SECONDS));
+        double total = 0;
+        for (int i = 0; i < BUCKETS; i++) {
+            latencies[i] = latencies[i] * kept + pending[i];
+            total += latencies[i];
         }
-        lastCallAt = now;
-    }
-
-    void sawSuccess(long start, long now) {
-        if (now - slowestSince > LATENCY_MEMORY) {
-            slowestBefore = slowest;
-            slowest = 0;
-            slowestSince = now;
+        peak = Math.max(peak * kept, (double) pendingPeak);
+        forgetPending();
+        if (total >= SUCCESSES_TO_KNOW_LATENCY) {
+            long median = exceededBy(total / 2);
+            usual = usual == 0
+                    ? median
+                    : (long) Math.min((double) median, usual * Math.pow(2, seconds / SECONDS_TO_DOUBLE) + 1);
+            // One or two stragglers say nothing about the next call.
+            slow = exceededBy(Math.max(2.5, total / 100));
         }
-        if (now - start > slowest) {
-            slowest = now - start;
+        slowSpell = settled ? 0 : slowSpell;
+    }
+
+    void forgetPending() {
+        Arrays.fill(pending, 0);
+        pendingPeak = 0;
+    }
+
+    private long exceededBy(double successes) {
+        int bucket = BUCKETS - 1;
+        for (double above = latencies[bucket]; bucket > 0 && above <= successes; ) {
+            above += latencies[--bucket];
         }
+        return (long) (FIRST_BUCKET_NANOS * Math.pow(2, bucket / 2.0));
     }
 
-    synchronized void sawErrors(long failures, long among) {
-        double share = (double) failures / Math.max(failures, among);
-        recentErrors = share + (recentErrors - share) * Math.exp(-among / SHORT_ERROR_MEMORY);
-        usualErrors = share + (usualErrors - share) * Math.exp(-among / LONG_ERROR_MEMORY);
+    /** Allows for this latency until the service has kept up again, by when the counts above will know of it. */
+    void sawSlowSpell(long nanos) {
+        slowSpell = nanos;
     }
 
-    long calls() {
-        return calls;
+    void sawTraffic(long calls, double seconds) {
+        trafficSeconds = Math.min(TRAFFIC_MEMORY_SECONDS, trafficSeconds + seconds);
+        double weight = Math.min(1, seconds / trafficSeconds);
+        callsPerSecond = Math.max(LEAST_CALLS_PER_SECOND, callsPerSecond * (1 - weight) + weight * calls / seconds);
+    }
+
+    void sawOutcomes(int failures, int among) {
+        double kept = Math.max(0, 1 - among / ERROR_MEMORY_CALLS);
+        errors = errors * kept + failures;
+        outcomes = outcomes * kept + among;
+    }
+
+    /** Returns the usual share of errors. A service that is hardly known is taken to have a third, the most that is healthy. */
+    double errorRate() {
+        return (errors + 1) / (outcomes + 3);
+    }
+
+    boolean hasOutcomes() {
+        return outcomes > 0;
+    }
+
+    boolean knowsLatency() {
+        return usual > 0;
+    }
+
+    /** Returns the median latency of a success in nanoseconds, or zero. */
+    long usual() {
+        return usual;
+    }
+
+    /** Returns how long a call may take before it is overdue: half as long again as the slowest success in a hundred. */
+    long patience() {
+        return Math.max(LEAST_PATIENCE, Math.max(slow / 2 * 3, 3 * slowSpell));
+    }
+
+    /** Returns whether a call that failed, or was cancelled, after this long looks like one that ran into a timeout. */
+    boolean looksTimedOut(long nanos) {
+        return knowsLatency() && nanos > 4 * usual;
     }
 
     double callsPerSecond() {
-        return 1 / gapSeconds;
+        return callsPerSecond;
     }
 
-    long slowestSuccessNanos() {
-        return Math.max(slowest, slowestBefore);
-    }
-
-    synchronized double errorRate() {
-        return Math.max(recentErrors, usualErrors);
-    }
-
-    /** Adds a standard error of the short memory, whose dips would otherwise invite false alarms. */
-    double plausibleErrorRate() {
-        double errors = errorRate();
-        return errors + Math.sqrt(errors * (1 - errors) / (2 * SHORT_ERROR_MEMORY));
+    /** Returns the most calls that it has had in flight, lately, while it kept up. */
+    double peak() {
+        return peak;
     }
 }

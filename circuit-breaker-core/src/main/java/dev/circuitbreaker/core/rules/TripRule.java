@@ -16,6 +16,11 @@ public interface TripRule {
     @Nullable
     Verdict onFailure(long start, long now);
 
+    /** Takes a call that counts as neither. */
+    default @Nullable Verdict onIgnored(long start, boolean cancelled) {
+        return null;
+    }
+
     /** Returns whether it remembers any failure. */
     boolean hasFailures();
 
@@ -24,21 +29,26 @@ public interface TripRule {
         return false;
     }
 
-    /** Returns whether it wants {@link #onStart} for the next call, at the price of reading the clock. */
-    default boolean timesNextCall() {
+    /** Returns whether it wants {@link #onArrival}, at the price of reading the clock. */
+    default boolean timesCalls() {
         return false;
     }
 
-    /** Takes a call that is about to be made. */
-    default @Nullable Verdict onStart(long now) {
+    /** Looks at the calls so far, as another arrives. */
+    default @Nullable Verdict onArrival(long now) {
         return null;
+    }
+
+    /** Takes a call that has been admitted, and returns the start to report it with. */
+    default long onStart(long now) {
+        return now;
     }
 
     /** Takes a call's first sign of life, before its outcome: its end, however it counts, or a stream's first item. */
     default void onAnswer(long start, boolean good) {}
 
     /** Returns a rule for the outage that this one has just found, if it knows more than the settings do. */
-    default @Nullable RecoveryRule recovery() {
+    default @Nullable RecoveryRule recovery(long now) {
         return null;
     }
 

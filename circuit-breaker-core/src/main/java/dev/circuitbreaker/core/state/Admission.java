@@ -7,18 +7,24 @@ import org.jspecify.annotations.Nullable;
  * A breaker's answer to a call: a {@link Refusal}, or the way back to the phase that let the call in. Many calls may share
  * one, so that a healthy call allocates nothing.
  */
-public abstract class Admission {
+public abstract class Admission implements Nesting.Outer {
     /** For a call whose outcome is not to count: the breaker only observes, or has counted the call already. */
     static final Admission UNCOUNTED = new Admission() {};
 
     Admission() {}
+
+    /** Says that the call is being made, and returns the start to report it with. */
+    public long begin(long now) {
+        return now;
+    }
 
     /** Returns whether the call has a slot, which calls nested in it may share. */
     public boolean holdsSlot() {
         return false;
     }
 
-    boolean hasSlotOf(Object owner) {
+    @Override
+    public boolean hasSlotOf(Object owner) {
         return false;
     }
 
@@ -26,6 +32,11 @@ public abstract class Admission {
     @Nullable
     Phase phase() {
         return null;
+    }
+
+    /** Returns whether the rule has heard of the call's answer already, as it has of a stream's first item. */
+    boolean isAnswered() {
+        return false;
     }
 
     /** Stops watching the call. Returns false if it has been counted as slow already. */

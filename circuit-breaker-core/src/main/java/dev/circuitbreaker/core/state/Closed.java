@@ -5,18 +5,21 @@ import static java.util.Objects.requireNonNull;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.rules.Classification;
 import dev.circuitbreaker.core.rules.Rules;
 import dev.circuitbreaker.core.rules.TripRule;
 import dev.circuitbreaker.core.rules.Verdict;
 import dev.circuitbreaker.core.rules.Window;
 import dev.circuitbreaker.core.util.Clock;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** Admits every call, and asks its rule after each whether to open. */
 final class Closed extends Phase {
     volatile TripRule rule;
     private volatile @Nullable SlowCalls slowCalls;
+    private @Nullable Admission withSlot;
 
     Closed(Rules rules, String reason, long since) {
         super(CircuitState.CLOSED, reason, since);
@@ -38,8 +41,38 @@ final class Closed extends Phase {
                 .orElse(null);
     }
 
-    boolean timesNextCall() {
-        return slowCalls != null || rule.timesNextCall();
+    boolean timesCalls() {
+        return slowCalls != null || rule.timesCalls();
+    }
+
+    @Override
+    public long begin(long now) {
+        return rule.onStart(now);
+    }
+
+    /** Returns the admission of a call that keeps one of the slots, with no allocation where the phase stands for it. */
+    Admission keeping(Slots slots, Admission admission) {
+        Admission shared = withSlot;
+        if (admission != this || shared == null) {
+            shared = new Slots.Kept(slots, admission);
+            withSlot = admission == this ? shared : withSlot;
+        }
+        return shared;
+    }
+
+    /** Returns the admission for the end of a stream that has delivered its first item. */
+    Admission restOfStream() {
+        return new Admission() {
+            @Override
+            Phase phase() {
+                return Closed.this;
+            }
+
+            @Override
+            boolean isAnswered() {
+                return true;
+            }
+        };
     }
 
     /** Returns whether one more success would change nothing but the total. */
@@ -48,7 +81,8 @@ final class Closed extends Phase {
     }
 
     @Override
-    public @Nullable Refusal refusal(long now) {
+    @Nullable
+    Refusal refusal(long now) {
         return null;
     }
 
@@ -66,17 +100,19 @@ final class Closed extends Phase {
     }
 
     @Override
-    boolean takeSlowCall() {
-        return requireNonNull(slowCalls).takeOne();
+    OptionalLong takeSlowCall(long at) {
+        return requireNonNull(slowCalls).takeOne() ? OptionalLong.of(Clock.UNREAD) : OptionalLong.empty();
     }
 
     @Override
     @Nullable
-    Verdict judge(Outcome outcome, long start, long now) {
+    Verdict judge(Outcome outcome, @Nullable Object evidence, long start, long now) {
         if (outcome == Outcome.SUCCESS) {
             return rule.onSuccess(start, now);
         }
-        return outcome.isFailure() ? rule.onFailure(start, now) : null;
+        return outcome.isFailure()
+                ? rule.onFailure(start, now)
+                : rule.onIgnored(start, Classification.isCancellation(evidence));
     }
 
     @Override

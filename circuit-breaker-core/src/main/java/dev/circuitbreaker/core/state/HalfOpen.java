@@ -1,25 +1,33 @@
 package dev.circuitbreaker.core.state;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.rules.Classification;
 import dev.circuitbreaker.core.rules.RecoveryRule;
 import dev.circuitbreaker.core.rules.Rules;
 import dev.circuitbreaker.core.rules.Verdict;
 import dev.circuitbreaker.core.util.Clock;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.LinkedHashSet;
+import java.util.OptionalLong;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Admits a few probes at a time. The breaker's lock guards it and its probes, except for {@link #dueAt}. */
+/** Admits as many calls at once as its rule says. The breaker's lock guards it and its calls, except for {@link #dueAt}. */
 final class HalfOpen extends Phase {
     private static final int TIMES_OPEN_TO_BE_FORGOTTEN = 10;
 
     /** Why the outage began. */
     final String cause;
 
+    final Slots slots = new Slots();
     RecoveryRule recovery;
-    /** The probes that hold a slot, and the oldest silent one, which is the first to become slow. */
-    private final List<Probe> running = new ArrayList<>();
+
+    /** The calls that hold a slot, oldest first. */
+    private final Set<Call> running = new LinkedHashSet<>();
+    /** The oldest call that has given up its slot, which is the first to become slow. */
+    private @Nullable Call silent;
 
     private long slowAfter;
     private volatile long dueAt = Clock.NEVER;
@@ -40,41 +48,40 @@ final class HalfOpen extends Phase {
         this.timeOpen = timeOpen;
         this.lastCallAt = lastCallAt;
         this.cause = cause;
-        this.recovery = rules.recovery(earlier);
+        this.recovery = rules.recovery(earlier, since);
         reconfigure(rules, true, since);
     }
 
     @Override
     void reconfigure(Rules rules, boolean keepCounts, long now) {
-        recovery = rules.recovery(recovery);
+        recovery = rules.recovery(recovery, now);
         slowAfter = rules.config().slowCallThreshold().map(Clock::nanos).orElse(Clock.NEVER);
         updateDueAt();
     }
 
     @Override
-    public @Nullable Refusal refusal(long now) {
-        int held = 0;
-        for (Probe probe : running) {
-            held += now < probe.slotUntil ? 1 : 0;
-        }
-        return held < recovery.slots() ? null : Refusal.PROBING;
+    @Nullable
+    Refusal refusal(long now) {
+        return slots.haveRoom(recovery.slots()) ? null : recovery.limits() ? Refusal.limit(state) : Refusal.PROBING;
+    }
+
+    @Override
+    void onRefusal(long now) {
+        recovery.onRefusal(0, now);
+        updateDueAt();
     }
 
     @Override
     Admission admit(long now) {
-        boolean nested = Nesting.hasSlotOf(this);
-        Refusal refusal = nested ? null : refusal(now);
-        if (refusal != null) {
-            recovery.onRefusal(0);
-            return refusal;
+        boolean ownSlot = !Nesting.hasSlotOf(slots) && slots.tryTake(recovery.slots());
+        Call call = new Call(recovery.onStart(now, slots.taken()), Clock.after(now, recovery.patience(now)));
+        if (ownSlot) {
+            running.add(call);
         }
-        Probe probe = new Probe(now, nested ? now : Clock.after(now, recovery.onProbe(now)));
         lastCallAt = now;
-        inUseUntil = Math.max(inUseUntil, probe.slotUntil);
-        running.add(probe);
-        running.subList(1, running.size()).removeIf(other -> now >= other.slotUntil);
+        inUseUntil = Math.max(inUseUntil, call.slotUntil);
         updateDueAt();
-        return probe;
+        return call;
     }
 
     @Override
@@ -83,17 +90,39 @@ final class HalfOpen extends Phase {
     }
 
     @Override
-    boolean takeSlowCall() {
-        return running.get(0).leave();
+    OptionalLong takeSlowCall(long at) {
+        Call first = silent != null ? silent : oldest();
+        return first != null && at >= first.slowAt() && first.leave()
+                ? OptionalLong.of(first.start)
+                : OptionalLong.empty();
     }
 
     @Override
     @Nullable
-    Verdict judge(Outcome outcome, long start, long now) {
-        if (outcome == Outcome.SUCCESS) {
-            return recovery.onSuccess(start);
+    Verdict onDue(long at) {
+        Call oldest = oldest();
+        Verdict verdict;
+        if (oldest != null && at >= oldest.slotUntil) {
+            oldest.giveUpSlot();
+            silent = requireNonNullElse(silent, oldest);
+            verdict = recovery.onSilence(oldest.start, at);
+        } else {
+            verdict = recovery.onDue(at);
         }
-        return outcome.isFailure() ? recovery.onFailure(start) : null;
+        updateDueAt();
+        return verdict;
+    }
+
+    @Override
+    @Nullable
+    Verdict judge(Outcome outcome, @Nullable Object evidence, long start, long now) {
+        Verdict verdict = outcome == Outcome.SUCCESS
+                ? recovery.onSuccess(start, now)
+                : outcome.isFailure()
+                        ? recovery.onFailure(start, now)
+                        : recovery.onIgnored(start, Classification.isCancellation(evidence), now);
+        updateDueAt();
+        return verdict;
     }
 
     /** Returns whether it is ready to probe and nobody is calling. */
@@ -105,18 +134,39 @@ final class HalfOpen extends Phase {
         return isAbandoned(now) && (now - lastCallAt) / TIMES_OPEN_TO_BE_FORGOTTEN >= timeOpen;
     }
 
-    private void updateDueAt() {
-        dueAt = running.isEmpty() ? Clock.NEVER : Clock.after(running.get(0).start + 1, slowAfter);
+    private @Nullable Call oldest() {
+        return running.isEmpty() ? null : running.iterator().next();
     }
 
-    private final class Probe extends Admission {
+    private void updateDueAt() {
+        Call oldest = oldest();
+        long next = Math.min(recovery.dueAt(), silent == null ? Clock.NEVER : silent.slowAt());
+        dueAt = Math.max(since, oldest == null ? next : Math.min(next, Math.min(oldest.slotUntil, oldest.slowAt())));
+    }
+
+    private final class Call extends Admission {
         private final long start;
         private final long slotUntil;
         private boolean left;
 
-        Probe(long start, long slotUntil) {
+        Call(long start, long slotUntil) {
             this.start = start;
             this.slotUntil = slotUntil;
+        }
+
+        long slowAt() {
+            return Clock.after(start + 1, slowAfter);
+        }
+
+        void giveUpSlot() {
+            if (running.remove(this)) {
+                slots.giveBack();
+            }
+        }
+
+        @Override
+        public long begin(long now) {
+            return start;
         }
 
         @Override
@@ -125,8 +175,8 @@ final class HalfOpen extends Phase {
         }
 
         @Override
-        boolean hasSlotOf(Object owner) {
-            return owner == HalfOpen.this && !left;
+        public boolean hasSlotOf(Object owner) {
+            return owner == slots;
         }
 
         @Override
@@ -138,7 +188,8 @@ final class HalfOpen extends Phase {
         boolean leave() {
             boolean first = !left;
             left = true;
-            running.remove(this);
+            silent = silent == this ? null : silent;
+            giveUpSlot();
             updateDueAt();
             return first;
         }

@@ -26,7 +26,8 @@ final class Held extends Phase {
     }
 
     @Override
-    public @Nullable Refusal refusal(long now) {
+    @Nullable
+    Refusal refusal(long now) {
         if (state == CircuitState.CLOSED) {
             return null;
         }

@@ -8,6 +8,7 @@ import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.rules.Rules;
 import dev.circuitbreaker.core.rules.Verdict;
 import dev.circuitbreaker.core.util.Clock;
+import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -134,13 +135,23 @@ public abstract class Lifecycle {
             } else if (current instanceof Held held) {
                 enter(held.next(rules));
             } else {
-                // All of them reach the totals, even if the first few end the phase.
-                for (long at = current.dueAt(); at <= now; at = current.dueAt()) {
-                    if (current.takeSlowCall()) {
-                        count(current, Outcome.FAILURE, Totals.SLOW_CALL, Clock.UNREAD, at);
-                    }
-                }
+                // A closed phase's slow calls all reach the totals, even if the first few end the phase.
+                do {
+                    takeWhatIsDue(current, current.dueAt());
+                } while (current instanceof Closed && current.dueAt() <= now);
             }
+        }
+    }
+
+    private void takeWhatIsDue(Phase current, long at) {
+        OptionalLong slowCall = current.takeSlowCall(at);
+        if (slowCall.isPresent()) {
+            count(current, Outcome.FAILURE, Totals.SLOW_CALL, slowCall.getAsLong(), at);
+            return;
+        }
+        Verdict verdict = current.onDue(at);
+        if (verdict != null) {
+            follow(current, verdict, Outcome.IGNORED, at);
         }
     }
 

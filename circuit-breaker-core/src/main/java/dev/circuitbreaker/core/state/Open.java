@@ -35,13 +35,13 @@ final class Open extends Phase {
     /** Returns the phase that follows when the rule of {@code from} says "open", with {@code last} as the last straw. */
     static Open after(Phase from, Rules rules, String verdict, Outcome last, long since) {
         String cause = from instanceof HalfOpen probing ? probing.cause : verdict;
-        RecoveryRule recovery =
-                rules.recovery(from instanceof HalfOpen probing ? probing.recovery : ((Closed) from).rule.recovery());
+        RecoveryRule recovery = rules.recovery(
+                from instanceof HalfOpen probing ? probing.recovery : ((Closed) from).rule.recovery(since), since);
         long asked = Math.min(
                 Clock.nanos(last.retryAfter()),
                 Clock.nanos(rules.config().maxOpenTimeout().orElse(LONGEST_ASKED_WAIT)));
         String reason = from instanceof HalfOpen ? verdict + "; it opened after: " + cause : verdict;
-        return new Open(cause, reason, since, recovery.nextWait(), asked, recovery);
+        return new Open(cause, reason, since, recovery.nextWait(since), asked, recovery);
     }
 
     /** Returns the phase that follows the wait. */
@@ -51,20 +51,19 @@ final class Open extends Phase {
     }
 
     @Override
-    public Refusal refusal(long now) {
+    Refusal refusal(long now) {
         return new Refusal(Kind.OPEN, CircuitState.OPEN, Math.max(1, until - Math.max(since, now)));
     }
 
     @Override
-    Admission admit(long now) {
+    void onRefusal(long now) {
         // Only dropping keys reads this, so threads need not fight over it at every call.
         if (now - lastCallAt > (until - since) >> 4) {
             lastCallAt = now;
         }
-        if (recovery.onRefusal(now - since) && now >= askedUntil) {
+        if (recovery.onRefusal(now - since, now) && now >= askedUntil) {
             until = now;
         }
-        return refusal(now);
     }
 
     @Override

@@ -1,7 +1,5 @@
 package dev.circuitbreaker.core.state;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.rules.Rules;
@@ -9,6 +7,7 @@ import dev.circuitbreaker.core.rules.Verdict;
 import dev.circuitbreaker.core.rules.Window;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,25 +40,34 @@ public abstract sealed class Phase extends Admission permits Closed, Open, HalfO
         return Optional.empty();
     }
 
-    /** Returns what a call would be refused with, or null. Takes no slot. */
-    public abstract @Nullable Refusal refusal(long now);
+    /** Returns what a call would be refused with, or null. Changes nothing. */
+    abstract @Nullable Refusal refusal(long now);
 
-    /** Answers a call. */
+    /** Takes note that it has refused a call. */
+    void onRefusal(long now) {}
+
+    /** Lets in a call that it does not refuse. */
     Admission admit(long now) {
-        return requireNonNullElse(refusal(now), this);
+        return this;
     }
 
     /** Returns when time alone will next change something: a wait or hold ends, or a running call becomes slow. */
     abstract long dueAt();
 
-    /** Stops watching the call that is due to become slow. Returns false if it has ended meanwhile. */
-    boolean takeSlowCall() {
-        return false;
+    /** If a call has become slow at this moment, stops watching it and returns its start, which may be unread. */
+    OptionalLong takeSlowCall(long at) {
+        return OptionalLong.empty();
+    }
+
+    /** Does whatever else has fallen due at this moment, and returns its rule's verdict, if any. */
+    @Nullable
+    Verdict onDue(long at) {
+        return null;
     }
 
     /** Gives its rule an outcome, and returns the verdict, if any. */
     @Nullable
-    Verdict judge(Outcome outcome, long start, long now) {
+    Verdict judge(Outcome outcome, @Nullable Object evidence, long start, long now) {
         return null;
     }
 

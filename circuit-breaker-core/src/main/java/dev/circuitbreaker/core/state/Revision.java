@@ -16,6 +16,9 @@ final class Revision {
     final boolean judgesResults;
 
     final @Nullable ActiveHold hold;
+    /** {@code max-concurrent-calls}, or zero. */
+    final int maxCalls;
+
     final long madeAt;
     /** Rises when settings make a rule's counts void, so that a key that missed some revisions can still tell. */
     final int countsVersion;
@@ -31,6 +34,7 @@ final class Revision {
         this.config = config;
         this.recordResult = config.recordResult().orElse(null);
         this.judgesResults = hasClassifier || recordResult != null;
+        this.maxCalls = config.maxConcurrentCalls().orElse(0);
         this.hold = hold;
         this.madeAt = madeAt;
         this.countsVersion = countsVersion;

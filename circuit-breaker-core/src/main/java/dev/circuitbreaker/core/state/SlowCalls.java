@@ -76,6 +76,11 @@ final class SlowCalls {
         }
 
         @Override
+        public long begin(long now) {
+            return phase.begin(now);
+        }
+
+        @Override
         Phase phase() {
             return phase;
         }

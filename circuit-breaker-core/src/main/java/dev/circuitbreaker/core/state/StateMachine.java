@@ -5,6 +5,7 @@ import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.CircuitBreakerException.Kind;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.rules.RecoveryRule;
 import dev.circuitbreaker.core.rules.Verdict;
 import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.core.util.Clock;
@@ -36,6 +37,9 @@ public final class StateMachine extends Lifecycle {
     /** The group's, kept here because each step to it shows in the cost of a call. */
     private final LongAdder successes = group.totals.successes;
 
+    /** For {@code max-concurrent-calls}. */
+    private final Slots slots = new Slots();
+
     public StateMachine(BreakerGroup group) {
         super(group, null);
         this.parent = null;
@@ -58,7 +62,7 @@ public final class StateMachine extends Lifecycle {
             // The call is not to blame for the listeners' time.
             now = advance();
         }
-        return phase instanceof Closed closed && !closed.timesNextCall() ? Clock.UNREAD : group.clock.orNow(now);
+        return phase instanceof Closed closed && !closed.timesCalls() ? Clock.UNREAD : group.clock.orNow(now);
     }
 
     /** Answers a call that has just {@linkplain #arrive arrived}. */
@@ -79,50 +83,90 @@ public final class StateMachine extends Lifecycle {
     private @Nullable Admission ask(long start) {
         Phase current = phase;
         if (current instanceof Closed closed) {
-            Verdict verdict = start == Clock.UNREAD ? null : closed.rule.onStart(start);
+            Verdict verdict = start == Clock.UNREAD ? null : closed.rule.onArrival(start);
             if (verdict == null) {
-                return closed.admit(start);
+                return decide(closed, start);
             }
             follow(closed, verdict, Outcome.FAILURE, start);
             return null;
         }
-        long now = group.clock.orNow(start);
-
         if (!(current instanceof HalfOpen)) {
-            return now < current.dueAt() ? current.admit(now) : null;
+            long now = group.clock.orNow(start);
+            return now < current.dueAt() ? decide(current, now) : null;
         }
-
         synchronized (this) {
-            return current == phase ? current.admit(group.clock.now()) : null;
+            long now = group.clock.now();
+            return current == phase && now < current.dueAt() ? decide(current, now) : null;
         }
     }
 
+    /** The phase answers first, so a call that is refused for another reason never takes a slot. */
+    private Admission decide(Phase current, long now) {
+        Refusal refusal = current.refusal(now);
+        if (refusal != null) {
+            current.onRefusal(now);
+            return refusal;
+        }
+        int maxCalls = revision.maxCalls;
+        if (maxCalls == 0 || Nesting.hasSlotOf(slots)) {
+            return current.admit(now);
+        }
+        if (!slots.tryTake(current instanceof Held ? Integer.MAX_VALUE : maxCalls)) {
+            return Refusal.limit(current.state);
+        }
+        Admission admission = current.admit(now);
+        return current instanceof Closed closed ? closed.keeping(slots, admission) : new Slots.Kept(slots, admission);
+    }
+
     /** Returns the present phase, and announces nothing. */
-    public Phase current() {
+    Phase current() {
         advance();
         return phase;
     }
 
-    /** Returns what a call would be refused with right now, or null. Takes no slot. */
-    public @Nullable Refusal peek() {
-        Refusal refusal;
-        Phase seen;
+    /** Returns the breaker as it is now, and announces nothing. */
+    public Status status() {
+        Status status;
+        long now;
         do {
-            long now = advance();
-            seen = phase;
-            refusal = refusalOf(seen, now);
-        } while (seen != phase);
-        return refusal != null && enforces(refusal) ? refusal : null;
+            now = advance();
+            Phase seen = phase;
+            status = seen instanceof HalfOpen probing ? statusOf(probing) : statusOf(seen, seen.reason, 0, now);
+        } while (status.phase() != phase);
+        return status;
     }
 
-    /** Returns what {@code seen} would refuse a call with, in either mode. */
-    public @Nullable Refusal refusalOf(Phase seen, long now) {
-        if (seen instanceof HalfOpen) {
-            synchronized (this) {
-                return seen.refusal(group.clock.now());
-            }
+    private synchronized Status statusOf(HalfOpen probing) {
+        long now = group.clock.orNow(advance());
+        RecoveryRule rule = probing.recovery;
+        String reason = rule.reason()
+                .map(text -> text + "; it opened after: " + probing.cause)
+                .orElse(probing.reason);
+        return statusOf(probing, reason, rule.limits() ? rule.slots() : 0, now);
+    }
+
+    private Status statusOf(Phase seen, String reason, int learned, long now) {
+        int maxCalls = revision.maxCalls;
+        Refusal refusal = seen instanceof Closed ? null : seen.refusal(group.clock.orNow(now));
+        if (refusal == null && maxCalls > 0 && !(seen instanceof Held) && !slots.haveRoom(maxCalls)) {
+            refusal = Refusal.limit(seen.state);
         }
-        return seen instanceof Closed ? null : seen.refusal(group.clock.orNow(now));
+        Optional<Integer> limit = Optional.of(
+                        maxCalls == 0 || learned == 0 ? maxCalls + learned : Math.min(maxCalls, learned))
+                .filter(calls -> calls > 0);
+        Slots counted = maxCalls == 0 && seen instanceof HalfOpen probing ? probing.slots : slots;
+        return new Status(seen, reason, Optional.ofNullable(refusal), limit, limit.map(unused -> counted.taken()));
+    }
+
+    public CircuitState state() {
+        return current().state;
+    }
+
+    /** Returns what a call would be refused with right now, or null. Takes no slot. */
+    public @Nullable Refusal peek() {
+        return fastPath() != null
+                ? null
+                : status().refusal().filter(this::enforces).orElse(null);
     }
 
     private boolean enforces(Refusal refusal) {
@@ -138,12 +182,15 @@ public final class StateMachine extends Lifecycle {
     public void end(Admission admission, long start, Outcome outcome, @Nullable Object evidence) {
         if (outcome == Outcome.SUCCESS && admission == fastPath()) {
             successes.increment();
+        } else if (admission instanceof Slots.Kept kept) {
+            endInFull(kept.admission, kept.slots, start, outcome, evidence);
         } else {
-            endInFull(admission, start, outcome, evidence);
+            endInFull(admission, null, start, outcome, evidence);
         }
     }
 
-    private void endInFull(Admission admission, long start, Outcome outcome, @Nullable Object evidence) {
+    private void endInFull(
+            Admission admission, @Nullable Slots kept, long start, Outcome outcome, @Nullable Object evidence) {
         Phase origin = admission.phase();
         boolean succeeded = false;
         if (origin instanceof HalfOpen) {
@@ -154,6 +201,9 @@ public final class StateMachine extends Lifecycle {
         } else if (origin != null) {
             succeeded = leave(admission, origin, start, outcome, evidence);
         }
+        if (kept != null) {
+            kept.giveBack();
+        }
         announce();
         if (parent != null && succeeded && parent.awaitsKeys()) {
             parent.keySucceeded();
@@ -162,10 +212,13 @@ public final class StateMachine extends Lifecycle {
 
     /** Takes a stream's first item, and returns the admission for its end, which is not timed. */
     public Admission responded(Admission admission, long start) {
+        if (admission instanceof Slots.Kept kept) {
+            return new Slots.Kept(kept.slots, responded(kept.admission, start));
+        }
         long now = advance();
         if (admission.phase() instanceof Closed closed && !isSlow(admission, start, now)) {
             closed.rule.onAnswer(start, true);
-            return admission.leave() ? closed : Admission.UNCOUNTED;
+            return admission.leave() ? closed.restOfStream() : Admission.UNCOUNTED;
         }
         if (admission instanceof Held) {
             return admission;
@@ -177,7 +230,9 @@ public final class StateMachine extends Lifecycle {
     /** Returns whether the call counted as a success in the phase that admitted it. */
     private boolean leave(Admission admission, Phase origin, long start, Outcome outcome, @Nullable Object evidence) {
         long now = advance();
-        if (origin instanceof Closed closed) {
+        if (origin instanceof HalfOpen) {
+            now = group.clock.orNow(now);
+        } else if (origin instanceof Closed closed && !admission.isAnswered()) {
             closed.rule.onAnswer(start, outcome == Outcome.SUCCESS);
         }
         if (!admission.leave()) {
@@ -204,8 +259,9 @@ public final class StateMachine extends Lifecycle {
         boolean inItsOwnWay = origin instanceof HalfOpen
                 && evidence instanceof Throwable thrown
                 && Causes.any(thrown, this::isOwnLackOfSlots);
-        Verdict verdict = origin.judge(inItsOwnWay ? Outcome.SUCCESS : outcome, start, now);
-        if (origin instanceof Closed closed && (outcome.isFailure() || (fastPath == null && closed.isAtRest()))) {
+        Verdict verdict = origin.judge(inItsOwnWay ? Outcome.SUCCESS : outcome, evidence, start, now);
+        if (origin instanceof Closed closed
+                && (outcome.isFailure() || (fastPath == null && revision.maxCalls == 0 && closed.isAtRest()))) {
             updateFastPath(closed);
         }
         if (verdict != null) {
@@ -228,7 +284,7 @@ public final class StateMachine extends Lifecycle {
 
     /** Runs once the rule has the outcome. Then, thanks to the lock, the path never opens on older news. */
     private synchronized void updateFastPath(Closed closed) {
-        boolean needsSuccesses = hasEventsWaiting() || (parent != null && parent.awaitsKeys());
+        boolean needsSuccesses = revision.maxCalls > 0 || hasEventsWaiting() || (parent != null && parent.awaitsKeys());
         fastPath = closed == phase && closed.isAtRest() && !needsSuccesses ? closed : null;
     }
 
@@ -245,7 +301,7 @@ public final class StateMachine extends Lifecycle {
             long now = group.clock.orNow(advance());
             Phase current = phase;
             Verdict verdict =
-                    current instanceof HalfOpen && awaitsKeys() ? current.judge(Outcome.SUCCESS, now, now) : null;
+                    current instanceof HalfOpen && awaitsKeys() ? current.judge(Outcome.SUCCESS, null, now, now) : null;
             if (verdict != null) {
                 follow(current, verdict, Outcome.SUCCESS, now);
             }

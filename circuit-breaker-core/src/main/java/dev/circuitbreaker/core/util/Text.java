@@ -29,6 +29,10 @@ public final class Text {
         return tenths.toString().substring("PT".length()).toLowerCase(Locale.ROOT);
     }
 
+    public static String roughly(long nanos) {
+        return roughly(Duration.ofNanos(nanos));
+    }
+
     public static String count(long number, String one, String many) {
         return number + " " + (number == 1 ? one : many);
     }

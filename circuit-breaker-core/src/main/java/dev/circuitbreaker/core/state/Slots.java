@@ -1,0 +1,59 @@
+package dev.circuitbreaker.core.state;
+
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+
+/** Counts calls in flight against a limit. {@code max-concurrent-calls}, probes and a learned limit each have one. */
+final class Slots {
+    private static final AtomicIntegerFieldUpdater<Slots> TAKEN =
+            AtomicIntegerFieldUpdater.newUpdater(Slots.class, "taken");
+
+    private volatile int taken;
+
+    int taken() {
+        return taken;
+    }
+
+    /** Returns whether a call could run now, in a slot of its own or in that of the call that it is nested in. */
+    boolean haveRoom(int limit) {
+        return taken < limit || Nesting.hasSlotOf(this);
+    }
+
+    boolean tryTake(int limit) {
+        for (int before = taken; before < limit; before = taken) {
+            if (TAKEN.compareAndSet(this, before, before + 1)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    void giveBack() {
+        TAKEN.decrementAndGet(this);
+    }
+
+    /** The admission of a call that keeps one of these slots until it really ends, in whatever phase. */
+    static final class Kept extends Admission {
+        final Slots slots;
+        final Admission admission;
+
+        Kept(Slots slots, Admission admission) {
+            this.slots = slots;
+            this.admission = admission;
+        }
+
+        @Override
+        public long begin(long now) {
+            return admission.begin(now);
+        }
+
+        @Override
+        public boolean holdsSlot() {
+            return true;
+        }
+
+        @Override
+        public boolean hasSlotOf(Object owner) {
+            return owner == slots || admission.hasSlotOf(owner);
+        }
+    }
+}
