@@ -25,8 +25,8 @@ final class AdaptiveRecovery implements RecoveryRule {
     private static final double MOST_LUCK = 0.25;
     /** Twice the lead that a brownout needs bounds a batch of probes. */
     private static final int MOST_LEAD = 8;
-    /** A silence may be only a rise in latency. The quickest of eight probes answers in about half the median time. */
-    private static final int SCOUTS = 8;
+    /** A silence may be only a rise in latency. The quickest of so many probes answers in under half the median time. */
+    private static final int SCOUTS = 20;
     /** Callers that have had this many calls in flight may send them all at once. */
     private static final int BURST = 8;
 
@@ -135,7 +135,7 @@ final class AdaptiveRecovery implements RecoveryRule {
         }
         // Behind a queue, a probe would have taken far longer than the first of the calls that went unanswered.
         if (mayBeOnlySlow && took > stats.patience() / 2 && took / 3 < backlog.quickestLateAnswer()) {
-            stats.sawSlowSpell(took);
+            stats.sawSlowSpell(2 * took);
             return Verdict.close("it is only slower: a probe succeeded in " + Text.roughly(took));
         }
         mayBeOnlySlow = false;
@@ -162,6 +162,10 @@ final class AdaptiveRecovery implements RecoveryRule {
             return null;
         }
         failures++;
+        if (mayBeOnlySlow && now - start < stats.patience() && failures <= SCOUTS / 2) {
+            // The usual errors come back before a slow success can.
+            return null;
+        }
         mayBeOnlySlow = false;
         probesAtOnce = 0;
         lead = Math.max(0, lead - 1);
@@ -208,6 +212,8 @@ final class AdaptiveRecovery implements RecoveryRule {
             startLimit(stats.usual(), now);
             return null;
         }
+        // The next closed phase starts from no calls in flight, and must not take their rise for a backlog.
+        stats.sawSlowSpell(limit.latency());
         return Verdict.close(
                 "it answers all the calls sent, " + Text.roughly(now - schedule.startedAt) + " after it opened");
     }
@@ -216,9 +222,10 @@ final class AdaptiveRecovery implements RecoveryRule {
         boolean overload = trouble.suggestsOverload() || stats.looksTimedOut(latency);
         // Room for the most that it has had in flight, and after a plain outage for twice today's traffic too.
         double usual = 1.25 * stats.peak() + 1;
-        double demand =
-                Math.max(1.25 * backlog.peak(), 2 * schedule.callsPerSecond() * Math.max(latency, stats.usual()) / 1e9)
-                        + 2;
+        double demand = Math.max(
+                        1.25 * backlog.peak(),
+                        2 * schedule.callsPerSecond() * (stats.knowsLatency() ? stats.usual() : latency) / 1e9)
+                + 2;
         double first = overload || trouble.kind() == Trouble.Kind.SILENCE ? usual : Math.max(usual, demand);
         limit = new LearnedLimit(stats, Math.min(first, ceiling), latency, trouble.timeout(), overload, now);
 
@@ -230,7 +237,8 @@ final class AdaptiveRecovery implements RecoveryRule {
             return null;
         }
         trouble = again;
-        ceiling = failed.inUse() / 2;
+        // A limit doubles in one round, while each relapse costs a timeout and a wait.
+        ceiling = failed.inUse() / (failed.hasWorked() || again.timeout() == 0 ? 2 : 4);
         limit = null;
         lead = 0;
         if (failed.hasWorked()) {
@@ -241,6 +249,7 @@ final class AdaptiveRecovery implements RecoveryRule {
         }
         schedule.resume(now);
         failures += again.failures();
-        return Verdict.open("under a limit of " + failed.slots() + " calls at once, " + again.reason());
+        return Verdict.open(
+                "under a limit of " + Text.count(failed.slots(), "call", "calls") + " at once, " + again.reason());
     }
 }

@@ -21,6 +21,9 @@ final class Backlog {
     /** The backlog of a healthy service wanders by less than this share of a window's calls. */
     private static final double SLACK = 0.1;
 
+    /** A backlog must have grown by so many standard deviations, as arrivals and answers both come at random. */
+    private static final double DEVIATIONS = 4;
+
     private final TrafficStats stats;
     private final LongAdder started = new LongAdder();
     private final LongAdder answered = new LongAdder();
@@ -33,6 +36,9 @@ final class Backlog {
     private long step = -1;
     private int stepsBehind;
     private long runningWhenKeepingUp;
+    // Since the rate of answers last rose.
+    private long levelStarted;
+    private long levelAnswered;
 
     /** Over the last few successes. Averaging logarithms keeps one straggler from moving it far. */
     private double logLatency;
@@ -111,6 +117,11 @@ final class Backlog {
             stats.sawTraffic(last.started, last.seconds);
         }
         Span window = span(WINDOW, 0);
+        if (window.keptUp() || catchesUp(span(2 * WINDOW, WINDOW), window)) {
+            // The rate was reached in the middle of the window.
+            levelStarted = starts[index(WINDOW / 2)];
+            levelAnswered = answers[index(WINDOW / 2)];
+        }
         if (window.keptUp()) {
             stats.keptUp(now, step >= WINDOW);
             stepsBehind = 0;
@@ -126,7 +137,7 @@ final class Backlog {
                     Trouble.Kind.SILENCE,
                     "calls kept arriving and none ended for " + Text.roughly(now - times[index(WINDOW)]));
         }
-        return stepsBehind >= 2 * WINDOW && pilesUp(span(2 * WINDOW, WINDOW), window)
+        return stepsBehind >= 2 * WINDOW && pilesUp(window)
                 ? trouble(
                         Trouble.Kind.PILE_UP,
                         String.format(
@@ -138,16 +149,19 @@ final class Backlog {
                 : null;
     }
 
-    /**
-     * A service that has only become slower answers ever more calls as they build up. One that is out of capacity does not.
-     * And slow calls beside the usual ones are no trouble while those are answered as often and as quickly as ever.
-     */
-    private boolean pilesUp(Span before, Span window) {
+    /** A service that has only become slower answers ever more calls as they build up. One that is out of capacity does not. */
+    private static boolean catchesUp(Span before, Span window) {
+        return window.answered / window.seconds > 1.15 * before.answered / before.seconds;
+    }
+
+    /** Slow calls beside the usual ones are no trouble while those are answered as often and as quickly as ever. */
+    private boolean pilesUp(Span window) {
+        long arrived = starts[index(0)] - levelStarted;
+        boolean growing = arrived - (answers[index(0)] - levelAnswered) > DEVIATIONS * Math.sqrt((double) arrived);
         boolean deep = running() - runningWhenKeepingUp >= 2 * window.answered;
-        boolean catchingUp = window.answered / window.seconds > 1.15 * before.answered / before.seconds;
         boolean slower = Math.exp(logLatency) > 2 * stats.usual();
         boolean fewer = window.answered / window.seconds < stats.callsPerSecond() / 2;
-        return deep && !catchingUp && (slower || fewer);
+        return growing && deep && !catchesUp(span(2 * WINDOW, WINDOW), window) && (slower || fewer);
     }
 
     private Trouble trouble(Trouble.Kind kind, String evidence) {

@@ -67,7 +67,7 @@ final class FailureLead {
         long spacing = Math.max(stats.patience(), slowestFailure) / (SIZE / 4);
         sampleAt = Math.max(sampleAt, now - SIZE / 2 * spacing) + spacing;
         long slowest = slowestFailure;
-slowestFailure = slowest - slowest / (4 * SIZE);
+        slowestFailure = slowest - slowest / (4 * SIZE);
         int place = next.getAndIncrement() & (SIZE - 1);
         long start = ((now + PLACE_AND_FLAGS) & ~PLACE_AND_FLAGS) | (long) place << 2;
         long oldest = cells.getAndSet(place, start | RUNNING) & STATE;
@@ -132,11 +132,11 @@ slowestFailure = slowest - slowest / (4 * SIZE);
         for (int back = 1; back <= SIZE; back++) {
             long cell = cellAt(back);
             long state = cell & STATE;
-            boolean failed = state == FAILED || (state == RUNNING && time(cell) < overdueBefore);
-            // Calls that started after this one say nothing while they run, unless a later one has succeeded.
+            boolean overdue = state == RUNNING && time(cell) < overdueBefore;
+            // Of the calls that started after this one, only the quick errors have ended, unless one has succeeded.
             judging |= state == SUCCEEDED || (state != 0 && time(cell) <= start + took / 8);
-            if (failed || (judging && state != 0)) {
-                all.add(failed);
+            if (overdue || (judging && state != 0)) {
+                all.add(overdue || state == FAILED);
                 oldest = time(cell);
             }
             if (judging && all.lead() > worst.lead()) {

@@ -68,6 +68,11 @@ final class LearnedLimit {
         return (int) Math.round(limit);
     }
 
+    /** Returns the nanoseconds that answers took in the last round. */
+    long latency() {
+        return (long) latency;
+    }
+
     /** Returns how much of the limit calls have been using. */
     double inUse() {
         return Math.min(limit, Math.max(1, mostRunning));
@@ -161,7 +166,8 @@ final class LearnedLimit {
         double room = target() / Math.max(1, latency);
         if (room >= 1) {
             cutFrom = 0;
-            limit = refused ? limit * Math.min(2, room) : limit;
+            // Near a timeout, overshooting wastes a whole round, and every other instance is growing too.
+            limit = refused ? limit * Math.min(2, timeout == 0 ? room : Math.sqrt(room)) : limit;
         } else if (cutFrom > 0 && inUse() <= Math.max(1, cutFrom / 2) && latency > 0.8 * latencyBeforeCuts) {
             leastTarget = 2 * latency;
             limit = cutFrom;

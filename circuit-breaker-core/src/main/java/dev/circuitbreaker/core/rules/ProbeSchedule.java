@@ -20,7 +20,7 @@ final class ProbeSchedule {
     /** An outage that ended longer ago than this says nothing about the next. */
     private static final double REPEAT_SECONDS = 600;
     /** A wait ends early once it has refused this many times what it was planned for. */
-    private static final int SURGE = 4;
+    private static final int SURGE = 2;
 
     final long startedAt;
     /** How long the outages just before this one lasted, or infinity. */

@@ -24,8 +24,10 @@ final class TrafficStats {
     private static final double LEAST_CALLS_PER_SECOND = 1 / 30.0;
     /** Enough to put the error rate within a few points. */
     private static final double ERROR_MEMORY_CALLS = 500;
-    /** With fewer successes, their spread is not known. */
-    private static final int SUCCESSES_TO_KNOW_LATENCY = 30;
+    /** Enough for a rough median. An instance that is one of many may see no more in a minute. */
+    private static final int SUCCESSES_TO_KNOW_LATENCY = 8;
+    /** Among fewer, the slowest may be nothing unusual. */
+    private static final int SUCCESSES_TO_KNOW_STRAGGLERS = 30;
     /** Each bucket ends 1.41 times later than the last, from a tenth of a millisecond to most of an hour. */
     private static final int BUCKETS = 51;
 
@@ -73,7 +75,7 @@ final class TrafficStats {
                     ? median
                     : (long) Math.min((double) median, usual * Math.pow(2, seconds / SECONDS_TO_DOUBLE) + 1);
             // One or two stragglers say nothing about the next call.
-            slow = exceededBy(Math.max(2.5, total / 100));
+            slow = exceededBy(total < SUCCESSES_TO_KNOW_STRAGGLERS ? 0 : Math.max(2.5, total / 100));
         }
         slowSpell = settled ? 0 : slowSpell;
     }
