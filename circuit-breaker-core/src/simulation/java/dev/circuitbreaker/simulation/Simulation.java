@@ -24,8 +24,8 @@ public final class Simulation {
     private static final int OVERLOAD_SEEDS = 3;
     private static final int RANDOM_HEALTHY = 500;
     private static final int RANDOM_OVERLOADS = 60;
-    /** The rule was tuned on random services from seed 1, so the published ones start well past those. */
-    private static final int FIRST_SEED = Integer.getInteger("seed", 100_001);
+    /** The rule was tuned on random services with lower seeds. Move this on if you tune on these. */
+    private static final int FIRST_SEED = Integer.getInteger("seed", 200_001);
 
     private static final Map<List<Object>, Long> ORACLE = new ConcurrentHashMap<>();
 

@@ -240,8 +240,9 @@ class AdaptiveTest extends Fixture {
         succeed(breaker, 1);
         hung.failure(new IOException());
         assertThat(breaker.getState()).isEqualTo(HALF_OPEN);
-        acquire(breaker, 2).get(0).failure(new IOException());
-        assertThat(breaker.getState()).isEqualTo(OPEN);
+        assertThat(failuresToOpen())
+                .as("the probes missed meanwhile, and one more")
+                .isEqualTo(3);
     }
 
     @Test

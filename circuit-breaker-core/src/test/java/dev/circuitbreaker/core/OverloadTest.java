@@ -55,7 +55,7 @@ class OverloadTest extends Fixture {
         service.work = 0.3;
         service.run(100, 2);
         assertThat(changes.get(0).reason())
-                .matches("overloaded: \\d\\d+ calls are waiting, as \\d\\d+ a second arrive and \\d\\d are answered,"
+                .matches("\\d\\d+ calls have piled up, as \\d\\d+ a second arrive and \\d\\d are answered,"
                         + " though a success usually takes 2\\dms");
         assertThat(service.run(100, 60).served()).isGreaterThan((int) (0.93 * service.capacity(60)));
         assertThat(breaker.snapshot().limit().orElseThrow()).isBetween(10, 25);

@@ -7,6 +7,7 @@ import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.OutcomeClassifier;
 import dev.failsafe.Failsafe;
 import dev.failsafe.FailsafeExecutor;
+import io.github.resilience4j.bulkhead.Bulkhead;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +27,7 @@ public class Calls extends Measured {
     private final LongAdder adder = new LongAdder();
     private final io.github.resilience4j.circuitbreaker.CircuitBreaker resilience4j =
             io.github.resilience4j.circuitbreaker.CircuitBreaker.ofDefaults("shop");
+    private final Bulkhead bulkhead = Bulkhead.ofDefaults("shop");
     private final FailsafeExecutor<Object> failsafe = Failsafe.with(List.of(dev.failsafe.CircuitBreaker.ofDefaults()));
     private final CircuitBreakerRegistry registry =
             new CircuitBreakerRegistry(CircuitBreakerFactory.builder().build());
@@ -39,12 +41,14 @@ public class Calls extends Measured {
     private final Supplier<String> supplier = () -> value;
     private final dev.failsafe.function.CheckedSupplier<String> checked = () -> value;
 
+    private final Supplier<String> limited = Bulkhead.decorateSupplier(bulkhead, supplier);
+
     @Threads(2)
     public static class OnTwoThreads extends Calls {}
 
     @State(Scope.Benchmark)
     public static class Ours {
-        @Param({"default", "classified", "count", "time", "slow", "adaptive"})
+        @Param({"default", "classified", "count", "time", "slow", "adaptive", "limited"})
         public String rule;
 
         CircuitBreaker breaker;
@@ -66,6 +70,7 @@ public class Calls extends Measured {
                                     .build();
                         case "slow" ->
                             config.slowCallThreshold(Duration.ofSeconds(5)).build();
+                        case "limited" -> config.maxConcurrentCalls(25).build();
                         case "adaptive" -> CircuitBreakerConfig.adaptive();
                         default -> config.build();
                     });
@@ -118,6 +123,11 @@ public class Calls extends Measured {
     @Benchmark
     public Object resilience4j() {
         return resilience4j.executeSupplier(supplier);
+    }
+
+    @Benchmark
+    public Object resilience4jLimited() {
+        return resilience4j.executeSupplier(limited);
     }
 
     @Benchmark

@@ -30,12 +30,16 @@ final class AdaptiveRecovery implements RecoveryRule {
     /** Callers that have had this many calls in flight may send them all at once. */
     private static final int BURST = 8;
 
+    /** Where calls come in bursts, each gets the probes missed since the last. With so many, one is likely to get through. */
+    private static final int MOST_EXTRA_PROBES = 3;
+
     private final TrafficStats stats;
     private final Backlog backlog;
     private Trouble trouble;
     private volatile ProbeSchedule schedule;
     private volatile long lastCallAt;
     private long cap;
+    private int maxCalls;
     /** What an earlier limit has shown to be the most worth trying. */
     private double ceiling = Double.POSITIVE_INFINITY;
 
@@ -45,7 +49,8 @@ final class AdaptiveRecovery implements RecoveryRule {
     private long lastGoodProbeAt;
     private long failures;
     private long successes;
-    private int probesAtOnce;
+    private int scoutsLeft;
+    private int extraProbes;
     private int lead;
     private int leadNeeded = 1;
     private long nextWait;
@@ -56,11 +61,11 @@ final class AdaptiveRecovery implements RecoveryRule {
         this.stats = stats;
         this.trouble = trouble;
         this.backlog = backlog;
-        this.schedule = new ProbeSchedule(stats.lastSchedule, backlog.callsPerSecond(now), now);
+        this.schedule = new ProbeSchedule(stats.lastSchedule, backlog.callsPerSecond(now), stats.errorRate(), now);
         this.lastCallAt = now;
         this.failures = trouble.failures();
         this.mayBeOnlySlow = trouble.kind() == Trouble.Kind.SILENCE;
-        this.probesAtOnce = mayBeOnlySlow ? SCOUTS : 0;
+        this.scoutsLeft = mayBeOnlySlow ? SCOUTS : 0;
         // A queue needs no rest beyond the time that a probe waits in it.
         this.nextWait =
                 mayBeOnlySlow || trouble.suggestsOverload() ? (long) (ProbeSchedule.LEAST_INTERVAL_SECONDS * 1e9) : 0;
@@ -69,6 +74,7 @@ final class AdaptiveRecovery implements RecoveryRule {
 
     AdaptiveRecovery under(CircuitBreakerConfig config) {
         cap = Clock.nanos(config.maxOpenTimeout().orElse(LONGEST_INTERVAL));
+        maxCalls = config.maxConcurrentCalls().orElse(Integer.MAX_VALUE);
         return this;
     }
 
@@ -84,7 +90,7 @@ final class AdaptiveRecovery implements RecoveryRule {
         if (limit != null) {
             return limit.slots();
         }
-        return probesAtOnce > 0 ? SCOUTS : lead == 0 ? 1 : Math.max(1, leadNeeded - lead);
+        return scoutsLeft > 0 ? SCOUTS : Math.max(1 + extraProbes, lead == 0 ? 1 : leadNeeded - lead);
     }
 
     @Override
@@ -94,7 +100,7 @@ final class AdaptiveRecovery implements RecoveryRule {
 
     @Override
     public Optional<String> reason() {
-        return Optional.ofNullable(limit).map(LearnedLimit::reason);
+        return Optional.ofNullable(limit).map(learned -> learned.reason(maxCalls));
     }
 
     @Override
@@ -111,8 +117,8 @@ final class AdaptiveRecovery implements RecoveryRule {
         if (limit != null) {
             return limit.onStart(now, running);
         }
-        probesAtOnce = Math.max(0, probesAtOnce - 1);
-        schedule.onProbe(now);
+        scoutsLeft = Math.max(0, scoutsLeft - 1);
+        extraProbes = Math.min(MOST_EXTRA_PROBES, extraProbes + schedule.onProbe(now));
         return now & ~3;
     }
 
@@ -167,8 +173,12 @@ final class AdaptiveRecovery implements RecoveryRule {
             return null;
         }
         mayBeOnlySlow = false;
-        probesAtOnce = 0;
+        scoutsLeft = 0;
         lead = Math.max(0, lead - 1);
+        if (extraProbes > 0) {
+            extraProbes--;
+            return null;
+        }
         nextWait = lead > 0 ? 1 : 0;
         return Verdict.open("a probe failed");
     }
@@ -189,6 +199,7 @@ final class AdaptiveRecovery implements RecoveryRule {
         if (limit != null) {
             return relapse(limit, limit.onFailure(start, now, false), now);
         }
+        extraProbes = 0;
         failures++;
         lead = Math.max(0, lead - 1);
         return null;
@@ -241,8 +252,9 @@ final class AdaptiveRecovery implements RecoveryRule {
         ceiling = failed.inUse() / (failed.hasWorked() || again.timeout() == 0 ? 2 : 4);
         limit = null;
         lead = 0;
+        extraProbes = 0;
         if (failed.hasWorked()) {
-            schedule = new ProbeSchedule(null, schedule.callsPerSecond(), now);
+            schedule = new ProbeSchedule(null, schedule.callsPerSecond(), stats.errorRate(), now);
             stats.lastSchedule = schedule;
             failures = 0;
             successes = 0;

@@ -142,7 +142,7 @@ final class Backlog {
                         Trouble.Kind.PILE_UP,
                         String.format(
                                 Locale.ROOT,
-                                "overloaded: %d calls are waiting, as %.0f a second arrive and %.0f are answered",
+                                "%d calls have piled up, as %.0f a second arrive and %.0f are answered",
                                 running(),
                                 window.started / window.seconds,
                                 window.answered / window.seconds))

@@ -88,8 +88,9 @@ final class LearnedLimit {
         return Math.max(stats.patience(), (long) (4 * Math.max(target(), latency)));
     }
 
-    String reason() {
-        return (overloaded ? "overloaded" : "recovering") + ": it sends " + Text.count(slots(), "call", "calls")
+    String reason(int maxCalls) {
+        return (overloaded ? "overloaded" : "recovering") + ": it sends "
+                + Text.count(Math.min(maxCalls, slots()), "call", "calls")
                 + " at once, and answers take " + Text.roughly((long) latency)
                 + (stats.knowsLatency() ? " against a usual " + Text.roughly(stats.usual()) : "");
     }

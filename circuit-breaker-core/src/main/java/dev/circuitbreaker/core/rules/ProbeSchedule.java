@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  * <p>A probe costs one failed call, and waiting costs the calls refused after the service is back: half an interval's worth.
  * For an outage with {@code t} seconds to go at {@code r} calls a second, their sum is least at an interval of {@code sqrt(2t
  * / r)}. Nobody knows {@code t}, but outages have heavy tails: one that has lasted a while is expected to go on as long
- * again. A service that was down a moment ago tends to repeat itself.
+ * again. A service that was down a moment ago tends to repeat itself. Where some calls fail anyway, a probe can miss the
+ * recovery, and each miss costs a whole interval more.
  */
 final class ProbeSchedule {
     /** Keeps transitions, which listeners hear, to a few dozen a second at any traffic. */
@@ -26,6 +27,9 @@ final class ProbeSchedule {
     /** How long the outages just before this one lasted, or infinity. */
     private final double repeatSeconds;
 
+    /** The intervals that are expected to pass between the recovery and the first good probe. */
+    private final double intervalsLost;
+
     private final AtomicLong refused = new AtomicLong();
     private volatile double surgeCost = Double.POSITIVE_INFINITY;
     private double recentCalls = 16;
@@ -33,7 +37,9 @@ final class ProbeSchedule {
     private long lastProbeAt;
     private long endedAt = Clock.NEVER;
 
-    ProbeSchedule(@Nullable ProbeSchedule earlier, double callsPerSecond, long now) {
+    ProbeSchedule(@Nullable ProbeSchedule earlier, double callsPerSecond, double usualErrors, long now) {
+        double errors = Math.min(0.5, usualErrors);
+        this.intervalsLost = 0.5 + errors / (1 - errors);
         this.startedAt = now;
         this.lastProbeAt = now;
         this.recentSeconds = recentCalls / callsPerSecond;
@@ -57,11 +63,14 @@ final class ProbeSchedule {
         refused.set(0);
     }
 
-    void onProbe(long now) {
+    /** Returns how many earlier probes were due, but found no call to be. */
+    int onProbe(long now) {
+        int missed = (int) Math.max(0, (now - lastProbeAt) / 1e9 / interval(now) - 1);
         // Traffic is measured over the last few intervals, each counting a little less than the next.
         recentCalls = recentCalls * 0.75 + (double) refused.getAndSet(0) + 1;
         recentSeconds = recentSeconds * 0.75 + (now - lastProbeAt) / 1e9;
         lastProbeAt = now;
+        return missed;
     }
 
     /** Returns whether the wait should end early. Needs no lock. */
@@ -72,8 +81,8 @@ final class ProbeSchedule {
 
     /** Returns the nanoseconds to wait, given the longest that the settings allow between probes. */
     long untilNextProbe(long cap, long now) {
-        // At the planned interval, the calls refused times the time waited come to twice the horizon.
-        surgeCost = SURGE * 2 * horizon(now);
+        // At the planned interval, the calls refused times the time waited come to this, without the surge.
+        surgeCost = SURGE * horizon(now) / intervalsLost;
         // The probe is the first call after the wait, which comes one gap later on average.
         double wait = Math.max(interval(now) - 1 / callsPerSecond(), interval(now) / 2);
         return Math.max(1, Math.min(cap, (long) (wait * 1e9)) - Math.max(0, now - lastProbeAt));
@@ -81,7 +90,7 @@ final class ProbeSchedule {
 
     /** Returns the seconds between probes. */
     double interval(long now) {
-        return Math.max(LEAST_INTERVAL_SECONDS, Math.sqrt(2 * horizon(now) / callsPerSecond()));
+        return Math.max(LEAST_INTERVAL_SECONDS, Math.sqrt(horizon(now) / intervalsLost / callsPerSecond()));
     }
 
     /** Returns the seconds that the outage is expected to go on. */

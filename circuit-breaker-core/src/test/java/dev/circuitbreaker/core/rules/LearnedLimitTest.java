@@ -51,7 +51,7 @@ class LearnedLimitTest {
         assertThat(limit.hasWorked()).isTrue();
         assertThat(round(50, true)).isEqualTo(40);
         assertThat(round(400, true)).isEqualTo(50);
-        assertThat(limit.reason())
+        assertThat(limit.reason(100))
                 .matches("recovering: it sends 50 calls at once, and answers take (399|400)ms against a usual 51ms");
     }
 
@@ -59,7 +59,7 @@ class LearnedLimitTest {
     @CsvSource({"510,16", "714,14", "5000,10"})
     void lateAnswersCutItByAFifthToAHalf(long millis, int expected) {
         assertThat(round(millis, true)).isEqualTo(expected);
-        assertThat(limit.reason()).startsWith("overloaded");
+        assertThat(limit.reason(3)).startsWith("overloaded: it sends 3 calls");
     }
 
     @Test
