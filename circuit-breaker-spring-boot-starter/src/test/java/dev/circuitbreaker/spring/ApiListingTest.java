@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.jayway.jsonpath.JsonPath;
 import com.tngtech.archunit.core.domain.JavaClass;
+import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerFactory;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.CircuitBreakerSnapshot;
@@ -149,7 +150,7 @@ class ApiListingTest {
     private static Stream<String> meters() {
         var breakers =
                 new CircuitBreakerRegistry(CircuitBreakerFactory.builder().build());
-        breakers.get("NAME");
+        breakers.get("NAME").reconfigure(CircuitBreakerConfig.adaptive());
         var meters = new SimpleMeterRegistry();
         new BreakerMeters(breakers).bindTo(meters);
         return meters.getMeters().stream()

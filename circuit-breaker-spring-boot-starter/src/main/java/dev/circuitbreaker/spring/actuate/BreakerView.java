@@ -22,6 +22,8 @@ public record BreakerView(
         String since,
         String reason,
         @Nullable Long retryAfterSeconds,
+        @Nullable Integer limit,
+        @Nullable Integer running,
         boolean forced,
         @Nullable String heldUntil,
         @Nullable Long holdSecondsLeft,
@@ -58,7 +60,9 @@ public record BreakerView(
             String state,
             String since,
             String reason,
-            @Nullable Long retryAfterSeconds) {}
+            @Nullable Long retryAfterSeconds,
+            @Nullable Integer limit,
+            @Nullable Integer running) {}
 
     /** How far a POST reached. Both parts are null for a GET, and without a fleet. */
     record Reach(@Nullable String scope, @Nullable String warning) {
@@ -83,6 +87,8 @@ public record BreakerView(
                 time(seen.since()),
                 seen.reason(),
                 seconds(seen.retryAfter()),
+                seen.limit().orElse(null),
+                seen.running().orElse(null),
                 seen.forced(),
                 seen.heldUntil().map(BreakerView::time).orElse(null),
                 seconds(seen.holdTimeLeft()),
@@ -134,7 +140,9 @@ public record BreakerView(
                             seen.state().name(),
                             time(seen.since()),
                             seen.reason(),
-                            seconds(seen.retryAfter()));
+                            seconds(seen.retryAfter()),
+                            seen.limit().orElse(null),
+                            seen.running().orElse(null));
                 })
                 .toList();
     }

@@ -78,6 +78,7 @@ public record CircuitBreakerProperties(
      * @param minimumCalls Calls needed in the window before the rate is judged. By default 20, or window-calls if lower.
      * @param slowCallThreshold A slower call counts as a failure while it is still running. A bare number is seconds.
      * @param maxOpenTimeout Each failed recovery doubles the time open, up to this. A bare number is seconds.
+     * @param maxConcurrentCalls Calls that may be in flight, under any rule. One more is refused at once. Each key has its own limit.
      * @param maxKeys Keyed breakers kept under one name. 10000 by default.
      * @param mode Whether the breaker refuses calls (enforce, the default), or only counts those that it would refuse (observe).
      * @param hosts For a service only: hosts, or host:port pairs, whose HTTP client requests use this service's breaker.
@@ -96,6 +97,7 @@ public record CircuitBreakerProperties(
             @Nullable Integer minimumCalls,
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration slowCallThreshold,
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration maxOpenTimeout,
+            @Nullable Integer maxConcurrentCalls,
             @Nullable Integer maxKeys,
             CircuitBreakerConfig.@Nullable Mode mode,
             @Nullable List<String> hosts) {}

@@ -165,8 +165,10 @@ public class CircuitProtectionAutoConfiguration {
     @ConditionalOnClass(MeterRegistry.class)
     static class WithMicrometer {
         @Bean
-        BreakerMeters circuitProtectedMeters(CircuitBreakerRegistry registry) {
-            return new BreakerMeters(registry);
+        BreakerMeters circuitProtectedMeters(CircuitBreakerRegistry registry, LiveConfigs configs) {
+            BreakerMeters meters = new BreakerMeters(registry);
+            configs.afterRefresh(meters::followSettings);
+            return meters;
         }
     }
 }

@@ -35,6 +35,10 @@ record Setting<T>(String key, Function<Settings, @Nullable T> read, BiConsumer<C
                     Settings::slowCallThreshold,
                     CircuitBreakerConfig.Builder::slowCallThreshold),
             new Setting<>("max-open-timeout", Settings::maxOpenTimeout, CircuitBreakerConfig.Builder::maxOpenTimeout),
+            new Setting<>(
+                    "max-concurrent-calls",
+                    Settings::maxConcurrentCalls,
+                    CircuitBreakerConfig.Builder::maxConcurrentCalls),
             new Setting<>("max-keys", Settings::maxKeys, CircuitBreakerConfig.Builder::maxKeys),
             new Setting<>("mode", Settings::mode, CircuitBreakerConfig.Builder::mode),
             // Core knows no hosts: ServiceConfigs reads them.

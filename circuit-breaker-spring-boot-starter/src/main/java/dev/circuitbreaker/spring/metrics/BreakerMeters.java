@@ -9,13 +9,18 @@ import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
 
 /** Internal. Meters that read a breaker's own counts when they are scraped, and so add nothing to a call. */
 public final class BreakerMeters implements MeterBinder {
     private final CircuitBreakerRegistry breakers;
+    private final Queue<Binding> bindings = new ConcurrentLinkedQueue<>();
 
     /** Covers the registry's breakers, present and future. */
     public BreakerMeters(CircuitBreakerRegistry breakers) {
@@ -24,11 +29,30 @@ public final class BreakerMeters implements MeterBinder {
 
     @Override
     public void bindTo(MeterRegistry meters) {
-        breakers.watch(breaker -> new Binding(meters, breakers, breaker).register());
+        breakers.watch(breaker -> {
+            Binding binding = new Binding(meters, breaker);
+            bindings.add(binding);
+            binding.register();
+        });
     }
 
-    private record Binding(MeterRegistry meters, CircuitBreakerRegistry breakers, CircuitBreaker breaker) {
+    /** Adds and removes the gauges of limits after a change of settings, without waiting for a scrape. */
+    public void followSettings() {
+        bindings.forEach(Binding::followSettings);
+    }
+
+    private final class Binding {
+        private final MeterRegistry meters;
+        private final CircuitBreaker breaker;
+        private List<Gauge> limitGauges = List.of();
+
+        Binding(MeterRegistry meters, CircuitBreaker breaker) {
+            this.meters = meters;
+            this.breaker = breaker;
+        }
+
         void register() {
+            followSettings();
             for (CircuitState state : CircuitState.values()) {
                 String tag = state.name().toLowerCase(Locale.ROOT);
                 gauge("state", "1 for the current state, else 0", seen -> seen.state() == state ? 1 : 0, "state", tag);
@@ -39,7 +63,7 @@ public final class BreakerMeters implements MeterBinder {
             gauge(
                     "observing",
                     "1 in observe mode",
-                    seen -> breaker.getConfig().mode() == CircuitBreakerConfig.Mode.OBSERVE ? 1 : 0);
+                    seen -> followSettings().mode() == CircuitBreakerConfig.Mode.OBSERVE ? 1 : 0);
             calls("would_reject", CircuitBreakerSnapshot::wouldReject);
             calls("success", CircuitBreakerSnapshot::successes);
             calls("failure", CircuitBreakerSnapshot::failures);
@@ -50,6 +74,27 @@ public final class BreakerMeters implements MeterBinder {
                     "Keyed breakers dropped to stay within max-keys",
                     CircuitBreakerSnapshot::evictedKeys);
             counter("fallbacks", "Calls that a fallback answered", CircuitBreakerSnapshot::fallbacks);
+        }
+
+        /**
+         * Keeps the gauges of a limit only while the settings allow one, and returns the settings. Nothing announces a
+         * {@code reconfigure} in code, so the gauge that reads the settings at each scrape comes through here.
+         */
+        synchronized CircuitBreakerConfig followSettings() {
+            CircuitBreakerConfig config = breaker.getConfig();
+            if (!config.isAdaptive() && config.maxConcurrentCalls().isEmpty()) {
+                limitGauges.forEach(meters::remove);
+                limitGauges = List.of();
+            } else if (limitGauges.isEmpty()) {
+                limitGauges = List.of(
+                        gauge("limit", "Calls that may be in flight", seen -> orNaN(seen.limit())),
+                        gauge("running", "Calls in flight under a limit", seen -> orNaN(seen.running())));
+            }
+            return config;
+        }
+
+        private static double orNaN(Optional<Integer> calls) {
+            return calls.map(Integer::doubleValue).orElse(Double.NaN);
         }
 
         private long keysIn(CircuitState state) {
@@ -71,9 +116,9 @@ public final class BreakerMeters implements MeterBinder {
                     .register(meters);
         }
 
-        private void gauge(
+        private Gauge gauge(
                 String name, String description, ToDoubleFunction<CircuitBreakerSnapshot> value, String... tags) {
-            Gauge.builder("circuit.breaker." + name, breaker, it -> value.applyAsDouble(it.snapshot()))
+            return Gauge.builder("circuit.breaker." + name, breaker, it -> value.applyAsDouble(it.snapshot()))
                     .description(description)
                     .tag("name", breaker.getName())
                     .tags(tags)

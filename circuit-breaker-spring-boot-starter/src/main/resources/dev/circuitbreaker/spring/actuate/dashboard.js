@@ -17,6 +17,9 @@ const word = state => state.replace('_', '-');
 const clock = time => new Date(time).toLocaleString([], Date.now() - new Date(time) < 864e5 ? {timeStyle: 'medium'} : {});
 const tally = counts => Object.entries(counts).filter(([, n]) => n).map(([state, n]) => `${n} ${word(state).toLowerCase()}`).join(', ');
 const troubled = counts => Boolean(counts && counts.OPEN + counts.HALF_OPEN);
+const load = ({limit, running}) => limit === undefined ? '' : `${running} running, limit ${limit}`;
+// A limit is the one reason for which a closed breaker refuses.
+const full = view => view.running >= view.limit;
 
 function span(seconds) {
   const parts = [[86400, 'd', Infinity], [3600, 'h', 24], [60, 'm', 60], [1, 's', 60]]
@@ -56,7 +59,7 @@ function record(name, view, now) {
 
 function rank({view}) {
   if (view.state !== 'CLOSED') return RANK[view.state];
-  return troubled(view.keys) || troubled(view.fleet) ? 2 : view.forced ? 3 : RANK.CLOSED;
+  return troubled(view.keys) || troubled(view.fleet) ? 2 : view.forced || full(view) ? 3 : RANK.CLOSED;
 }
 
 function makeCard(breaker) {
@@ -96,6 +99,7 @@ function drawCard(breaker) {
   put($('.reason', card), view.reason === 'started' ? '' : view.reason);
   put($('.timing', card), timing(view));
   put($('.notes', card), [
+    load(view),
     view.mode === 'observe' && 'Observing: refuses nothing unless forced open',
     troubled(view.keys) && `Keys: ${tally(view.keys)}`,
     view.fleet && `Fleet: ${tally(view.fleet)}`,
@@ -140,7 +144,7 @@ async function showDetail(breaker) {
   const detail = await read(urlOf(breaker.name));
   const fresh = document.createElement('div');
   fresh.append(
-    ...table('Keys that are not closed', detail.keysNotClosed?.map(key => [key.key, word(key.state), key.reason])),
+    ...table('Keys that are not closed', detail.keysNotClosed?.map(key => [key.key, word(key.state), key.reason, load(key)])),
     ...table('Instances', detail.instances?.map(({id, state}) => [id, word(state), id === fleet?.instance ? 'this one' : ''])),
     ...table('History', detail.history.map(change => [
       clock(change.at),

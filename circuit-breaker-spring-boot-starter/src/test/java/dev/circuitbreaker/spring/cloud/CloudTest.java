@@ -1,15 +1,20 @@
 package dev.circuitbreaker.spring.cloud;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.Permit;
 import dev.circuitbreaker.spring.autoconfigure.SpringCloudProtectionAutoConfiguration;
 import dev.circuitbreaker.spring.testing.App;
 import dev.circuitbreaker.spring.testing.Backend;
 import dev.circuitbreaker.spring.testing.Contexts;
+import java.io.IOException;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Function;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Value;
@@ -28,6 +33,8 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RestController;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 class CloudTest extends Contexts {
     @AutoClose
@@ -112,8 +119,16 @@ class CloudTest extends Contexts {
                 List.of(Routes.class),
                 "test.with=springframework.cloud,gateway",
                 "backend=" + backend.url(""),
-                "circuit-breaker.services.stock.failure-threshold=3")) {
+                "circuit-breaker.services.stock.failure-threshold=3",
+                "circuit-breaker.services.stock.max-concurrent-calls=1")) {
+            Permit onlySlot = app.breaker("stock").acquire();
+            assertThat(app.get("/plain/200").statusCode()).isEqualTo(503);
+            assertThat(app.get("/spared/200").body()).isEqualTo("spare");
+            onlySlot.ignore();
+
             assertThat(app.get("/plain/200").body()).isEqualTo("body 200");
+            // The client can have the whole body just before the route completes.
+            await().until(app.breaker("stock")::canExecute);
             assertThat(app.get("/spared/reset").body()).isEqualTo("spare");
             app.get("/plain/500");
             app.get("/plain/404");
@@ -122,8 +137,40 @@ class CloudTest extends Contexts {
             assertThat(refused.statusCode()).isEqualTo(503);
             assertThat(refused.body()).doesNotContain("stock");
             assertThat(app.get("/spared/200").body()).isEqualTo("spare");
-            assertThat(counts(app.breaker("stock"))).containsExactly(1L, 3L, 0L);
+            assertThat(counts(app.breaker("stock"))).containsExactly(1L, 3L, 1L);
         }
+    }
+
+    @Test
+    void bothFactoriesShareALimitAndGiveItsRefusalToTheFallback() {
+        runner.withPropertyValues("circuit-breaker.services.stock.max-concurrent-calls=1")
+                .run(context -> {
+                    var blocking = new BlockingFactory(registry(context)).create("stock");
+                    var reactive = new ReactiveFactory(registry(context)).create("stock");
+                    Function<Throwable, String> why = thrown -> thrown instanceof CircuitBreakerException refusal
+                            ? refusal.getKind().name()
+                            : "failed";
+
+                    var stream = reactive.run(Flux.just("first").concatWith(Flux.never()), Flux::error)
+                            .subscribe();
+                    assertThat(blocking.run(() -> "real", why)).isEqualTo("LIMIT");
+                    assertThat(reactive.run(Mono.just("real"), why.andThen(Mono::just))
+                                    .block())
+                            .isEqualTo("LIMIT");
+                    stream.dispose();
+
+                    assertThat(blocking.run(
+                                    () -> {
+                                        throw new IllegalStateException();
+                                    },
+                                    why))
+                            .isEqualTo("failed");
+                    assertThat(reactive.run(Mono.<String>error(new IOException()), why.andThen(Mono::just))
+                                    .block())
+                            .isEqualTo("failed");
+                    assertThat(blocking.run(() -> "real", why)).isEqualTo("real");
+                    assertThat(breaker(context, "stock").snapshot().running()).hasValue(0);
+                });
     }
 
     @Test

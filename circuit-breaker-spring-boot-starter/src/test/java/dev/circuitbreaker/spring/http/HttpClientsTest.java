@@ -3,8 +3,10 @@ package dev.circuitbreaker.spring.http;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.Permit;
 import dev.circuitbreaker.spring.testing.App;
 import dev.circuitbreaker.spring.testing.Backend;
 import java.io.IOException;
@@ -29,6 +31,7 @@ import org.springframework.web.client.support.RestClientAdapter;
 import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.service.annotation.GetExchange;
 import org.springframework.web.service.invoker.HttpServiceProxyFactory;
+import reactor.core.publisher.Mono;
 
 class HttpClientsTest {
     private static final String ENABLED = "circuit-breaker.http-clients.enabled=true";
@@ -105,6 +108,53 @@ class HttpClientsTest {
             two.close();
             assertThatThrownBy(() -> client.apply(two.url(200))).hasRootCauseInstanceOf(ConnectException.class);
             assertThat(app.breaker("http").snapshot().failures()).isEqualTo(6);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"RestClient", "RestTemplate", "WebClient", "interface"})
+    void aLimitIsForEachHostOrForAllThatAServiceLists(String kind) throws ReflectiveOperationException {
+        try (Backend listed = new Backend();
+                App app = new App(
+                        WebApplicationType.NONE,
+                        List.of(),
+                        ENABLED,
+                        "circuit-breaker.services.http.max-concurrent-calls=1",
+                        "circuit-breaker.services.pay.max-concurrent-calls=1",
+                        "circuit-breaker.services.pay.hosts=" + listed.host())) {
+            UnaryOperator<String> client = client(app, kind);
+            for (Backend host : List.of(one, listed)) {
+                CircuitBreaker breaker = app.bean(HostBreakers.class).of(URI.create(host.url(200)));
+                Permit other = breaker.acquire();
+                assertThatThrownBy(() -> client.apply(host.url(200)))
+                        .isInstanceOfSatisfying(
+                                CircuitBreakerException.class,
+                                refusal -> assertThat(refusal.getKind()).isEqualTo(CircuitBreakerException.Kind.LIMIT));
+                assertThat(host.requests).hasValue(0);
+                assertThat(client.apply(two.url(200))).isEqualTo("body 200");
+                other.success();
+
+                // With one slot, each call shows that the one before it gave its slot back.
+                assertThatThrownBy(() -> client.apply(host.url("reset"))).hasRootCauseInstanceOf(IOException.class);
+                assertThatThrownBy(() -> client.apply(host.url("hang"))).isNotInstanceOf(CircuitBreakerException.class);
+                assertThat(Stream.of(500, 200).map(status -> client.apply(host.url(status))))
+                        .containsExactly("body 500", "body 200");
+                assertThat(breaker.snapshot().running()).hasValue(0);
+            }
+        }
+    }
+
+    @Test
+    void aRequestHoldsItsSlotUntilItIsCancelled() {
+        try (App app = new App(
+                WebApplicationType.NONE, List.of(), ENABLED, "circuit-breaker.defaults.max-concurrent-calls=1")) {
+            WebClient web = app.bean(WebClient.Builder.class).build();
+            Mono<String> good = web.get().uri(one.url(200)).retrieve().bodyToMono(String.class);
+            var hung =
+                    web.get().uri(one.url("hang")).retrieve().toBodilessEntity().subscribe();
+            assertThatThrownBy(good::block).isInstanceOf(CircuitBreakerException.class);
+            hung.dispose();
+            assertThat(good.block()).isEqualTo("body 200");
         }
     }
 

@@ -3,8 +3,11 @@ package dev.circuitbreaker.spring.metrics;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerFactory;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.Permit;
+import io.micrometer.core.instrument.Measurement;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -27,6 +30,33 @@ class BreakerMetersTest {
                 .iterator()
                 .next()
                 .getValue();
+    }
+
+    @Test
+    void theGaugesOfALimitComeAndGoWithTheSettings() {
+        new BreakerMeters(breakers).bindTo(meters);
+        CircuitBreaker breaker = breakers.get("late");
+        assertThat(scrape()).doesNotContain("circuit.breaker.limit", "circuit.breaker.running");
+
+        breaker.reconfigure(CircuitBreakerConfig.builder().maxConcurrentCalls(3).build());
+        Permit running = breaker.acquire();
+        scrape();
+        assertThat(List.of(read("limit"), read("running"))).containsExactly(3.0, 1.0);
+        running.success();
+        assertThat(read("running")).isZero();
+
+        breaker.reconfigure(CircuitBreakerConfig.adaptive());
+        scrape();
+        assertThat(List.of(read("limit"), read("running"))).containsOnly(Double.NaN);
+
+        breaker.reconfigure(CircuitBreakerConfig.defaults());
+        assertThat(scrape()).doesNotContain("circuit.breaker.limit", "circuit.breaker.running");
+    }
+
+    /** Reads every meter, and returns the names of those that are there afterwards. */
+    private List<String> scrape() {
+        meters.getMeters().forEach(meter -> meter.measure().forEach(Measurement::getValue));
+        return meters.getMeters().stream().map(meter -> meter.getId().getName()).toList();
     }
 
     @Test

@@ -6,6 +6,7 @@ import dev.circuitbreaker.spring.testing.Contexts
 import java.io.IOException
 import kotlinx.coroutines.CompletableDeferred
 import kotlinx.coroutines.CoroutineName
+import kotlinx.coroutines.Job
 import kotlinx.coroutines.TimeoutCancellationException
 import kotlinx.coroutines.awaitCancellation
 import kotlinx.coroutines.cancelAndJoin
@@ -110,6 +111,31 @@ class SuspendTest : Contexts() {
                         .isInstanceOf(TimeoutCancellationException::class.java)
                 }
                 assertThat(breaker(context, "shop").state).isEqualTo(CircuitState.OPEN)
+            }
+        }
+    }
+
+    @Test
+    fun aSuspendedCallHoldsItsSlotUntilItEndsOrIsCancelled() {
+        shop.withPropertyValues("circuit-breaker.defaults.max-concurrent-calls=1").run { context ->
+            val client = context.getBean(Client::class.java)
+            val endings: List<(Job, CompletableDeferred<String>) -> Unit> =
+                listOf(
+                    { _, answer -> answer.complete("late") },
+                    { _, answer -> answer.completeExceptionally(IOException()) },
+                    { caller, _ -> caller.cancel() },
+                )
+            runBlocking {
+                for (end in endings) {
+                    val answer = CompletableDeferred<String>()
+                    val caller = launch { client.call { answer.await() } }
+                    yield()
+                    assertThat(client.call { "real" }).isEqualTo("refused")
+                    end(caller, answer)
+                    caller.join()
+                    assertThat(breaker(context, "shop").snapshot().running()).hasValue(0)
+                }
+                assertThat(counts(breaker(context, "shop"))).containsExactly(1L, 1L, 1L)
             }
         }
     }
