@@ -181,6 +181,12 @@
       </properties>
     </profile>
     <profile>
+      <id>overload</id>
+      <properties>
+        <skipTests>true</skipTests>
+      </properties>
+    </profile>
+    <profile>
       <id>release</id>
       <build>
         <plugins>

@@ -2,12 +2,26 @@ package dev.circuitbreaker.sample;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.circuitbreaker.core.Permit;
 import dev.circuitbreaker.testsupport.Browser;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.Keys;
 
 class DashboardTest {
+    @Test
+    void showsAClosedBreakerThatIsAtItsLimit() {
+        try (Browser browser = new Browser();
+                Shop shop = new Shop("--circuit-breaker.services.stock.max-concurrent-calls=1")) {
+            Permit onlySlot = shop.registry().get("stock").acquire();
+            browser.open(shop.url("/actuator/circuitbreakers"));
+            browser.awaitText("article .notes", "1 running, limit 1");
+            browser.awaitText("#summary", "Needing attention: 1 of 3");
+            onlySlot.success();
+            browser.awaitText("#summary", "All 3 closed");
+        }
+    }
+
     @Test
     void showsATripAHoldAndTheLossOfContact() {
         try (Browser browser = new Browser();

@@ -3,6 +3,7 @@ package dev.circuitbreaker.sample;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.jayway.jsonpath.JsonPath;
+import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.Ticker;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -33,6 +34,10 @@ final class Shop implements AutoCloseable {
 
     void advance(Duration duration) {
         nanos.addAndGet(duration.toNanos());
+    }
+
+    CircuitBreakerRegistry registry() {
+        return context.getBean(CircuitBreakerRegistry.class);
     }
 
     int port() {

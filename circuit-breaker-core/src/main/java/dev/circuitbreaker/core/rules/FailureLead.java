@@ -67,7 +67,7 @@ final class FailureLead {
         long spacing = Math.max(stats.patience(), slowestFailure) / (SIZE / 4);
         sampleAt = Math.max(sampleAt, now - SIZE / 2 * spacing) + spacing;
         long slowest = slowestFailure;
-slowestFailure = slowest - slowest / (4 * SIZE);
+        slowestFailure = slowest - slowest / (4 * SIZE);
         int place = next.getAndIncrement() & (SIZE - 1);
         long start = ((now + PLACE_AND_FLAGS) & ~PLACE_AND_FLAGS) | (long) place << 2;
         long oldest = cells.getAndSet(place, start | RUNNING) & STATE;

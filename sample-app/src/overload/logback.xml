@@ -1,0 +1,4 @@
+<!-- Keeps the log out of the table. -->
+<configuration>
+  <root level="OFF"/>
+</configuration>
