@@ -125,6 +125,12 @@ class ShopTest {
         shop.gateway("up");
         shop.advance(Duration.ofSeconds(10));
         assertThat(shop.get("/reviews/tea").body()).contains("reviews");
+        assertThat(shop.breaker("reviews", "state")).isEqualTo("HALF_OPEN");
+        assertThat((Integer) shop.breaker("reviews", "limit")).isPositive();
+        for (int second = 0; second < 30; second++) {
+            shop.advance(Duration.ofSeconds(1));
+            assertThat(shop.get("/reviews/tea").body()).contains("reviews");
+        }
         assertThat(shop.breaker("reviews", "state")).isEqualTo("CLOSED");
     }
 }
