@@ -1,4 +1,4 @@
-<!-- Keeps the log out of the table. -->
+<!-- Otherwise Resilience4j logs each call, at DEBUG. -->
 <configuration>
   <root level="OFF"/>
 </configuration>
