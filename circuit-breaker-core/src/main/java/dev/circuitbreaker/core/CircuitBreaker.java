@@ -303,6 +303,7 @@ public final class CircuitBreaker {
         Refusal last = lastRefusal;
         if (last == null
                 || last.kind != refusal.kind
+                || last.state != refusal.state
                 || Math.abs(last.waitNanos - refusal.waitNanos) > SAME_WAIT_NANOS) {
             lastRefusal = refusal;
         }

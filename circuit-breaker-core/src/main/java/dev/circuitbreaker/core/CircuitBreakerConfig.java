@@ -510,7 +510,7 @@ public final class CircuitBreakerConfig {
 
         /**
          * Limits the calls in flight, under any rule. One more is refused at once. A call keeps its slot until it really
-         * ends, and each key has its own limit.
+         * ends, and each key has its own limit. Calls that began while there was no limit do not count against it.
          *
          * @param calls at least 1
          * @return this builder

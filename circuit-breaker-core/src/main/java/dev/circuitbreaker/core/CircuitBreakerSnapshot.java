@@ -47,7 +47,10 @@ public sealed interface CircuitBreakerSnapshot permits Snapshot {
     /** {@return how many calls may be in flight: the lower of {@code max-concurrent-calls} and a learned limit} */
     Optional<Integer> limit();
 
-    /** {@return how many calls are in flight, where there is a limit} */
+    /**
+     * {@return how many calls are in flight, where there is a limit} A call without a slot is left out: one that is nested
+     * in another, began before there was a limit, or that observe mode would have refused.
+     */
     Optional<Integer> running();
 
     /**

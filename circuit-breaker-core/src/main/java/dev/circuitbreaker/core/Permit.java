@@ -123,7 +123,9 @@ public final class Permit {
      * @throws X whatever it throws
      */
     public <T extends @Nullable Object, X extends Throwable> T call(CircuitBreaker.Call<T, X> operation) throws X {
-        return pending instanceof Admission admission && admission.holdsSlot()
+        Object held = pending;
+        Object current = held instanceof RestOfStream rest ? rest.admission.getNow(null) : held;
+        return current instanceof Admission admission && admission.holdsSlot()
                 ? sharingSlot(slots -> pending != null && admission.hasSlotOf(slots), operation)
                 : operation.call();
     }

@@ -38,7 +38,7 @@ record Snapshot(
         implements CircuitBreakerSnapshot {
 
     static Snapshot of(StateMachine machine) {
-        Status status = machine.status();
+        Status status = Status.of(machine);
         Phase phase = status.phase();
         BreakerGroup group = machine.group;
         Totals totals = group.totals;

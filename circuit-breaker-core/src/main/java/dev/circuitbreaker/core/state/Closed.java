@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 final class Closed extends Phase {
     volatile TripRule rule;
     private volatile @Nullable SlowCalls slowCalls;
-    private @Nullable Admission withSlot;
 
     Closed(Rules rules, String reason, long since) {
         super(CircuitState.CLOSED, reason, since);
@@ -48,16 +47,6 @@ final class Closed extends Phase {
     @Override
     public long begin(long now) {
         return rule.onStart(now);
-    }
-
-    /** Returns the admission of a call that keeps one of the slots, with no allocation where the phase stands for it. */
-    Admission keeping(Slots slots, Admission admission) {
-        Admission shared = withSlot;
-        if (admission != this || shared == null) {
-            shared = new Slots.Kept(slots, admission);
-            withSlot = admission == this ? shared : withSlot;
-        }
-        return shared;
     }
 
     /** Returns the admission for the end of a stream that has delivered its first item. */

@@ -1,7 +1,5 @@
 package dev.circuitbreaker.core.state;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.rules.Classification;
@@ -9,14 +7,19 @@ import dev.circuitbreaker.core.rules.RecoveryRule;
 import dev.circuitbreaker.core.rules.Rules;
 import dev.circuitbreaker.core.rules.Verdict;
 import dev.circuitbreaker.core.util.Clock;
+import java.util.Comparator;
 import java.util.LinkedHashSet;
+import java.util.NavigableSet;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** Admits as many calls at once as its rule says. The breaker's lock guards it and its calls, except for {@link #dueAt}. */
 final class HalfOpen extends Phase {
     private static final int TIMES_OPEN_TO_BE_FORGOTTEN = 10;
+    private static final Comparator<Call> SLOT_ORDER =
+            Comparator.<Call>comparingLong(call -> call.slotUntil).thenComparingLong(call -> call.number);
 
     /** Why the outage began. */
     final String cause;
@@ -26,9 +29,12 @@ final class HalfOpen extends Phase {
 
     /** The calls that hold a slot, oldest first. */
     private final Set<Call> running = new LinkedHashSet<>();
-    /** The oldest call that has given up its slot, which is the first to become slow. */
+    /** The same calls, by when they must give it up. Patience changes, so that is another order. */
+    private final NavigableSet<Call> bySlotUntil = new TreeSet<>(SLOT_ORDER);
+    /** The oldest call that has given up its slot, and may yet become slow. */
     private @Nullable Call silent;
 
+    private long calls;
     private long slowAfter;
     private volatile long dueAt = Clock.NEVER;
 
@@ -74,9 +80,10 @@ final class HalfOpen extends Phase {
     @Override
     Admission admit(long now) {
         boolean ownSlot = !Nesting.hasSlotOf(slots) && slots.tryTake(recovery.slots());
-        Call call = new Call(recovery.onStart(now, slots.taken()), Clock.after(now, recovery.patience(now)));
+        Call call = new Call(now, recovery.onStart(now, slots.taken()), Clock.after(now, recovery.patience(now)));
         if (ownSlot) {
             running.add(call);
+            bySlotUntil.add(call);
         }
         lastCallAt = now;
         inUseUntil = Math.max(inUseUntil, call.slotUntil);
@@ -91,7 +98,7 @@ final class HalfOpen extends Phase {
 
     @Override
     OptionalLong takeSlowCall(long at) {
-        Call first = silent != null ? silent : oldest();
+        Call first = oldest();
         return first != null && at >= first.slowAt() && first.leave()
                 ? OptionalLong.of(first.start)
                 : OptionalLong.empty();
@@ -100,12 +107,12 @@ final class HalfOpen extends Phase {
     @Override
     @Nullable
     Verdict onDue(long at) {
-        Call oldest = oldest();
         Verdict verdict;
-        if (oldest != null && at >= oldest.slotUntil) {
-            oldest.giveUpSlot();
-            silent = requireNonNullElse(silent, oldest);
-            verdict = recovery.onSilence(oldest.start, at);
+        if (at >= firstSlotUntil()) {
+            Call overdue = bySlotUntil.first();
+            overdue.giveUpSlot();
+            silent = overdue.orOlder(silent);
+            verdict = recovery.onSilence(overdue.start, at);
         } else {
             verdict = recovery.onDue(at);
         }
@@ -134,32 +141,47 @@ final class HalfOpen extends Phase {
         return isAbandoned(now) && (now - lastCallAt) / TIMES_OPEN_TO_BE_FORGOTTEN >= timeOpen;
     }
 
+    /** Returns the call that is the first to become slow. */
     private @Nullable Call oldest() {
-        return running.isEmpty() ? null : running.iterator().next();
+        return running.isEmpty() ? silent : running.iterator().next().orOlder(silent);
+    }
+
+    private long firstSlotUntil() {
+        return bySlotUntil.isEmpty() ? Clock.NEVER : bySlotUntil.first().slotUntil;
     }
 
     private void updateDueAt() {
         Call oldest = oldest();
-        long next = Math.min(recovery.dueAt(), silent == null ? Clock.NEVER : silent.slowAt());
-        dueAt = Math.max(since, oldest == null ? next : Math.min(next, Math.min(oldest.slotUntil, oldest.slowAt())));
+        long next = Math.min(recovery.dueAt(), firstSlotUntil());
+        dueAt = Math.max(since, oldest == null ? next : Math.min(next, oldest.slowAt()));
     }
 
     private final class Call extends Admission {
+        private final long number = calls++;
+        private final long admittedAt;
+        /** As the rule has rounded it, which may put calls out of order. */
         private final long start;
+
         private final long slotUntil;
         private boolean left;
 
-        Call(long start, long slotUntil) {
+        Call(long admittedAt, long start, long slotUntil) {
+            this.admittedAt = admittedAt;
             this.start = start;
             this.slotUntil = slotUntil;
         }
 
+        Call orOlder(@Nullable Call other) {
+            return other != null && other.number < number ? other : this;
+        }
+
         long slowAt() {
-            return Clock.after(start + 1, slowAfter);
+            return Clock.after(admittedAt + 1, slowAfter);
         }
 
         void giveUpSlot() {
             if (running.remove(this)) {
+                bySlotUntil.remove(this);
                 slots.giveBack();
             }
         }
@@ -176,7 +198,7 @@ final class HalfOpen extends Phase {
 
         @Override
         public boolean hasSlotOf(Object owner) {
-            return owner == slots;
+            return owner == slots && !left;
         }
 
         @Override

@@ -24,9 +24,11 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A hit takes no lock: it only stamps its entry. Adding a key takes this object's lock and drops the key with the
  * oldest stamp, found through a queue that is corrected as entries reach its head. Keys met there that are still in
- * trouble are set aside, and a few of those are looked at for each new key, so no call pays for the whole table.
+ * trouble, or have slots taken, are set aside, and a few of those are looked at for each new key, so no call pays for the
+ * whole table.
  *
- * <p>A dropped breaker goes on working for whoever still holds it, and still follows its name's commands.
+ * <p>A dropped breaker goes on working for whoever still holds it, and still follows its name's commands. Calls that
+ * start on it after the drop do not count against its successor's limit.
  */
 public final class Keys<B> {
     private static final int MAX_KEY_LENGTH = 200;
@@ -183,6 +185,10 @@ public final class Keys<B> {
     }
 
     private Worth worth(StateMachine machine) {
+        if (machine.slots.taken() > 0) {
+            // Its successor would start with every slot free.
+            return Worth.NEEDED;
+        }
         Phase phase = machine.current();
         if (phase instanceof HalfOpen probing) {
             long now = group.clock.now();

@@ -10,6 +10,7 @@ import dev.circuitbreaker.core.rules.Verdict;
 import dev.circuitbreaker.core.util.Clock;
 import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -98,6 +99,30 @@ public abstract class Lifecycle {
             catchUp(now);
         }
         return now;
+    }
+
+    /** Returns the present phase, and announces nothing. */
+    Phase current() {
+        advance();
+        return phase;
+    }
+
+    /** Looks at the present phase, and again if it ended meanwhile. The reading of the clock may be unread. */
+    <T> T read(BiFunction<Phase, Long, T> reader) {
+        Phase seen;
+        T answer;
+        do {
+            long now = advance();
+            seen = phase;
+            if (seen instanceof HalfOpen) {
+                synchronized (this) {
+                    answer = reader.apply(seen, advance());
+                }
+            } else {
+                answer = reader.apply(seen, now);
+            }
+        } while (seen != phase);
+        return answer;
     }
 
     /** Acts on a verdict of the rule of {@code from}, if that is still the current phase. */

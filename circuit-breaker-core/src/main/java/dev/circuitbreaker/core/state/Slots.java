@@ -1,6 +1,7 @@
 package dev.circuitbreaker.core.state;
 
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import org.jspecify.annotations.Nullable;
 
 /** Counts calls in flight against a limit. {@code max-concurrent-calls}, probes and a learned limit each have one. */
 final class Slots {
@@ -8,6 +9,8 @@ final class Slots {
             AtomicIntegerFieldUpdater.newUpdater(Slots.class, "taken");
 
     private volatile int taken;
+    /** Healthy calls share their admission, so they can share this too. It is immutable, and a race only makes another. */
+    private @Nullable Kept latest;
 
     int taken() {
         return taken;
@@ -31,12 +34,22 @@ final class Slots {
         TAKEN.decrementAndGet(this);
     }
 
+    /** Returns the admission of a call that has taken a slot. */
+    Admission keptBy(Admission admission) {
+        Kept kept = latest;
+        if (kept == null || kept.admission != admission) {
+            kept = new Kept(this, admission);
+            latest = kept;
+        }
+        return kept;
+    }
+
     /** The admission of a call that keeps one of these slots until it really ends, in whatever phase. */
     static final class Kept extends Admission {
-        final Slots slots;
+        private final Slots slots;
         final Admission admission;
 
-        Kept(Slots slots, Admission admission) {
+        private Kept(Slots slots, Admission admission) {
             this.slots = slots;
             this.admission = admission;
         }

@@ -5,7 +5,6 @@ import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.CircuitBreakerException.Kind;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Outcome;
-import dev.circuitbreaker.core.rules.RecoveryRule;
 import dev.circuitbreaker.core.rules.Verdict;
 import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.core.util.Clock;
@@ -31,14 +30,17 @@ import org.jspecify.annotations.Nullable;
  * not held against its successor. A snapshot's totals are read one by one, so they may be a few calls apart.
  */
 public final class StateMachine extends Lifecycle {
+    /** Stands in for the cancellation of a stream that has delivered, which is no timeout however late it comes. */
+    private static final Object LEFT_AFTER_AN_ANSWER = new Object();
+
     /** For a key, the name's own breaker. */
     private final @Nullable StateMachine parent;
 
     /** The group's, kept here because each step to it shows in the cost of a call. */
     private final LongAdder successes = group.totals.successes;
 
-    /** For {@code max-concurrent-calls}. */
-    private final Slots slots = new Slots();
+    /** For {@code max-concurrent-calls}. A call that began while that was off has none. */
+    final Slots slots = new Slots();
 
     public StateMachine(BreakerGroup group) {
         super(group, null);
@@ -83,7 +85,8 @@ public final class StateMachine extends Lifecycle {
     private @Nullable Admission ask(long start) {
         Phase current = phase;
         if (current instanceof Closed closed) {
-            Verdict verdict = start == Clock.UNREAD ? null : closed.rule.onArrival(start);
+            // A call that the limit refuses is no news for the rule.
+            Verdict verdict = start == Clock.UNREAD || isFull() ? null : closed.rule.onArrival(start);
             if (verdict == null) {
                 return decide(closed, start);
             }
@@ -114,48 +117,20 @@ public final class StateMachine extends Lifecycle {
         if (!slots.tryTake(current instanceof Held ? Integer.MAX_VALUE : maxCalls)) {
             return Refusal.limit(current.state);
         }
-        Admission admission = current.admit(now);
-        return current instanceof Closed closed ? closed.keeping(slots, admission) : new Slots.Kept(slots, admission);
+        return slots.keptBy(current.admit(now));
     }
 
-    /** Returns the present phase, and announces nothing. */
-    Phase current() {
-        advance();
-        return phase;
-    }
-
-    /** Returns the breaker as it is now, and announces nothing. */
-    public Status status() {
-        Status status;
-        long now;
-        do {
-            now = advance();
-            Phase seen = phase;
-            status = seen instanceof HalfOpen probing ? statusOf(probing) : statusOf(seen, seen.reason, 0, now);
-        } while (status.phase() != phase);
-        return status;
-    }
-
-    private synchronized Status statusOf(HalfOpen probing) {
-        long now = group.clock.orNow(advance());
-        RecoveryRule rule = probing.recovery;
-        String reason = rule.reason()
-                .map(text -> text + "; it opened after: " + probing.cause)
-                .orElse(probing.reason);
-        return statusOf(probing, reason, rule.limits() ? rule.slots() : 0, now);
-    }
-
-    private Status statusOf(Phase seen, String reason, int learned, long now) {
+    private boolean isFull() {
         int maxCalls = revision.maxCalls;
+        return maxCalls > 0 && !slots.haveRoom(maxCalls);
+    }
+
+    /** Returns what {@link #decide} would refuse a call with, in either mode. */
+    Optional<Refusal> refusalBy(Phase seen, long now) {
         Refusal refusal = seen instanceof Closed ? null : seen.refusal(group.clock.orNow(now));
-        if (refusal == null && maxCalls > 0 && !(seen instanceof Held) && !slots.haveRoom(maxCalls)) {
-            refusal = Refusal.limit(seen.state);
-        }
-        Optional<Integer> limit = Optional.of(
-                        maxCalls == 0 || learned == 0 ? maxCalls + learned : Math.min(maxCalls, learned))
-                .filter(calls -> calls > 0);
-        Slots counted = maxCalls == 0 && seen instanceof HalfOpen probing ? probing.slots : slots;
-        return new Status(seen, reason, Optional.ofNullable(refusal), limit, limit.map(unused -> counted.taken()));
+        return refusal == null && !(seen instanceof Held) && isFull()
+                ? Optional.of(Refusal.limit(seen.state))
+                : Optional.ofNullable(refusal);
     }
 
     public CircuitState state() {
@@ -166,7 +141,7 @@ public final class StateMachine extends Lifecycle {
     public @Nullable Refusal peek() {
         return fastPath() != null
                 ? null
-                : status().refusal().filter(this::enforces).orElse(null);
+                : read(this::refusalBy).filter(this::enforces).orElse(null);
     }
 
     private boolean enforces(Refusal refusal) {
@@ -182,27 +157,28 @@ public final class StateMachine extends Lifecycle {
     public void end(Admission admission, long start, Outcome outcome, @Nullable Object evidence) {
         if (outcome == Outcome.SUCCESS && admission == fastPath()) {
             successes.increment();
-        } else if (admission instanceof Slots.Kept kept) {
-            endInFull(kept.admission, kept.slots, start, outcome, evidence);
         } else {
-            endInFull(admission, null, start, outcome, evidence);
+            endInFull(admission, start, outcome, evidence);
         }
     }
 
-    private void endInFull(
-            Admission admission, @Nullable Slots kept, long start, Outcome outcome, @Nullable Object evidence) {
+    private void endInFull(Admission given, long start, Outcome outcome, @Nullable Object evidence) {
+        Admission admission = given instanceof Slots.Kept kept ? kept.admission : given;
         Phase origin = admission.phase();
         boolean succeeded = false;
-        if (origin instanceof HalfOpen) {
-            // In one step, or another call could take the slot of a probe that is about to open the breaker.
-            synchronized (this) {
+        try {
+            if (origin instanceof HalfOpen) {
+                // In one step, or another call could take the slot of a probe that is about to open the breaker.
+                synchronized (this) {
+                    succeeded = leave(admission, origin, start, outcome, evidence);
+                }
+            } else if (origin != null) {
                 succeeded = leave(admission, origin, start, outcome, evidence);
             }
-        } else if (origin != null) {
-            succeeded = leave(admission, origin, start, outcome, evidence);
-        }
-        if (kept != null) {
-            kept.giveBack();
+        } finally {
+            if (admission != given) {
+                slots.giveBack();
+            }
         }
         announce();
         if (parent != null && succeeded && parent.awaitsKeys()) {
@@ -210,10 +186,13 @@ public final class StateMachine extends Lifecycle {
         }
     }
 
-    /** Takes a stream's first item, and returns the admission for its end, which is not timed. */
+    /**
+     * Takes a stream's first item, and returns the admission for its end, which is not timed. A half-open phase gets its
+     * slot back here, since its rule goes by the time to an answer. One of {@code max-concurrent-calls} is kept to the end.
+     */
     public Admission responded(Admission admission, long start) {
         if (admission instanceof Slots.Kept kept) {
-            return new Slots.Kept(kept.slots, responded(kept.admission, start));
+            return slots.keptBy(responded(kept.admission, start));
         }
         long now = advance();
         if (admission.phase() instanceof Closed closed && !isSlow(admission, start, now)) {
@@ -240,7 +219,8 @@ public final class StateMachine extends Lifecycle {
         }
         boolean slow = !outcome.isFailure() && isSlow(admission, start, now);
         boolean succeeded = outcome == Outcome.SUCCESS && !slow && origin == phase;
-        count(origin, slow ? Outcome.FAILURE : outcome, slow ? Totals.SLOW_CALL : evidence, start, now);
+        Object shown = admission.isAnswered() && outcome == Outcome.IGNORED ? LEFT_AFTER_AN_ANSWER : evidence;
+        count(origin, slow ? Outcome.FAILURE : outcome, slow ? Totals.SLOW_CALL : shown, start, now);
         return succeeded;
     }
 
