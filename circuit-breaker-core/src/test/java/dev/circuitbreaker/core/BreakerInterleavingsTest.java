@@ -32,6 +32,7 @@ class BreakerInterleavingsTest extends ModelChecking {
     private static Rule rule;
 
     private static boolean probing;
+    private static int failures;
 
     @ParameterizedTest
     @EnumSource
@@ -60,6 +61,7 @@ class BreakerInterleavingsTest extends ModelChecking {
     private static void check(Rule checked, boolean readyToProbe) {
         rule = checked;
         probing = readyToProbe;
+        failures = failuresToOpenAmongRunningCalls() - (probing ? 0 : 1);
         options()
                 .iterations(effort(3, 8))
                 .invocationsPerIteration(effort(34, 60))
@@ -68,6 +70,12 @@ class BreakerInterleavingsTest extends ModelChecking {
                 // With slow calls a read can give a verdict too, so there only the validation applies.
                 .verifier(rule == Rule.SLOW_CALLS ? EpsilonVerifier.class : QuiescentConsistencyVerifier.class)
                 .check(Subject.class);
+    }
+
+    private static int failuresToOpenAmongRunningCalls() {
+        CircuitBreaker trial = CircuitBreaker.of("trial", rule.config(), new FakeTicker());
+        Fixture.acquire(trial, 4);
+        return (int) Fixture.open(trial).snapshot().failures();
     }
 
     /** A call is two steps, so no one order of operations explains it, and only the validation applies. */
@@ -137,13 +145,11 @@ class BreakerInterleavingsTest extends ModelChecking {
         private final long countedAtStart;
 
         public Subject() {
-            do {
+            for (int i = 0; i < failures; i++) {
                 breaker.tryAcquire().failure(null);
-            } while (probing && breaker.canExecute());
+            }
             if (probing) {
                 tick();
-            } else if (rule == Rule.ADAPTIVE) {
-                Fixture.fail(breaker, 2);
             }
             Stream.of(permits).map(Optional::of).forEach(answers::add);
             countedAtStart = counted();

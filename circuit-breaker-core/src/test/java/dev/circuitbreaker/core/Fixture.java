@@ -53,6 +53,46 @@ abstract class Fixture {
         return breaker;
     }
 
+    /** Takes an adaptive breaker through an outage, until it has a learned limit and no call in flight. */
+    CircuitBreaker limited(CircuitBreaker breaker) {
+        clock.advance(retryAfter(open(breaker)));
+        for (int i = 0; i < 100 && breaker.snapshot().limit().isEmpty(); i++) {
+            succeedIn(breaker, 10);
+        }
+        assertThat(breaker.snapshot().limit()).isPresent();
+        return breaker;
+    }
+
+    /** Makes healthy calls until it closes. */
+    void close(CircuitBreaker breaker) {
+        for (int i = 0; i < 1000 && breaker.getState() != CircuitState.CLOSED; i++) {
+            succeedIn(breaker, 10);
+            clock.millis(100);
+        }
+        assertThat(breaker.getState()).isEqualTo(CircuitState.CLOSED);
+    }
+
+    void succeedIn(CircuitBreaker breaker, long millis) {
+        breaker.run(() -> clock.millis(millis));
+    }
+
+    static void assertSlots(CircuitBreaker breaker, int running, int limit) {
+        assertThat(breaker.snapshot().running()).as("running").hasValue(running);
+        assertThat(breaker.snapshot().limit()).as("limit").hasValue(limit);
+    }
+
+    static void assertNoLimit(CircuitBreaker breaker) {
+        assertThat(breaker.snapshot().running()).isEmpty();
+        assertThat(breaker.snapshot().limit()).isEmpty();
+    }
+
+    static void assertRefuses(CircuitBreaker breaker, CircuitBreakerException.Kind kind, CircuitState state) {
+        assertThatThrownBy(breaker::acquire).isInstanceOfSatisfying(CircuitBreakerException.class, refusal -> {
+            assertThat(refusal.getKind()).isEqualTo(kind);
+            assertThat(refusal.getState()).isEqualTo(state);
+        });
+    }
+
     static void fail(CircuitBreaker breaker, int times) {
         for (int i = 0; i < times; i++) {
             breaker.tryAcquire().failure(new IOException("secret"));

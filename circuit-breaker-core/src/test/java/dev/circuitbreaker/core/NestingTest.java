@@ -35,6 +35,18 @@ class NestingTest extends Fixture {
     }
 
     @Test
+    void aProbeHasNoSlotToShareAfterItsFirstItem() {
+        CircuitBreaker breaker = halfOpen(breaker(config().halfOpenMaxAttempts(1)));
+        Permit stream = breaker.acquire();
+        stream.call(() -> {
+            stream.responded();
+            breaker.acquire();
+            assertThat(breaker.tryAcquire()).isNull();
+            return null;
+        });
+    }
+
+    @Test
     void anotherBreakersSlotIsNotShared() {
         CircuitBreaker outer = halfOpen(breaker(config().halfOpenMaxAttempts(1)));
         CircuitBreaker inner = halfOpen(breaker(config().halfOpenMaxAttempts(1)));

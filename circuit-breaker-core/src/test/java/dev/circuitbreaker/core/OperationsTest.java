@@ -162,8 +162,8 @@ class OperationsTest extends Fixture {
         breaker.reconfigure(CircuitBreakerConfig.adaptive());
         assertThat(retryAfter(breaker)).isEqualTo(TEN_MINUTES);
         clock.advance(TEN_MINUTES);
-        succeed(breaker, 1);
-        assertThat(breaker.getState()).isEqualTo(CLOSED);
+        assertThat(breaker.getState()).isEqualTo(CircuitState.HALF_OPEN);
+        close(breaker);
     }
 
     @Test

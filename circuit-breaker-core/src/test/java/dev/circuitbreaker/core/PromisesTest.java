@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.lang.ref.WeakReference;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
@@ -96,6 +97,38 @@ class PromisesTest extends Fixture {
         assertThat(one.tryAcquire()).as("the slot is the second probe's").isNull();
         second.success();
         assertThat(one.getState()).isEqualTo(CLOSED);
+    }
+
+    @Test
+    void aYoungerProbeCanLoseItsSlotFirstAndTheOlderStillBecomesSlowOnTime() {
+        CircuitBreakerConfig.Builder config = config().halfOpenMaxAttempts(2).slowCallThreshold(Duration.ofSeconds(10));
+        CircuitBreaker two = halfOpen(breaker(config));
+        two.acquire();
+        two.reconfigure(config.openTimeout(Duration.ofSeconds(2)).build());
+        clock.seconds(1);
+        two.acquire();
+        clock.millis(1999);
+        assertThat(two.canExecute()).isFalse();
+        clock.millis(1);
+        assertThat(two.canExecute()).isTrue();
+        clock.seconds(7);
+        assertThat(two.getState()).isEqualTo(HALF_OPEN);
+        clock.millis(1);
+        assertThat(two.getState()).isEqualTo(OPEN);
+    }
+
+    @Test
+    void aProbeThatHasLostItsSlotBecomesSlowBeforeItsSuccessors() {
+        CircuitBreaker one =
+                halfOpen(breaker(config().halfOpenMaxAttempts(1).slowCallThreshold(Duration.ofSeconds(70))));
+        for (int i = 0; i < 2; i++) {
+            one.acquire();
+            clock.seconds(35);
+        }
+        one.acquire();
+        assertThat(one.getState()).isEqualTo(HALF_OPEN);
+        clock.millis(1);
+        assertThat(one.getState()).isEqualTo(OPEN);
     }
 
     @RepeatedTest(20)

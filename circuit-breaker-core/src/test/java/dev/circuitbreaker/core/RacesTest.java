@@ -7,8 +7,13 @@ import dev.circuitbreaker.core.rules.TripRule;
 import dev.circuitbreaker.core.rules.Verdict;
 import dev.circuitbreaker.core.rules.Window;
 import dev.circuitbreaker.core.rules.Windows;
-import java.util.List;
+import java.time.Duration;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jetbrains.lincheck.Lincheck;
+import org.jetbrains.lincheck.datastructures.Operation;
+import org.jetbrains.lincheck.datastructures.Validate;
+import org.jetbrains.lincheck.datastructures.verifier.EpsilonVerifier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -95,27 +100,76 @@ class RacesTest extends ModelChecking {
     @ParameterizedTest
     @EnumSource
     void twoFailuresAtOnceAreTwo(Rule rule) {
-        explore(() -> {
-            CircuitBreaker breaker = breaker(rule);
-            Fixture.fail(breaker, rule == Rule.ADAPTIVE ? 2 : 0);
-            List<Permit> calls = Fixture.acquire(breaker, 2);
-            race(() -> calls.get(0).failure(null), () -> calls.get(1).failure(null));
-            assertEquals(CircuitState.OPEN, breaker.getState());
-        });
+        TwoFailures.config = rule.config();
+        TwoFailures.earlier = rule.failuresToOpen() - 2;
+        options()
+                .iterations(1)
+                .invocationsPerIteration(effort(60, 200))
+                .actorsPerThread(1)
+                .actorsAfter(0)
+                .verifier(EpsilonVerifier.class)
+                .check(TwoFailures.class);
+    }
+
+    /** Not for {@link #explore}, which cannot be told to allow the adaptive rule's long loops. */
+    public static class TwoFailures {
+        private static CircuitBreakerConfig config;
+        private static int earlier;
+
+        private final CircuitBreaker breaker = CircuitBreaker.of("shop", config, new FakeTicker());
+        private final Queue<Permit> calls;
+
+        public TwoFailures() {
+            Fixture.fail(breaker, earlier);
+            calls = new ConcurrentLinkedQueue<>(Fixture.acquire(breaker, 2));
+        }
+
+        @Operation
+        public void fail() {
+            calls.remove().failure(null);
+        }
+
+        @Validate
+        public void bothTogetherOpenIt() {
+            assertEquals(calls.isEmpty(), breaker.getState() == CircuitState.OPEN);
+        }
     }
 
     @ParameterizedTest
     @EnumSource(names = {"IN_A_ROW", "ADAPTIVE"})
     void oneOfTwoCallersGetsTheLastSlot(Rule rule) {
+        Command hold = new Command(CircuitState.OPEN, Duration.ofSeconds(30), null, null);
         explore(() -> {
             FakeTicker clock = new FakeTicker();
             CircuitBreaker breaker = CircuitBreaker.of("shop", rule.config(), clock);
-            Fixture.fail(breaker, rule == Rule.ADAPTIVE ? 4 : 2);
+            breaker.machine().apply(hold);
             clock.seconds(30);
             assertEquals(CircuitState.HALF_OPEN, breaker.getState());
             Permit[] permits = new Permit[2];
             race(() -> permits[0] = breaker.tryAcquire(), () -> permits[1] = breaker.tryAcquire());
             assertTrue(permits[0] == null ^ permits[1] == null);
+        });
+    }
+
+    @Test
+    void oneOfTwoCallersGetsTheLastConcurrentCall() {
+        CircuitBreakerConfig config = Rule.IN_A_ROW.limitedTo(1).build();
+        explore(() -> {
+            CircuitBreaker breaker = CircuitBreaker.of("shop", config, new FakeTicker());
+            Permit[] permits = new Permit[2];
+            race(() -> permits[0] = breaker.tryAcquire(), () -> permits[1] = breaker.tryAcquire());
+            assertTrue(permits[0] == null ^ permits[1] == null);
+        });
+    }
+
+    @Test
+    void noFastPathOutlastsANewLimit() {
+        CircuitBreakerConfig limited = Rule.IN_A_ROW.limitedTo(1).build();
+        explore(() -> {
+            CircuitBreaker breaker = breaker(Rule.IN_A_ROW);
+            race(() -> Fixture.succeed(breaker, 1), () -> breaker.machine().reconfigure(limited));
+            breaker.acquire();
+            assertEquals("refused", breaker.execute(() -> "made", () -> "refused"));
         });
     }
 }

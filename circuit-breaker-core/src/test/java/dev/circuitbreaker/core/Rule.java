@@ -10,6 +10,16 @@ enum Rule {
     SLOW_CALLS,
     ADAPTIVE;
 
+    CircuitBreakerConfig.Builder limitedTo(int calls) {
+        return config().toBuilder().maxConcurrentCalls(calls);
+    }
+
+    /** Returns how many failures open a new breaker. The adaptive rule promises no number. */
+    int failuresToOpen() {
+        CircuitBreaker breaker = CircuitBreaker.of("trial", config(), new FakeTicker());
+        return (int) Fixture.open(breaker).snapshot().failures();
+    }
+
     CircuitBreakerConfig config() {
         CircuitBreakerConfig.Builder config =
                 Fixture.config().successThreshold(2).halfOpenMaxAttempts(1);
