@@ -138,7 +138,7 @@
     <profile>
       <id>overload</id>
       <properties>
-        <overload.seconds>25</overload.seconds>
+        <overload.seconds>60</overload.seconds>
       </properties>
       <dependencies>
         <dependency>
