@@ -246,12 +246,32 @@ class AdaptiveTest extends Fixture {
     }
 
     @Test
-    void underAFloodItReadsTheClockOnceACall() {
+    void underAFloodItWatchesFewCallsAndStillOpens() {
         AtomicLong readings = new AtomicLong();
-        breaker = CircuitBreaker.of("shop", CircuitBreakerConfig.adaptive(), () -> readings.incrementAndGet() * 1000);
-        succeed(breaker, 100_000);
-        assertThat(readings.get()).isBetween(100_000L, 100_200L);
-        assertThat(failuresToOpen()).isBetween(6, 400);
+        breaker = CircuitBreaker.of("shop", CircuitBreakerConfig.adaptive(), () -> {
+            readings.incrementAndGet();
+            return clock.nanos();
+        });
+        flood(20_000, 5);
+        readings.set(0);
+        flood(32_000, 5);
+        assertThat(readings.get()).isBetween(1700L, 2400L);
+        flood(1000, 1000);
+        readings.set(0);
+        flood(1000, 1000);
+        assertThat(readings.get()).as("after the flood").isBetween(1000L, 1110L);
+        flood(40_000, 5);
+        for (int i = 0; i < 2000 && breaker.canExecute(); i++) {
+            fail(breaker, 1);
+        }
+        assertThat(breaker.getState()).isEqualTo(OPEN);
+    }
+
+    private void flood(int calls, long microsApart) {
+        for (int i = 0; i < calls; i++) {
+            succeed(breaker, 1);
+            clock.advance(Duration.ofNanos(1000 * microsApart));
+        }
     }
 
     @Test

@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  *       <b>half-open</b>. It closes when the limit has stopped refusing calls, which after a plain outage is at once.
  * </ol>
  *
- * <p>A healthy call reads the clock once and adds to two counters. Some dozens a second are also timed and sampled.
+ * <p>A healthy call reads the clock once and adds to two counters. Some dozens a second are also timed and sampled. In a
+ * flood, where that cost would show, the rule watches only a random share of the calls, and the rest have no start.
  */
 final class AdaptiveTrip implements TripRule {
     /** Enough latencies for a percentile within seconds, at a cost too small to measure. */
@@ -46,12 +47,13 @@ final class AdaptiveTrip implements TripRule {
 
     AdaptiveTrip under(CircuitBreakerConfig config) {
         slowAfter = config.slowCallThreshold().map(Clock::nanos).orElse(0L);
+        backlog.watchAll(slowAfter > 0);
         return this;
     }
 
     @Override
     public boolean timesCalls() {
-        return true;
+        return backlog.watches();
     }
 
     @Override
@@ -60,8 +62,10 @@ final class AdaptiveTrip implements TripRule {
     }
 
     @Override
-    public long onStart(long reading) {
-        long now = clock.orNow(reading);
+    public long onStart(long now) {
+        if (now == Clock.UNREAD) {
+            return now;
+        }
         backlog.onStart();
         long start = failures.onStart(now);
         if (now < timeAt) {
@@ -73,7 +77,10 @@ final class AdaptiveTrip implements TripRule {
 
     @Override
     public void onAnswer(long start, boolean good) {
-        if (good && (start & TIMED) != 0 && start != Clock.UNREAD) {
+        if (start == Clock.UNREAD) {
+            return;
+        }
+        if (good && (start & TIMED) != 0) {
             backlog.onSuccess(Math.max(0, clock.now() - start));
         }
         backlog.onAnswer();
@@ -81,19 +88,27 @@ final class AdaptiveTrip implements TripRule {
 
     @Override
     public @Nullable Verdict onSuccess(long start, long now) {
-        failures.onSuccess(start);
+        if (start != Clock.UNREAD) {
+            failures.onSuccess(start);
+        }
         return null;
     }
 
     @Override
     public @Nullable Verdict onFailure(long start, long reading) {
         long now = clock.orNow(reading);
-        return verdict(start == Clock.UNREAD ? failures.onSlowCall(slowAfter, now) : failures.onFailure(start, now));
+        if (start == Clock.UNREAD) {
+            return slowAfter == 0 ? null : verdict(failures.onSlowCall(slowAfter, now));
+        }
+        return verdict(failures.onFailure(start, now));
     }
 
     /** A timeout that the caller sets, as on a {@code WebClient}, reaches the breaker only as a cancellation. */
     @Override
     public @Nullable Verdict onIgnored(long start, boolean cancelled) {
+        if (start == Clock.UNREAD) {
+            return null;
+        }
         long now = clock.now();
         if (cancelled && stats.looksTimedOut(now - start)) {
             return onFailure(start, now);

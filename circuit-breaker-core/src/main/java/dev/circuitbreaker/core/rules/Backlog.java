@@ -2,6 +2,7 @@ package dev.circuitbreaker.core.rules;
 
 import dev.circuitbreaker.core.util.Text;
 import java.util.Locale;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,11 @@ final class Backlog {
     /** A backlog must have grown by so many standard deviations, as arrivals and answers both come at random. */
     private static final double DEVIATIONS = 4;
 
+    /** Above this, watching every call would cost a noticeable share of a processor. */
+    private static final double FLOOD_CALLS_PER_SECOND = 100_000;
+    /** Still thousands a second, and few enough calls go by unseen when a flood ends. */
+    private static final int WATCH_ONE_IN = 16;
+
     private final TrafficStats stats;
     private final LongAdder started = new LongAdder();
     private final LongAdder answered = new LongAdder();
@@ -44,6 +50,8 @@ final class Backlog {
     private double logLatency;
 
     private long peak;
+    private volatile int callsPerWatched = 1;
+    private volatile boolean watchAll;
     private volatile long quickestSinceStep = Long.MAX_VALUE;
 
     private record Span(long started, long answered, double seconds) {
@@ -57,6 +65,16 @@ final class Backlog {
         stats.forgetPending();
     }
 
+    /** Returns whether to tell it of the call that is arriving. */
+    boolean watches() {
+        return callsPerWatched == 1 || ThreadLocalRandom.current().nextInt(WATCH_ONE_IN) == 0;
+    }
+
+    /** Says that it will be told of every call, whatever {@link #watches} says. */
+    void watchAll(boolean all) {
+        watchAll = all;
+    }
+
     void onStart() {
         started.increment();
     }
@@ -67,7 +85,7 @@ final class Backlog {
 
     /** Takes the latency of a sample of the successes. */
     void onSuccess(long nanos) {
-        long running = running();
+        long running = running() * callsPerWatched;
         peak = Math.max(peak, running);
         logLatency += (Math.log((double) nanos + 1) - logLatency) / 4;
         quickestSinceStep = Math.min(quickestSinceStep, nanos);
@@ -115,6 +133,8 @@ final class Backlog {
         Span last = span(1, 0);
         if (last.seconds > 0) {
             stats.sawTraffic(last.started, last.seconds);
+            double rate = last.started / last.seconds * callsPerWatched;
+            callsPerWatched = rate > FLOOD_CALLS_PER_SECOND && !watchAll ? WATCH_ONE_IN : 1;
         }
         Span window = span(WINDOW, 0);
         if (window.keptUp() || catchesUp(span(2 * WINDOW, WINDOW), window)) {
