@@ -19,6 +19,7 @@
     <!-- Boot 4 moved a few interfaces. Only their own jars are compiled against, in the oldest line. -->
     <moved.version>4.0.10</moved.version>
     <moved.jars>,*:spring-boot-restclient,*:spring-boot-webclient,*:spring-boot-health</moved.jars>
+    <grpc.version>1.85.1</grpc.version>
     <kotlin.version>2.4.21</kotlin.version>
     <kotlin.compiler.daemon>false</kotlin.compiler.daemon>
     <resilience4j.starter>resilience4j-spring-boot3</resilience4j.starter>
@@ -111,6 +112,12 @@
     <dependency>
       <groupId>org.springframework.security</groupId>
       <artifactId>spring-security-web</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-api</artifactId>
+      <version>${grpc.version}</version>
       <optional>true</optional>
     </dependency>
     <!-- Only so that the compiler can read the annotations on Actuator's types. -->
@@ -214,6 +221,33 @@
     <dependency>
       <groupId>org.springframework</groupId>
       <artifactId>spring-tx</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-validation</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-data-jpa</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty-shaded</artifactId>
+      <version>${grpc.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+      <version>${grpc.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

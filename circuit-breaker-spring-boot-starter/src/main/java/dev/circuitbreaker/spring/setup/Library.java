@@ -1,0 +1,37 @@
+package dev.circuitbreaker.spring.setup;
+
+import org.jspecify.annotations.Nullable;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.util.ClassUtils;
+
+/** Internal. Every optional library that is looked up by name at run time. Listing it here gives it a reflection hint. */
+public enum Library {
+    WEB("org.springframework.web.client.RestClientResponseException"),
+    WEBFLUX("org.springframework.web.reactive.function.client.WebClientResponseException"),
+    FEIGN("feign.FeignException"),
+    GRPC("io.grpc.StatusRuntimeException"),
+    REACTOR("reactor.core.publisher.Mono"),
+    COROUTINES("kotlinx.coroutines.reactor.MonoKt");
+
+    private final String className;
+
+    Library(String className) {
+        this.className = className;
+    }
+
+    /** Looks it up, so keep the answer where it is needed for each call. */
+    public boolean isPresent() {
+        return ClassUtils.isPresent(className, Library.class.getClassLoader());
+    }
+
+    /** In a native image, a class with no hint seems to be absent. */
+    static final class Hints implements RuntimeHintsRegistrar {
+        @Override
+        public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
+            for (Library library : values()) {
+                hints.reflection().registerTypeIfPresent(loader, library.className);
+            }
+        }
+    }
+}
