@@ -182,6 +182,16 @@ public final class CircuitBreakerConfig {
         return Optional.ofNullable(values.maxConcurrentCalls);
     }
 
+    /** {@return the test that adds to {@link #ignoreExceptions()}, if there is one} */
+    public Optional<Predicate<Throwable>> ignoreException() {
+        return Optional.ofNullable(values.ignoreException);
+    }
+
+    /** {@return the test that adds to {@link #recordExceptions()}, if there is one} */
+    public Optional<Predicate<Throwable>> recordException() {
+        return Optional.ofNullable(values.recordException);
+    }
+
     /** {@return the test for results that are failures, if there is one} */
     public Optional<Predicate<Object>> recordResult() {
         return Optional.ofNullable(values.recordResult);
@@ -229,7 +239,9 @@ public final class CircuitBreakerConfig {
     public boolean equals(@Nullable Object other) {
         return other instanceof CircuitBreakerConfig that
                 && toMap().equals(that.toMap())
-                && recordResult().equals(that.recordResult());
+                && recordResult().equals(that.recordResult())
+                && ignoreException().equals(that.ignoreException())
+                && recordException().equals(that.recordException());
     }
 
     @Override
@@ -279,6 +291,8 @@ public final class CircuitBreakerConfig {
         private int maxKeys = 10_000;
         private Mode mode = Mode.ENFORCE;
         private @Nullable Predicate<Object> recordResult;
+        private @Nullable Predicate<Throwable> ignoreException;
+        private @Nullable Predicate<Throwable> recordException;
 
         private Builder() {}
 
@@ -300,6 +314,8 @@ public final class CircuitBreakerConfig {
             maxKeys = other.maxKeys;
             mode = other.mode;
             recordResult = other.recordResult;
+            ignoreException = other.ignoreException;
+            recordException = other.recordException;
         }
 
         /**
@@ -528,6 +544,31 @@ public final class CircuitBreakerConfig {
          */
         public Builder mode(Mode mode) {
             this.mode = requireNonNull(mode, "mode");
+            return this;
+        }
+
+        /**
+         * Adds to the exceptions that count as neither a success nor a failure, where their class does not tell.
+         *
+         * @param isIgnored tests what was thrown, and each of its causes
+         * @return this builder
+         */
+        public Builder ignoreException(Predicate<Throwable> isIgnored) {
+            requireNonNull(isIgnored, "ignoreException");
+            ignoreException = ignoreException == null ? isIgnored : ignoreException.or(isIgnored);
+            return this;
+        }
+
+        /**
+         * Adds to the exceptions that are failures, where their class does not tell. As with {@link #recordExceptions},
+         * all others are then successes.
+         *
+         * @param isFailure tests what was thrown, and each of its causes
+         * @return this builder
+         */
+        public Builder recordException(Predicate<Throwable> isFailure) {
+            requireNonNull(isFailure, "recordException");
+            recordException = recordException == null ? isFailure : recordException.or(isFailure);
             return this;
         }
 

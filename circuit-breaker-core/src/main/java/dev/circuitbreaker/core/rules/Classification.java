@@ -13,6 +13,7 @@ import java.lang.System.Logger.Level;
 import java.net.SocketTimeoutException;
 import java.nio.channels.ClosedByInterruptException;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
@@ -76,15 +77,15 @@ public final class Classification {
     private Outcome classify(CircuitBreakerConfig config, Throwable thrown) {
         if (thrown instanceof Error
                 || isRefusal(thrown)
-                || isListed(thrown, config.ignoreExceptions())
+                || isListed(thrown, config.ignoreExceptions(), config.ignoreException())
                 || (Causes.any(thrown, Classification::isAbandonment)
                         && !Causes.any(thrown, Classification::isTimeout))) {
             return Outcome.IGNORED;
         }
-        if (config.recordExceptions().isEmpty()) {
+        if (config.recordExceptions().isEmpty() && config.recordException().isEmpty()) {
             return classifier.ofException(thrown);
         }
-        return isListed(thrown, config.recordExceptions())
+        return isListed(thrown, config.recordExceptions(), config.recordException())
                 ? asFailure(classifier.ofException(thrown))
                 : Outcome.SUCCESS;
     }
@@ -113,8 +114,11 @@ public final class Classification {
                         && TIMEOUT.matcher(String.valueOf(cause.getMessage())).find());
     }
 
-    private static boolean isListed(Throwable thrown, List<Class<? extends Throwable>> types) {
-        return !types.isEmpty() && Causes.any(thrown, cause -> types.stream().anyMatch(type -> type.isInstance(cause)));
+    private static boolean isListed(
+            Throwable thrown, List<Class<? extends Throwable>> types, Optional<Predicate<Throwable>> test) {
+        return (!types.isEmpty()
+                        && Causes.any(thrown, cause -> types.stream().anyMatch(type -> type.isInstance(cause))))
+                || (test.isPresent() && Causes.any(thrown, test.get()));
     }
 
     private Outcome unclassified(Throwable broken) {

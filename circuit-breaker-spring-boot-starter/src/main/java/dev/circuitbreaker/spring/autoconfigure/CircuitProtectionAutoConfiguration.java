@@ -13,7 +13,6 @@ import dev.circuitbreaker.spring.fleet.FleetConfiguration;
 import dev.circuitbreaker.spring.fleet.FleetName;
 import dev.circuitbreaker.spring.http.HostBreakers;
 import dev.circuitbreaker.spring.http.HttpClientsConfiguration;
-import dev.circuitbreaker.spring.http.HttpOutcomes;
 import dev.circuitbreaker.spring.http.RefusalAdvice;
 import dev.circuitbreaker.spring.metrics.BreakerMeters;
 import dev.circuitbreaker.spring.setup.Warnings;
@@ -22,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -64,7 +64,7 @@ public class CircuitProtectionAutoConfiguration {
             LiveConfigs configs, ObjectProvider<Ticker> ticker, ApplicationContext beans) {
         CircuitBreakerFactory.Builder builder = CircuitBreakerFactory.builder()
                 .defaultsBy(configs::configFor)
-                .classifier(new HttpOutcomes())
+                .classifier(new Classifiers(beans))
                 .listener(beans::publishEvent);
         ticker.ifAvailable(builder::ticker);
         new ListenerBeans(beans).each().forEach(builder::listener);
@@ -91,6 +91,17 @@ public class CircuitProtectionAutoConfiguration {
                         .map(AnnotatedBeans::breakerNames)
                         .orElse(Set.of()),
                 warnings);
+    }
+
+    /** It follows {@code made}, so that it sees the breakers of start-up. */
+    @Bean
+    IdleBeans circuitProtectedIdleBeans(
+            ConfigurableListableBeanFactory beans,
+            CircuitBreakerRegistry registry,
+            LiveConfigs configs,
+            Warnings warnings,
+            StartupBreakers made) {
+        return new IdleBeans(beans, registry, configs, warnings);
     }
 
     @Configuration(proxyBeanMethods = false)

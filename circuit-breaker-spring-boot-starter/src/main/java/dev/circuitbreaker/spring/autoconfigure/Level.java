@@ -6,6 +6,7 @@ import dev.circuitbreaker.spring.setup.SetupException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -54,9 +55,11 @@ record Level(String path, List<Settings> spellings) {
         }
     }
 
-    /** Returns this level's keys that have no effect, because the rule in force does not use them. */
-    List<String> idleKeys(CircuitBreakerConfig inForce) {
-        Set<String> used = inForce.toMap().keySet();
+    /** Returns this level's keys that have no effect, because no rule in force uses them. */
+    List<String> idleKeys(List<CircuitBreakerConfig> inForce) {
+        Set<String> used = inForce.stream()
+                .flatMap(config -> config.toMap().keySet().stream())
+                .collect(Collectors.toSet());
         return keys().filter(key -> !key.equals("preset") && !key.equals("hosts") && !used.contains(key))
                 .toList();
     }
@@ -67,6 +70,14 @@ record Level(String path, List<Settings> spellings) {
                 .filter(Objects::nonNull)
                 .findFirst()
                 .orElse(List.of());
+    }
+
+    boolean sets(String key) {
+        return keys().anyMatch(key::equals);
+    }
+
+    boolean isEmpty() {
+        return keys().findAny().isEmpty();
     }
 
     private Stream<String> keys() {

@@ -44,6 +44,10 @@ final class LiveConfigs {
         followers.add(follower);
     }
 
+    boolean hasServed(String name) {
+        return served.containsKey(name);
+    }
+
     /** Works out every change before it applies one, so that a mistake changes nothing. */
     synchronized void refresh(CircuitBreakerRegistry registry) {
         Map<CircuitBreaker, CircuitBreakerConfig> changes = new LinkedHashMap<>();

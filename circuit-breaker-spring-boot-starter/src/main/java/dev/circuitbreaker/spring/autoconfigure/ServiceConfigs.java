@@ -24,6 +24,7 @@ final class ServiceConfigs {
     private final Set<String> namesInFiles;
     private final List<String> names = new ArrayList<>();
     private final Hosts hosts = new Hosts();
+    private final boolean hasSettings;
 
     ServiceConfigs(ConfigurableEnvironment environment) {
         StrictBinder binder = new StrictBinder(environment);
@@ -47,23 +48,21 @@ final class ServiceConfigs {
                 .forEach(name -> collect.accept(name, binder.bind(SERVICES + name, Settings.class)));
         properties.services().forEach(collect);
 
-        defaults = new Level(CircuitBreakerProperties.PREFIX + ".defaults", List.of(properties.defaults()))
-                .over(CircuitBreakerConfig.defaults());
+        Level base = new Level(CircuitBreakerProperties.PREFIX + ".defaults", List.of(properties.defaults()));
+        defaults = base.over(CircuitBreakerConfig.defaults());
+        IdleSettings idle = new IdleSettings(properties, warnings);
+        Map<String, String> spelling = new HashMap<>();
+        spellings.inFiles().forEach(inFile -> spelling.putIfAbsent(Names.relaxed(inFile), inFile));
         levels.forEach((name, level) -> {
             CircuitBreakerConfig config = level.over(defaults);
             byRelaxedName.put(name, config);
-            String spelt = spellings.inFiles().stream()
-                    .filter(inFile -> Names.relaxed(inFile).equals(name))
-                    .findFirst()
-                    .orElse(level.path().substring(SERVICES.length()));
+            String spelt = spelling.getOrDefault(name, level.path().substring(SERVICES.length()));
             names.add(spelt);
             level.hosts().forEach(host -> hosts.add(spelt, level.path(), host));
-            level.idleKeys(config)
-                    .forEach(key -> warnings.warn(
-                            level.path() + "." + key
-                                    + " has no effect: the service's rule for opening does not use it.",
-                            "Remove it, or choose a rule that does."));
+            idle.check(level, List.of(config));
         });
+        idle.check(base, all().toList());
+        hasSettings = Stream.concat(Stream.of(base), levels.values().stream()).anyMatch(level -> !level.isEmpty());
         namesInFiles = spellings.inFiles();
         namesInFiles.forEach(this::checkName);
     }
@@ -82,6 +81,10 @@ final class ServiceConfigs {
 
     Stream<CircuitBreakerConfig> all() {
         return Stream.concat(Stream.of(defaults), byRelaxedName.values().stream());
+    }
+
+    boolean hasSettings() {
+        return hasSettings;
     }
 
     Hosts hosts() {

@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
+import dev.circuitbreaker.spring.setup.Library;
 import dev.circuitbreaker.spring.setup.SetupException;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.util.LinkedHashSet;
@@ -13,7 +14,6 @@ import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.EnumerablePropertySource;
 import org.springframework.core.env.PropertySource;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
-import org.springframework.util.ClassUtils;
 
 /** Reads service names from the raw property names, which show what Boot's map binding would mangle or miss. */
 final class Spellings {
@@ -70,8 +70,7 @@ final class Spellings {
         Matcher misplaced = MISPLACED.matcher(key);
         if (misplaced.matches() && !Names.relaxed(misplaced.group(1)).equals("circuitbreaker")) {
             unreadPrefixes.add(misplaced.group(1));
-        } else if (key.startsWith("resilience4j.circuitbreaker.")
-                && !ClassUtils.isPresent("io.github.resilience4j.circuitbreaker.CircuitBreaker", null)) {
+        } else if (key.startsWith("resilience4j.circuitbreaker.") && !Library.RESILIENCE4J.isPresent()) {
             unreadPrefixes.add("resilience4j.circuitbreaker");
         }
         Matcher match = IN_FILE.matcher(key);

@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -55,12 +56,20 @@ final class StrictBinder {
     }
 
     <T> T bind(String name, Class<T> type) {
-        Handler handler = new Handler();
+        Handler handler = new Handler(source -> new UnboundElementsSourceFilter().apply(source));
         T bound = explained(() -> binder.bindOrCreate(name, Bindable.of(type), handler));
         handler.doubtful.forEach(property -> warnings()
                 .warn(
                         place(property) + " is " + property.getValue() + " seconds.",
                         "If you mean milliseconds, add 'ms'; if not, 's'."));
+        if (System.getProperties().stringPropertyNames().stream()
+                .anyMatch(key -> Names.relaxed(key).startsWith("circuitbreaker"))) {
+            try {
+                explained(() -> binder.bindOrCreate(name, Bindable.of(type), new Handler(source -> true)));
+            } catch (SetupException unknown) {
+                unknown.asWarning(warnings());
+            }
+        }
         return bound;
     }
 
@@ -110,7 +119,11 @@ final class StrictBinder {
         List<String> keys = Setting.ALL.stream().map(Setting::key).toList();
         String meant = Names.nearMiss(key, keys).orElse("");
         String cure;
-        if (!Names.relaxed(meant).equals(Names.relaxed(key))) {
+        if (Names.relaxed(meant).equals(Names.relaxed(key))
+                && property.getValue().toString().isBlank()) {
+            return new SetupException(
+                    place(property) + " has no value.", "Give it one, or remove the key to inherit one.");
+        } else if (!Names.relaxed(meant).equals(Names.relaxed(key))) {
             cure = (meant.isEmpty() ? "" : "Did you mean '" + meant + "'? ") + "The keys for a breaker are " + keys
                     + ".";
         } else if (last > 3 && ConfigurationPropertyName.of(SERVICES).isAncestorOf(name)) {
@@ -132,10 +145,10 @@ final class StrictBinder {
         /** Durations whose unit is in doubt. */
         final List<ConfigurationProperty> doubtful = new ArrayList<>();
 
-        Handler() {
+        Handler(Predicate<ConfigurationPropertySource> checked) {
             super(
                     BindHandler.DEFAULT,
-                    source -> new UnboundElementsSourceFilter().apply(source)
+                    source -> checked.test(source)
                             && !(source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource));
         }
 
@@ -152,10 +165,15 @@ final class StrictBinder {
             }
             if (result instanceof Duration
                     && property != null
-                    && property.getValue().toString().strip().matches("\\d{4,}")) {
+                    && property.getValue().toString().strip().matches(boundsOneCall(name) ? "\\d{3,}" : "\\d{4,}")) {
                 doubtful.add(property);
             }
             return super.onSuccess(name, target, context, result);
+        }
+
+        /** Minutes are plausible for a wait or a window, but not for one call. */
+        private static boolean boundsOneCall(ConfigurationPropertyName name) {
+            return name.getLastElement(ConfigurationPropertyName.Form.UNIFORM).contains("call");
         }
 
         @Override

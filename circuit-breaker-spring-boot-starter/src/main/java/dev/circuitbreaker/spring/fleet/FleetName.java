@@ -1,8 +1,8 @@
 package dev.circuitbreaker.spring.fleet;
 
+import dev.circuitbreaker.spring.setup.Library;
 import dev.circuitbreaker.spring.setup.SetupException;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.ClassUtils;
 
 /** Internal. The name that makes instances one fleet. Making one checks that the application can have a fleet. */
 public record FleetName(String value) {
@@ -18,7 +18,7 @@ public record FleetName(String value) {
                     KEY + " must be 1 to 200 characters long, and not blank.",
                     "Give a name, or remove the key to run without a fleet.");
         }
-        if (!ClassUtils.isPresent(REDIS, loader)) {
+        if (!Library.REDIS.isPresent(loader)) {
             throw new SetupException(
                     KEY + " is set, but Spring Data Redis is not on the class path.",
                     "Add spring-boot-starter-data-redis, or remove the key to run without a fleet.");

@@ -2,40 +2,46 @@ package dev.circuitbreaker.spring.http;
 
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.OutcomeClassifier;
+import dev.circuitbreaker.spring.setup.Causes;
+import dev.circuitbreaker.spring.setup.Library;
 import feign.FeignException;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.ResponseEntity;
-import org.springframework.util.ClassUtils;
 import org.springframework.web.ErrorResponse;
 import org.springframework.web.client.RestClientResponseException;
 import org.springframework.web.reactive.function.client.WebClientResponseException;
 
 /** Internal. Counts HTTP exceptions and responses by their status: a service that says 404 has answered. */
 public final class HttpOutcomes implements OutcomeClassifier {
-    private static final int MAX_CAUSES = 16;
-    private static final boolean WEB = isPresent("org.springframework.web.client.RestClientResponseException");
-    private static final boolean WEBFLUX =
-            isPresent("org.springframework.web.reactive.function.client.WebClientResponseException");
-
-    private static final boolean FEIGN = WEB && isPresent("feign.FeignException");
-
-    private static boolean isPresent(String className) {
-        return ClassUtils.isPresent(className, HttpOutcomes.class.getClassLoader());
-    }
+    private static final boolean WEB = Library.WEB.isPresent();
+    private static final boolean WEBFLUX = Library.WEBFLUX.isPresent();
+    private static final boolean FEIGN = WEB && Library.FEIGN.isPresent();
 
     @Override
     public Outcome ofResult(@Nullable Object result) {
-        return WEB && result instanceof ResponseEntity<?> http
-                ? Statuses.of(http.getStatusCode(), http.getHeaders())
+        if (WEB && result instanceof ResponseEntity<?> http) {
+            return Statuses.of(http.getStatusCode(), http.getHeaders());
+        }
+        return FEIGN && result instanceof feign.Response http
+                ? ofFeign(http.status(), http.headers())
                 : Outcome.SUCCESS;
+    }
+
+    private static Outcome ofFeign(int status, Map<String, Collection<String>> headers) {
+        return Statuses.of(
+                status,
+                () -> headers.getOrDefault("retry-after", List.of()).stream()
+                        .findFirst()
+                        .orElse(null));
     }
 
     /** An exception with a status below 400 is about something else, such as a body that broke off. */
     @Override
     public Outcome ofException(Throwable thrown) {
-        Throwable cause = thrown;
-        for (int depth = 0; cause != null && depth < MAX_CAUSES; depth++, cause = cause.getCause()) {
+        for (Throwable cause : Causes.of(thrown).toList()) {
             if (cause.getClass().getName().endsWith("$CircuitBreakerStatusCodeException")) {
                 // Gateway throws this for the statuses that a route has listed as failures.
                 return Outcome.FAILURE;
@@ -45,11 +51,7 @@ public final class HttpOutcomes implements OutcomeClassifier {
                     && cause instanceof FeignException http
                     && http.status() >= 400
                     && !(http.getCause() instanceof FeignException)) {
-                return Statuses.of(
-                        http.status(),
-                        () -> http.responseHeaders().getOrDefault("retry-after", List.of()).stream()
-                                .findFirst()
-                                .orElse(null));
+                return ofFeign(http.status(), http.responseHeaders());
             }
             if (WEB
                     && cause instanceof RestClientResponseException http

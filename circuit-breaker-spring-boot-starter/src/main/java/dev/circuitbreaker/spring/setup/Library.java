@@ -11,6 +11,8 @@ public enum Library {
     WEBFLUX("org.springframework.web.reactive.function.client.WebClientResponseException"),
     FEIGN("feign.FeignException"),
     GRPC("io.grpc.StatusRuntimeException"),
+    REDIS("org.springframework.data.redis.core.StringRedisTemplate"),
+    RESILIENCE4J("io.github.resilience4j.circuitbreaker.CircuitBreaker"),
     REACTOR("reactor.core.publisher.Mono"),
     COROUTINES("kotlinx.coroutines.reactor.MonoKt");
 
@@ -22,7 +24,12 @@ public enum Library {
 
     /** Looks it up, so keep the answer where it is needed for each call. */
     public boolean isPresent() {
-        return ClassUtils.isPresent(className, Library.class.getClassLoader());
+        return isPresent(Library.class.getClassLoader());
+    }
+
+    /** Looks it up through the given loader. */
+    public boolean isPresent(@Nullable ClassLoader loader) {
+        return ClassUtils.isPresent(className, loader);
     }
 
     /** In a native image, a class with no hint seems to be absent. */

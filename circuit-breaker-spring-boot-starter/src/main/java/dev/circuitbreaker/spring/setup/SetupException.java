@@ -20,6 +20,11 @@ public final class SetupException extends RuntimeException {
         this.cure = cure;
     }
 
+    /** Reports it as a mistake that the application can run with. */
+    public void asWarning(Warnings warnings) {
+        warnings.warn(problem, cure);
+    }
+
     FailureAnalysis analysis() {
         return new FailureAnalysis(problem, cure, this);
     }

@@ -45,11 +45,16 @@ class HintsTest {
             }
         }
 
+        AotServices.factories().load(org.springframework.aot.hint.RuntimeHintsRegistrar.class).stream()
+                .filter(registrar -> registrar.getClass().getName().startsWith("dev.circuitbreaker"))
+                .forEach(registrar -> registrar.registerHints(hints, null));
         assertThat(hints.reflection().getTypeHint(Client.class).methods())
                 .extracting(ExecutableHint::getName)
                 .contains("spare");
         assertThat(Stream.of(
                         EOFException.class,
+                        org.springframework.web.client.RestClientResponseException.class,
+                        reactor.core.publisher.Mono.class,
                         BreakerView.class,
                         BreakerView.Key.class,
                         CircuitBreakerProperties.Settings.class))

@@ -3,8 +3,11 @@ package dev.circuitbreaker.spring.autoconfigure;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.CircuitBreakerFactory;
 import dev.circuitbreaker.core.CircuitBreakerListener;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.Ticker;
 import dev.circuitbreaker.spring.CircuitBreakerConfigCustomizer;
 import dev.circuitbreaker.spring.CircuitProtected;
 import dev.circuitbreaker.spring.testing.Contexts;
@@ -37,6 +40,10 @@ class WiringTest extends Contexts {
     @CsvSource({
         "circuit-breaker.defaults.open-timeout=30000, is 30000 seconds",
         "circuit-breaker.services.payment.window-calls=5, window-calls has no effect",
+        "circuit-breaker.defaults.window-calls=5, defaults.window-calls has no effect",
+        "circuit-breaker.services.payment.slow-call-threshold=500, is 500 seconds",
+        "circuit-breaker.services.payment.hosts=pay.example.com, hosts has no effect",
+        "circuit-breaker.services.payment.record-exceptions=java.lang.OutOfMemoryError, every java.lang.Error is ignored",
         "circuit-breaker.services.paymnet.failure-threshold=2, Did you mean 'payment'",
         "spring.circuit-breaker.defaults.failure-threshold=2, No circuit breaker reads"
     })
@@ -50,8 +57,49 @@ class WiringTest extends Contexts {
     @Test
     void strictLetsACleanApplicationStart() {
         runner.withBean(Payments.class)
-                .withPropertyValues("circuit-breaker.strict=true", "circuit-breaker.services.payment.preset=lenient")
+                .withPropertyValues(
+                        "circuit-breaker.strict=true",
+                        "circuit-breaker.defaults.window-calls=50",
+                        "circuit-breaker.defaults.open-timeout=300",
+                        "circuit-breaker.services.payment.failure-rate-threshold=50")
                 .run(context -> assertThat(context).hasNotFailed());
+    }
+
+    @Test
+    void settingsAndBeansThatReachNoBreakerAreWarnedOf() {
+        var strict = runner.withBean(Payments.class).withPropertyValues("circuit-breaker.strict=true");
+        var ownFactory = strict.withUserConfiguration(OwnFactory.class);
+        String setting = "circuit-breaker.defaults.preset=lenient";
+        ownFactory.run(context -> assertThat(context).hasNotFailed());
+        assertStops(ownFactory.withPropertyValues(setting), "have no effect", "CircuitBreakerConfigCustomizer");
+        assertStops(ownFactory.withUserConfiguration(Customizing.class), "'fromEnvironment' has no effect");
+        assertStops(
+                strict.withPropertyValues(setting)
+                        .withBean(
+                                CircuitBreakerRegistry.class,
+                                () -> new CircuitBreakerRegistry(
+                                        CircuitBreakerFactory.builder().build())),
+                "have no effect");
+        assertStops(
+                strict.withBean("mine", CircuitBreakerConfig.class, CircuitBreakerConfig::lenient),
+                "'mine' has no effect");
+        assertStops(
+                strict.withBean(
+                        "mine",
+                        CircuitBreaker.class,
+                        () -> CircuitBreaker.of("payment", CircuitBreakerConfig.lenient())),
+                "second breaker named 'payment'");
+        assertStops(
+                strict.withSystemProperties("circuit-breaker.defaults.failure-treshold=2"),
+                "Did you mean 'failure-threshold'");
+        assertStops(runner.withPropertyValues("circuit-breaker.defaults.max-keys="), "has no value");
+    }
+
+    static class OwnFactory {
+        @Bean
+        CircuitBreakerFactory factory(Ticker ticker) {
+            return CircuitBreakerFactory.builder().ticker(ticker).build();
+        }
     }
 
     static class Listeners {

@@ -1,0 +1,52 @@
+package dev.circuitbreaker.spring.autoconfigure;
+
+import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.OutcomeClassifier;
+import dev.circuitbreaker.spring.http.HttpOutcomes;
+import dev.circuitbreaker.spring.outcomes.DatabaseOutcomes;
+import dev.circuitbreaker.spring.outcomes.GrpcOutcomes;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.util.function.SingletonSupplier;
+
+/** Asks the application's classifier beans in order, and then the starter's own. The interface's default is no opinion. */
+final class Classifiers implements OutcomeClassifier {
+    private static final HttpOutcomes HTTP = new HttpOutcomes();
+    private static final List<OutcomeClassifier> BUILT_IN = List.of(HTTP, new GrpcOutcomes(), new DatabaseOutcomes());
+
+    /** Fetched when needed, so that one may depend on the registry. Null if there are none. */
+    private final @Nullable Supplier<List<OutcomeClassifier>> beans;
+
+    Classifiers(ListableBeanFactory factory) {
+        var provider = factory.getBeanProvider(OutcomeClassifier.class);
+        beans = factory.getBeanNamesForType(OutcomeClassifier.class).length == 0
+                ? null
+                : SingletonSupplier.of(() -> provider.orderedStream().toList());
+    }
+
+    @Override
+    public Outcome ofException(Throwable thrown) {
+        return Stream.concat(beans == null ? Stream.empty() : beans.get().stream(), BUILT_IN.stream())
+                .map(classifier -> classifier.ofException(thrown))
+                .filter(outcome -> !outcome.isFailure() || !outcome.retryAfter().isZero())
+                .findFirst()
+                .orElse(Outcome.FAILURE);
+    }
+
+    /** This runs for every healthy call, so it skips the built-in ones that judge no result. */
+    @Override
+    public Outcome ofResult(@Nullable Object result) {
+        if (beans != null) {
+            for (OutcomeClassifier bean : beans.get()) {
+                Outcome outcome = bean.ofResult(result);
+                if (outcome != Outcome.SUCCESS) {
+                    return outcome;
+                }
+            }
+        }
+        return HTTP.ofResult(result);
+    }
+}

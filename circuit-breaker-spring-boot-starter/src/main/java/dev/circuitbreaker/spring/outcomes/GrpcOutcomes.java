@@ -1,0 +1,33 @@
+package dev.circuitbreaker.spring.outcomes;
+
+import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.OutcomeClassifier;
+import dev.circuitbreaker.spring.setup.Causes;
+import dev.circuitbreaker.spring.setup.Library;
+import io.grpc.Status;
+import io.grpc.StatusException;
+import io.grpc.StatusRuntimeException;
+import java.util.Optional;
+
+/** Internal. Counts gRPC's exceptions by their status, since all statuses share a class. */
+public final class GrpcOutcomes implements OutcomeClassifier {
+    private static final boolean GRPC = Library.GRPC.isPresent();
+
+    @Override
+    public Outcome ofException(Throwable thrown) {
+        if (!GRPC) {
+            return Outcome.FAILURE;
+        }
+        Optional<Throwable> withStatus = Causes.of(thrown)
+                .filter(cause -> cause instanceof StatusRuntimeException || cause instanceof StatusException)
+                .findFirst();
+        if (withStatus.isEmpty()) {
+            return Outcome.FAILURE;
+        }
+        return switch (Status.fromThrowable(withStatus.get()).getCode()) {
+            case UNAVAILABLE, DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, INTERNAL, UNKNOWN, DATA_LOSS -> Outcome.FAILURE;
+            case CANCELLED -> Outcome.IGNORED;
+            default -> Outcome.SUCCESS;
+        };
+    }
+}
