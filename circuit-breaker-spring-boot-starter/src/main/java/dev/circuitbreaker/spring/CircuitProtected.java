@@ -2,6 +2,7 @@ package dev.circuitbreaker.spring;
 
 import java.lang.annotation.Documented;
 import java.lang.annotation.ElementType;
+import java.lang.annotation.Repeatable;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
@@ -19,7 +20,8 @@ import org.springframework.core.annotation.AliasFor;
  * </pre>
  *
  * <p>Put it on a method, a class, an interface or another annotation. The one nearest to the method applies. On a type,
- * it covers public instance methods, except fallbacks and the methods of {@code Object}.
+ * it covers public instance methods, except fallbacks, the methods of {@code Object}, and callbacks such as
+ * {@code @ExceptionHandler} methods. Repeat it to put one breaker inside another: the first is outermost.
  *
  * <p>As with any Spring proxy, a call through {@code this} is not protected. Set thresholds in {@code application.yml},
  * under {@code circuit-breaker.services}.
@@ -27,6 +29,7 @@ import org.springframework.core.annotation.AliasFor;
 @Target({ElementType.METHOD, ElementType.TYPE})
 @Retention(RetentionPolicy.RUNTIME)
 @Documented
+@Repeatable(CircuitProtected.List.class)
 public @interface CircuitProtected {
     /** {@return the breaker's name} This is an alias for {@link #name}. */
     @AliasFor("name")
@@ -58,9 +61,20 @@ public @interface CircuitProtected {
      *     that type that count as failures.
      * <li>A narrower type: every exception of that type, whether or not it counts as a failure.
      * </ul>
+     *
+     * <p>A fallback that has this annotation itself runs protected, with its own fallback.
      */
     String fallbackMethod() default "";
 
     /** {@return the name of the bean that has the fallback methods} The default is the protected bean itself. */
     String fallbackBean() default "";
+
+    /** Holds repeated annotations. The compiler writes it for you. */
+    @Target({ElementType.METHOD, ElementType.TYPE})
+    @Retention(RetentionPolicy.RUNTIME)
+    @Documented
+    @interface List {
+        /** {@return the annotations, outermost first} */
+        CircuitProtected[] value();
+    }
 }

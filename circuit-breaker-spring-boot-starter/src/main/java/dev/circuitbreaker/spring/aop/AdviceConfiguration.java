@@ -1,6 +1,7 @@
 package dev.circuitbreaker.spring.aop;
 
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.spring.setup.Warnings;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -42,8 +43,9 @@ public class AdviceConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static AnnotatedBeans circuitProtectedBeans(Declarations declarations, ConfigurableListableBeanFactory beans) {
-        return new AnnotatedBeans(declarations, beans);
+    static AnnotatedBeans circuitProtectedBeans(
+            Declarations declarations, ConfigurableListableBeanFactory beans, Warnings warnings) {
+        return new AnnotatedBeans(declarations, beans, warnings);
     }
 
     /** Without this, {@code spring.aop.auto=false} would switch protection off without a word. */

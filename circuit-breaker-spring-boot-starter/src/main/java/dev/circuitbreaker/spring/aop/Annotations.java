@@ -7,8 +7,9 @@ import java.lang.annotation.Annotation;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +19,7 @@ import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** Finds the {@link CircuitProtected} that is nearest to a method. */
+/** Finds the {@link CircuitProtected} annotations that are nearest to a method. */
 final class Annotations {
     private final Map<Class<?>, Boolean> mentions = new ConcurrentHashMap<>();
     private final Map<Class<?>, Boolean> carriers = new ConcurrentHashMap<>();
@@ -68,16 +69,39 @@ final class Annotations {
     }
 
     private static boolean carries(Class<?> type) {
-        return type == CircuitProtected.class || MergedAnnotations.from(type).isPresent(CircuitProtected.class);
+        return type == CircuitProtected.class
+                || type == CircuitProtected.List.class
+                || MergedAnnotations.from(type).isPresent(CircuitProtected.class);
     }
 
-    /** Returns the annotation on the method or on one that it overrides, else on the nearest type that covers it. */
-    static Optional<MergedAnnotation<CircuitProtected>> nearest(Method method, Class<?> owner) {
-        Stream<MergedAnnotation<CircuitProtected>> onMethod = Stream.of(
-                        method, ClassUtils.getInterfaceMethodIfPossible(method, owner))
-                .flatMap(Annotations::on);
-        return Stream.concat(onMethod, on(owner).filter(found -> covers(typeOf(found), method, owner)))
-                .findFirst();
+    /**
+     * Returns the annotations on the method or on one that it overrides, else on the nearest type that covers it. They
+     * are all from one place, in the order written.
+     */
+    static List<MergedAnnotation<CircuitProtected>> nearest(Method method, Class<?> owner) {
+        return Stream.of(
+                        on(method),
+                        on(ClassUtils.getInterfaceMethodIfPossible(method, owner)),
+                        on(owner).filter(found -> covers(typeOf(found), method, owner)))
+                .map(Stream::toList)
+                .filter(found -> !found.isEmpty())
+                .findFirst()
+                .map(Annotations::besideFirst)
+                .orElse(List.of());
+    }
+
+    private static List<MergedAnnotation<CircuitProtected>> besideFirst(
+            List<MergedAnnotation<CircuitProtected>> found) {
+        MergedAnnotation<?> first = found.get(0);
+        AnnotatedElement place = (AnnotatedElement) requireNonNull(first.getSource());
+        List<Class<?>> written = Stream.of(place.getDeclaredAnnotations())
+                .<Class<?>>map(it -> it instanceof CircuitProtected.List ? CircuitProtected.class : it.annotationType())
+                .toList();
+        return found.stream()
+                .filter(it -> it.getAggregateIndex() == first.getAggregateIndex() && place.equals(it.getSource()))
+                .sorted(Comparator.comparingInt(
+                        it -> written.indexOf(it.getRoot().getType())))
+                .toList();
     }
 
     static Class<?> typeOf(MergedAnnotation<?> annotation) {
@@ -85,7 +109,7 @@ final class Annotations {
         return source instanceof Method method ? method.getDeclaringClass() : (Class<?>) source;
     }
 
-    private static Stream<MergedAnnotation<CircuitProtected>> on(AnnotatedElement element) {
+    static Stream<MergedAnnotation<CircuitProtected>> on(AnnotatedElement element) {
         return MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY).stream(
                 CircuitProtected.class);
     }

@@ -1,6 +1,7 @@
 package dev.circuitbreaker.spring.aop;
 
 import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.spring.setup.Library;
 import java.lang.reflect.Method;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -13,7 +14,6 @@ import org.springframework.core.KotlinDetector;
 import org.springframework.core.ReactiveAdapter;
 import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.ResolvableType;
-import org.springframework.util.ClassUtils;
 
 /** How a method delivers its outcome. A style adapts the method and its fallbacks to one of the three kinds of call. */
 interface CallStyle {
@@ -43,9 +43,7 @@ interface CallStyle {
                 || adapter != null
                 || Flow.Publisher.class == returned
                 || returned.getName().equals("org.reactivestreams.Publisher")) {
-            if (!ClassUtils.isPresent(
-                    suspends ? "kotlinx.coroutines.reactor.MonoKt" : "reactor.core.publisher.Mono",
-                    CallStyle.class.getClassLoader())) {
+            if (!(suspends ? Library.COROUTINES : Library.REACTOR).isPresent()) {
                 throw Methods.mistake(
                         method,
                         "its outcome can be seen only through Reactor",

@@ -6,10 +6,13 @@ import dev.circuitbreaker.spring.CircuitProtected;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -27,14 +30,52 @@ final class Declarations {
         this.beans = beans;
     }
 
-    /** One protected method, checked. */
-    record Declaration(
-            Method method,
-            boolean onType,
-            String name,
-            @Nullable KeyExpression key,
-            CallStyle style,
-            Fallbacks fallbacks) {}
+    /** One protected method of a bean class, checked. Its layers are outermost first. */
+    record Declaration(Class<?> owner, Method method, boolean onType, CallStyle style, List<Layer> layers) {
+        List<String> names() {
+            return layers.stream().map(Layer::name).toList();
+        }
+
+        List<Fallback> fallbacks() {
+            return layers.stream()
+                    .flatMap(layer -> layer.fallbacks().all().stream())
+                    .toList();
+        }
+
+        boolean fallsBackOn(Method other) {
+            return fallbacks().stream().anyMatch(fallback -> fallback.method().equals(other));
+        }
+    }
+
+    /** What one annotation says. */
+    record Layer(String name, @Nullable KeyExpression key, Fallbacks fallbacks) {
+        /** Returns what chooses its breaker, for comparing. */
+        List<String> breaker() {
+            return key == null ? List.of(name) : List.of(name, key.text());
+        }
+    }
+
+    boolean appearIn(Class<?> type) {
+        return annotations.appearIn(type);
+    }
+
+    /** Returns the fallback's own protection, if it has any. */
+    @Nullable
+    Declaration find(Fallback fallback) {
+        return find(fallback.method(), fallback.holder());
+    }
+
+    /** Says whether the fallback's own fallbacks lead back to the method. */
+    boolean isCircle(Declaration start, Fallback fallback) {
+        return leadsTo(start, fallback, new HashSet<>());
+    }
+
+    private boolean leadsTo(Declaration goal, Fallback fallback, Set<Fallback> seen) {
+        Declaration next = seen.add(fallback) ? find(fallback) : null;
+        return next != null
+                && ((next.owner() == goal.owner() && next.method().equals(goal.method()))
+                        || next.fallbacks().stream().anyMatch(further -> leadsTo(goal, further, seen)));
+    }
 
     @Nullable
     Declaration find(Method method, Class<?> beanClass) {
@@ -57,28 +98,57 @@ final class Declarations {
     }
 
     private Map<Method, Declaration> read(Class<?> type) {
-        Map<Method, MergedAnnotation<CircuitProtected>> found = new LinkedHashMap<>();
-        Methods.of(type).forEach(method -> Annotations.nearest(method, type).ifPresent(it -> found.put(method, it)));
+        Map<Method, List<MergedAnnotation<CircuitProtected>>> found = new LinkedHashMap<>();
+        Methods.of(type).forEach(method -> found.put(method, Annotations.nearest(method, type)));
+        found.values().removeIf(List::isEmpty);
         Set<String> fallbackNames = found.values().stream()
+                .flatMap(List::stream)
                 .filter(annotation -> annotation.getString("fallbackBean").isEmpty())
                 .map(annotation -> annotation.getString("fallbackMethod"))
                 .collect(Collectors.toSet());
+        found.entrySet()
+                .removeIf(it -> onType(it.getValue())
+                        && fallbackNames.contains(it.getKey().getName()));
+        boolean leftOut = found.entrySet()
+                .removeIf(it -> (onType(it.getValue()) && Callbacks.include(it.getKey(), type))
+                        || it.getValue().stream().anyMatch(annotation -> standsIn(it.getKey(), type, annotation)));
         Map<Method, Declaration> declared = new LinkedHashMap<>();
-        found.forEach((method, annotation) -> {
-            boolean onType = annotation.getSource() instanceof Class;
-            if (!onType || !fallbackNames.contains(method.getName())) {
-                checkInterceptable(method, type);
-                CallStyle style = CallStyle.of(method, type);
-                Fallbacks fallbacks =
-                        new FallbackResolver(method, type, annotation.synthesize(), style, beans).resolve();
-                declared.put(
-                        method,
-                        new Declaration(
-                                method, onType, name(method, annotation), key(method, annotation), style, fallbacks));
-            }
-        });
-        checkNoFallbackIsStranded(declared.values());
+        found.forEach((method, written) -> declared.put(method, declare(method, type, written)));
+        // An overload may have been written for a method that is left out. That is only a warning.
+        if (!leftOut) {
+            findStranded(declared.values(), (one, unfit) -> {
+                throw Methods.mistake(
+                        one.method(),
+                        "the parameters of fallback " + Methods.describe(unfit) + " do not fit",
+                        FallbackResolver.cure(one.method()) + ", or rename it");
+            });
+        }
         return declared;
+    }
+
+    private static boolean onType(List<MergedAnnotation<CircuitProtected>> written) {
+        return written.get(0).getSource() instanceof Class;
+    }
+
+    /** A fallback bean that implements the annotated interface inherits the annotation that names it. */
+    private boolean standsIn(Method method, Class<?> type, MergedAnnotation<CircuitProtected> annotation) {
+        String bean = annotation.getString("fallbackBean");
+        return method.getName().equals(annotation.getString("fallbackMethod"))
+                && (type.isInterface() || Annotations.typeOf(annotation) != type)
+                && !bean.isEmpty()
+                && FallbackResolver.classOf(bean, beans) == type;
+    }
+
+    private Declaration declare(Method method, Class<?> type, List<MergedAnnotation<CircuitProtected>> written) {
+        checkInterceptable(method, type);
+        CallStyle style = CallStyle.of(method, type);
+        List<Layer> layers = written.stream()
+                .map(annotation -> new Layer(
+                        name(method, annotation),
+                        key(method, annotation),
+                        new FallbackResolver(method, type, annotation.synthesize(), style, beans).resolve()))
+                .toList();
+        return new Declaration(type, method, onType(written), style, layers);
     }
 
     private String name(Method method, MergedAnnotation<CircuitProtected> annotation) {
@@ -126,20 +196,14 @@ final class Declarations {
     }
 
     /** An overload that fits no protected method beside it is a slip that would show only during an outage. */
-    private static void checkNoFallbackIsStranded(Collection<Declaration> declared) {
+    static void findStranded(Collection<Declaration> declared, BiConsumer<Declaration, Method> report) {
         for (Declaration one : declared) {
-            for (Method unfit : one.fallbacks().unfit()) {
-                boolean beside = unfit.getDeclaringClass() == one.method().getDeclaringClass();
-                if (beside
-                        && declared.stream()
-                                .noneMatch(other -> other.method().equals(unfit)
-                                        || other.fallbacks().methods().contains(unfit))) {
-                    throw Methods.mistake(
-                            one.method(),
-                            "the parameters of fallback " + Methods.describe(unfit) + " do not fit",
-                            FallbackResolver.cure(one.method()) + ", or rename it");
-                }
-            }
+            one.layers().stream()
+                    .flatMap(layer -> layer.fallbacks().unfit().stream())
+                    .filter(unfit -> unfit.getDeclaringClass() == one.method().getDeclaringClass())
+                    .filter(unfit -> declared.stream()
+                            .noneMatch(other -> other.method().equals(unfit) || other.fallsBackOn(unfit)))
+                    .forEach(unfit -> report.accept(one, unfit));
         }
     }
 }

@@ -12,6 +12,7 @@ import org.springframework.util.ReflectionUtils;
 /**
  * One fallback method.
  *
+ * @param holder the class of the bean that has it
  * @param arguments how many of the call's arguments it takes: all or none
  * @param exception the type of its last parameter, if it takes an exception
  * @param suspends whether it is a Kotlin suspending function, which Spring calls for us and returns as a publisher
@@ -19,6 +20,7 @@ import org.springframework.util.ReflectionUtils;
  */
 record Fallback(
         Method method,
+        Class<?> holder,
         int arguments,
         @Nullable Class<?> exception,
         boolean suspends,
@@ -32,9 +34,8 @@ record Fallback(
         return exception == Throwable.class || exception == Exception.class || exception == RuntimeException.class;
     }
 
-    /** Runs it, and throws what it throws. */
-    @Nullable
-    Object invoke(MethodInvocation call, Throwable cause) throws Throwable {
+    /** Returns the call of it that answers a protected method's call. That throws what the fallback throws. */
+    MethodInvocation answering(MethodInvocation call, Throwable cause) {
         Object[] values = call.getArguments();
         if (exception != null) {
             values = Arrays.copyOf(values, arguments + 1);
@@ -42,11 +43,18 @@ record Fallback(
         } else if (values.length != arguments) {
             values = Arrays.copyOf(values, arguments);
         }
-        Object target = bean == null ? call.getThis() : bean.get();
         if (suspends) {
-            Object[] continued = Arrays.copyOf(values, values.length + 1);
-            continued[values.length] = call.getArguments()[call.getArguments().length - 1];
-            return AopUtils.invokeJoinpointUsingReflection(target, method, continued);
+            values = Arrays.copyOf(values, values.length + 1);
+            values[values.length - 1] = call.getArguments()[call.getArguments().length - 1];
+        }
+        Object target = bean == null ? call.getThis() : bean.get();
+        Object[] given = values;
+        return new Invocation(target, method, given, () -> invoke(target, given));
+    }
+
+    private @Nullable Object invoke(@Nullable Object target, Object[] values) throws Throwable {
+        if (suspends) {
+            return AopUtils.invokeJoinpointUsingReflection(target, method, values);
         }
         try {
             return method.invoke(target, values);

@@ -73,12 +73,17 @@ final class FallbackResolver {
 
     private Class<?> holder() {
         String bean = annotation.fallbackBean();
-        Class<?> type = bean.isEmpty() ? owner : beans.containsBean(bean) ? beans.getType(bean) : null;
+        Class<?> type = bean.isEmpty() ? owner : classOf(bean, beans);
         if (type == null) {
             throw Methods.mistake(
                     method, "there is no fallbackBean named '" + bean + "'", "Define it, or correct the name");
         }
-        return ClassUtils.getUserClass(type);
+        return type;
+    }
+
+    static @Nullable Class<?> classOf(String bean, BeanFactory beans) {
+        Class<?> type = beans.containsBean(bean) ? beans.getType(bean) : null;
+        return type == null ? null : ClassUtils.getUserClass(type);
     }
 
     private @Nullable Fallback match(Method candidate, Class<?> holder) {
@@ -93,6 +98,7 @@ final class FallbackResolver {
                             .allMatch(i -> ClassUtils.isAssignable(taken.get(i), wanted.get(i)))) {
                 return new Fallback(
                         candidate,
+                        holder,
                         arguments,
                         exception,
                         KotlinDetector.isSuspendingFunction(candidate),
@@ -135,7 +141,10 @@ final class FallbackResolver {
             throw Methods.mistake(method, subject + " returns " + given, "Make it return " + wanted);
         }
         for (Class<?> thrown : fallback.method().getExceptionTypes()) {
-            if (!mayThrow(thrown)) {
+            // One that passes its exception on has to declare that exception's type, or a wider one.
+            boolean rethrows = fallback.exception() != null
+                    && (thrown.isAssignableFrom(fallback.exception()) || thrown == Exception.class);
+            if (!rethrows && !mayThrow(thrown)) {
                 throw Methods.mistake(
                         method,
                         subject + " throws " + thrown.getName() + ", which the method does not declare",

@@ -5,7 +5,7 @@ import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.Outcome;
 import java.lang.reflect.Method;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -16,11 +16,28 @@ import org.jspecify.annotations.Nullable;
 
 /** One protected method's fallbacks, and the choice among them. */
 final class Fallbacks {
-    private final Map<@Nullable Class<?>, Fallback> byException = new HashMap<>();
+    private static final String CLOUD_WRAPPER =
+            "org.springframework.cloud.client.circuitbreaker.NoFallbackAvailableException";
+    /** Causes can be circular. */
+    private static final int MAX_WRAPPERS = 8;
+
+    private final Map<@Nullable Class<?>, Fallback> byException = new LinkedHashMap<>();
     private final List<Method> unfit;
     private final @Nullable Fallback forRefusal;
+    private final Runner runner;
+
+    /** Makes the call of a fallback. */
+    interface Runner {
+        @Nullable
+        Object run(Fallback fallback, MethodInvocation call) throws Throwable;
+    }
 
     Fallbacks(List<Fallback> fitting, List<Method> unfit) {
+        this(fitting, unfit, (fallback, call) -> call.proceed());
+    }
+
+    private Fallbacks(List<Fallback> fitting, List<Method> unfit, Runner runner) {
+        this.runner = runner;
         fitting.forEach(fallback -> byException.put(fallback.exception(), fallback));
         this.unfit = unfit;
         this.forRefusal = Stream.of(
@@ -31,6 +48,10 @@ final class Fallbacks {
                 .orElse(null);
     }
 
+    Fallbacks runBy(Runner other) {
+        return new Fallbacks(all(), unfit, other);
+    }
+
     /** Returns the handler that chooses among them. {@code adapt} turns a fallback's answer into what the call returns. */
     <R extends @Nullable Object> CallHandler<MethodInvocation, R> handler(
             BiFunction<@Nullable Object, Fallback, R> adapt, boolean isVoid) {
@@ -38,8 +59,11 @@ final class Fallbacks {
             @Override
             public CircuitBreaker.@Nullable Call<R, ?> fallbackFor(
                     MethodInvocation call, Throwable thrown, Cause cause) {
-                Fallback fallback = cause == Cause.REFUSED ? forRefusal : forThrown(thrown, cause == Cause.FAILED);
-                return fallback == null ? null : () -> adapt.apply(fallback.invoke(call, thrown), fallback);
+                Throwable seen = unwrapped(thrown);
+                Fallback fallback = cause == Cause.REFUSED ? forRefusal : forThrown(seen, cause == Cause.FAILED);
+                return fallback == null
+                        ? null
+                        : () -> adapt.apply(runner.run(fallback, fallback.answering(call, seen)), fallback);
             }
 
             @Override
@@ -47,6 +71,21 @@ final class Fallbacks {
                 return isVoid && ending == null ? Outcome.SUCCESS : ending;
             }
         };
+    }
+
+    /** Returns what Spring Cloud wrapped, if a narrow fallback takes that and none takes the wrapper. */
+    private Throwable unwrapped(Throwable thrown) {
+        Throwable inner = thrown;
+        for (int depth = 0; depth < MAX_WRAPPERS; depth++) {
+            Throwable cause = inner.getCause();
+            if (cause == null
+                    || !inner.getClass().getName().equals(CLOUD_WRAPPER)
+                    || byException.containsKey(inner.getClass())) {
+                break;
+            }
+            inner = cause;
+        }
+        return inner != thrown && forThrown(inner, false) != null ? inner : thrown;
     }
 
     private @Nullable Fallback forThrown(Throwable thrown, boolean catchAllApplies) {
@@ -60,8 +99,13 @@ final class Fallbacks {
         return null;
     }
 
-    List<Method> methods() {
-        return byException.values().stream().map(Fallback::method).toList();
+    List<Fallback> all() {
+        return List.copyOf(byException.values());
+    }
+
+    @Nullable
+    Fallback forRefusal() {
+        return forRefusal;
     }
 
     /** Returns the methods of the right name whose parameters do not fit. */

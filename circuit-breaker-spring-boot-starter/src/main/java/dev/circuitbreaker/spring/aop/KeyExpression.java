@@ -98,6 +98,10 @@ final class KeyExpression {
         }
     }
 
+    String text() {
+        return expression.getExpressionString();
+    }
+
     private static String nameOf(VariableReference variable) {
         return variable.toStringAST().substring(1);
     }

@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.aop;
 
+import dev.circuitbreaker.spring.setup.Warnings;
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
 import org.springframework.aot.hint.ExecutableMode;
 import org.springframework.aot.hint.ReflectionHints;
@@ -14,14 +15,14 @@ final class MethodHints implements BeanFactoryInitializationAotProcessor {
         return (generation, code) -> {
             ReflectionHints hints = generation.getRuntimeHints().reflection();
             if (beans.getBeanNamesForType(AnnotatedBeans.class, false, false).length > 0) {
-                new AnnotatedBeans(new Declarations(beans), beans)
+                new AnnotatedBeans(new Declarations(beans), beans, new Warnings(false))
                         .declarations()
                         .forEach(declared -> {
                             hints.registerMethod(declared.method(), ExecutableMode.INVOKE);
                             declared.fallbacks()
-                                    .methods()
-                                    .forEach(fallback -> hints.registerMethod(fallback, ExecutableMode.INVOKE));
-                            if (declared.key() != null) {
+                                    .forEach(
+                                            fallback -> hints.registerMethod(fallback.method(), ExecutableMode.INVOKE));
+                            if (declared.layers().stream().anyMatch(layer -> layer.key() != null)) {
                                 new BindingReflectionHintsRegistrar()
                                         .registerReflectionHints(
                                                 hints, declared.method().getGenericParameterTypes());

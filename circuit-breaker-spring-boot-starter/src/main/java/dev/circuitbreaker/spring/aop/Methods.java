@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ReflectionUtils;
 
 /** A class's methods as calls reach them. */
@@ -40,6 +41,17 @@ final class Methods {
     }
 
     static SetupException mistake(Method method, String problem, String cure) {
-        return new SetupException("@CircuitProtected on " + describe(method) + ": " + problem + ".", cure + ".");
+        return new SetupException(at(method, problem), cure + ".");
+    }
+
+    /** Makes a sentence of a problem and its place. */
+    static String at(Method method, String problem) {
+        return "@CircuitProtected on " + describe(method) + ": " + problem + ".";
+    }
+
+    /** Goes by names, since the annotations' libraries are optional. */
+    static boolean hasAny(Method method, String... annotations) {
+        return Stream.of(annotations)
+                .anyMatch(MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)::isPresent);
     }
 }

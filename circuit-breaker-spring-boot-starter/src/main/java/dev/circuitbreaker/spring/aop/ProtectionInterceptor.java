@@ -6,6 +6,7 @@ import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.spring.aop.Declarations.Declaration;
 import java.lang.reflect.Method;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
@@ -27,14 +28,19 @@ final class ProtectionInterceptor implements MethodInterceptor {
         this.registry = registry;
     }
 
+    /** One layer, and those inside it. */
     private record Plan(
             Class<?> beanClass,
             CircuitBreakerRegistry registry,
             CircuitBreaker own,
             @Nullable KeyExpression key,
-            CallStyle.Caller caller) {
-        CircuitBreaker breakerFor(MethodInvocation call) {
-            return key == null ? own : registry.get(own.getName(), key.evaluate(call.getArguments()));
+            CallStyle.Caller caller,
+            @Nullable Plan inner) {
+        @Nullable
+        Object follow(MethodInvocation call) throws Throwable {
+            CircuitBreaker breaker = key == null ? own : registry.get(own.getName(), key.evaluate(call.getArguments()));
+            Plan next = inner;
+            return caller.call(breaker, next == null ? call : new Invocation(call, () -> next.follow(call)));
         }
     }
 
@@ -45,24 +51,36 @@ final class ProtectionInterceptor implements MethodInterceptor {
         if (plan == null || plan.beanClass != beanClass) {
             plan = plan(call.getMethod(), beanClass);
         }
-        return plan.caller.call(plan.breakerFor(call), call);
+        return plan.follow(call);
     }
 
     private Plan plan(Method method, Class<?> beanClass) {
         MethodClassKey key = new MethodClassKey(method, beanClass);
         Plan plan = plans.get(key);
         if (plan == null) {
-            Declaration declared = requireNonNull(declarations.find(method, beanClass));
-            CircuitBreakerRegistry breakers = registry.get();
-            plan = new Plan(
-                    beanClass,
-                    breakers,
-                    breakers.get(declared.name()),
-                    declared.key(),
-                    declared.style().with(declared.fallbacks()));
+            plan = plan(requireNonNull(declarations.find(method, beanClass)), 0, beanClass);
             plans.put(key, plan);
             firstPlans.putIfAbsent(method, plan);
         }
         return plan;
+    }
+
+    private Plan plan(Declaration declared, int depth, Class<?> beanClass) {
+        Declarations.Layer layer = declared.layers().get(depth);
+        // Another bean's fallback is protected by that bean's proxy.
+        List<Fallback> annotated = layer.fallbacks().all().stream()
+                .filter(it ->
+                        it.bean() == null && declarations.find(it) != null && !declarations.isCircle(declared, it))
+                .toList();
+        Fallbacks fallbacks = layer.fallbacks()
+                .runBy((fallback, call) -> annotated.contains(fallback) ? invoke(call) : call.proceed());
+        CircuitBreakerRegistry breakers = registry.get();
+        return new Plan(
+                beanClass,
+                breakers,
+                breakers.get(layer.name()),
+                layer.key(),
+                declared.style().with(fallbacks),
+                depth + 1 < declared.layers().size() ? plan(declared, depth + 1, beanClass) : null);
     }
 }

@@ -27,7 +27,9 @@ record ReactiveStyle(@Nullable ReactiveAdapter adapter, boolean suspends) implem
         return (breaker, call) -> {
             // Advice further in may look the invocation up by thread, and this may be another thread by now.
             CircuitBreaker.Call<Publisher<Object>, Throwable> proceed = () -> publisher(
-                    ExposeInvocationInterceptor.INSTANCE.invoke(((ProxyMethodInvocation) call).invocableClone()),
+                    call instanceof ProxyMethodInvocation chain
+                            ? ExposeInvocationInterceptor.INSTANCE.invoke(chain.invocableClone())
+                            : call.proceed(),
                     call.getMethod(),
                     suspends);
             Publisher<Object> guarded = adapter != null && adapter.isMultiValue()

@@ -1,0 +1,120 @@
+package dev.circuitbreaker.spring.aop;
+
+import dev.circuitbreaker.core.CircuitBreakerException;
+import dev.circuitbreaker.spring.aop.Declarations.Declaration;
+import dev.circuitbreaker.spring.aop.Declarations.Layer;
+import dev.circuitbreaker.spring.setup.Warnings;
+import java.lang.reflect.Method;
+import java.util.Collection;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.KotlinDetector;
+import org.springframework.core.annotation.MergedAnnotations;
+
+/** Warns of the fallbacks of one bean class that cannot do their job. */
+record FallbackChecks(Collection<Declaration> all, Declarations declarations, Warnings warnings) {
+    private static final String THEIRS = "io.github.resilience4j.circuitbreaker.";
+
+    void run() {
+        Declarations.findStranded(
+                all,
+                (declared, unfit) ->
+                        warn(declared, unfit, "never runs, as it fits no protected method", "Remove or rename it."));
+        for (Declaration declared : all) {
+            for (Layer layer : declared.layers()) {
+                for (Fallback fallback : layer.fallbacks().all()) {
+                    checkProtection(declared, layer, fallback);
+                    checkException(declared, layer, fallback);
+                }
+            }
+        }
+    }
+
+    private void checkProtection(Declaration declared, Layer layer, Fallback fallback) {
+        Declaration own = declarations.find(fallback);
+        if (declarations.isCircle(declared, fallback)) {
+            warn(
+                    declared,
+                    fallback.method(),
+                    "leads back to it in a circle, so "
+                            + (fallback.bean() == null ? "it runs unprotected" : "a call may never end"),
+                    "End the chain with a fallback that has no fallbackMethod.");
+        } else if (own != null
+                && fallback.equals(layer.fallbacks().forRefusal())
+                && own.layers().stream()
+                        .anyMatch(its -> its.breaker().equals(layer.breaker())
+                                && (!fallback.isCatchAll() || its.fallbacks().forRefusal() == null))) {
+            warn(
+                    declared,
+                    fallback.method(),
+                    "is under the same breaker, so it is refused when the method is",
+                    "Give the fallback another breaker's name, or no annotation.");
+        }
+    }
+
+    private void checkException(Declaration declared, Layer layer, Fallback fallback) {
+        Class<?> taken = fallback.exception();
+        Method method = fallback.method();
+        if (taken != null && taken.getName().equals(THEIRS + "CallNotPermittedException")) {
+            if (!usesBothLibraries(declared, layer)) {
+                warn(
+                        declared,
+                        method,
+                        "never runs for this breaker's refusals, as CallNotPermittedException is Resilience4j's",
+                        "Take a CircuitBreakerException instead, or in a second overload if the method calls Resilience4j.");
+            }
+            return;
+        }
+        // A fallback that is written elsewhere, or shared, may be there for another method.
+        String why = whyIdle(declared, layer, fallback);
+        if (why != null
+                && method.getDeclaringClass() == declared.method().getDeclaringClass()
+                && all.stream()
+                        .allMatch(other -> other.layers().stream()
+                                .allMatch(its -> its.fallbacks().all().stream()
+                                        .allMatch(same ->
+                                                !same.method().equals(method) || whyIdle(other, its, same) != null)))) {
+            warn(
+                    declared,
+                    method,
+                    "never runs, as " + why,
+                    taken == null
+                            ? "Remove one of the two."
+                            : "Take the exception that the method throws, since causes are not searched, or declare this one if it is thrown.");
+        }
+    }
+
+    private static boolean usesBothLibraries(Declaration declared, Layer layer) {
+        String annotation = THEIRS + "annotation.CircuitBreaker";
+        return layer.fallbacks().all().stream().anyMatch(it -> it.exception() == CircuitBreakerException.class)
+                || Methods.hasAny(declared.method(), annotation)
+                || MergedAnnotations.from(declared.owner(), MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)
+                        .isPresent(annotation);
+    }
+
+    private static @Nullable String whyIdle(Declaration declared, Layer layer, Fallback fallback) {
+        Class<?> taken = fallback.exception();
+        if (taken == null) {
+            return fallback.equals(layer.fallbacks().forRefusal())
+                    ? null
+                    : "the one for CircuitBreakerException answers every refusal";
+        }
+        if (declared.style() instanceof CallStyle.Staged
+                && (taken == CompletionException.class || taken == ExecutionException.class)) {
+            return "a future's exception is taken out of its " + taken.getSimpleName();
+        }
+        boolean possible = !(declared.style() instanceof CallStyle.Blocking)
+                || KotlinDetector.isKotlinType(declared.method().getDeclaringClass())
+                || Stream.concat(
+                                Stream.of(RuntimeException.class, Error.class),
+                                Stream.of(declared.method().getExceptionTypes()))
+                        .anyMatch(thrown -> thrown.isAssignableFrom(taken) || taken.isAssignableFrom(thrown));
+        return possible ? null : "the method does not declare " + taken.getName();
+    }
+
+    private void warn(Declaration declared, Method fallback, String problem, String cure) {
+        warnings.warn(Methods.at(declared.method(), "fallback " + Methods.describe(fallback) + " " + problem), cure);
+    }
+}
