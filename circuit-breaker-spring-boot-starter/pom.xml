@@ -23,6 +23,8 @@
     <kotlin.version>2.4.21</kotlin.version>
     <kotlin.compiler.daemon>false</kotlin.compiler.daemon>
     <resilience4j.starter>resilience4j-spring-boot3</resilience4j.starter>
+    <!-- These tests use types that Boot 3.5 lacks. -->
+    <uncompiled.tests>**/*Boot4Test.java</uncompiled.tests>
   </properties>
 
   <dependencyManagement>
@@ -293,6 +295,11 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.springframework.cloud</groupId>
+      <artifactId>spring-cloud-gateway-server-webmvc</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-security</artifactId>
       <scope>test</scope>
@@ -317,6 +324,9 @@
               <version>${boot3.version}</version>
             </path>
           </annotationProcessorPaths>
+          <testExcludes>
+            <testExclude>${uncompiled.tests}</testExclude>
+          </testExcludes>
         </configuration>
       </plugin>
       <plugin>
@@ -409,6 +419,7 @@
         <junit.version>6.1.3</junit.version>
         <resilience4j.starter>resilience4j-spring-boot4</resilience4j.starter>
         <maven.main.skip>true</maven.main.skip>
+        <uncompiled.tests>none</uncompiled.tests>
       </properties>
       <dependencies>
         <dependency>

@@ -1,9 +1,15 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.spring.cloud.CloudBreakers;
 import dev.circuitbreaker.spring.cloud.CloudConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
+import org.springframework.core.env.Environment;
 
 /** Runs after other libraries' factories, to back off for them, and before OpenFeign, which looks for one. */
 @AutoConfiguration(
@@ -20,4 +26,14 @@ import org.springframework.context.annotation.Import;
 @Import(CloudConfiguration.class)
 public class SpringCloudProtectionAutoConfiguration {
     SpringCloudProtectionAutoConfiguration() {}
+
+    @Bean
+    CloudBreakers circuitProtectedCloudBreakers(
+            CircuitBreakerRegistry registry, LiveConfigs configs, Environment environment) {
+        return new CloudBreakers(
+                registry,
+                requireNonNullElse(new StrictBinder(environment).find("circuit-breaker.enabled", Boolean.class), true),
+                name -> configs.properties().isConfigured(name)
+                        || !configs.configFor(name).equals(configs.properties().configFor(name)));
+    }
 }

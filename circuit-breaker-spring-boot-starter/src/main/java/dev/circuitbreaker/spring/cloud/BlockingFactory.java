@@ -1,7 +1,6 @@
 package dev.circuitbreaker.spring.cloud;
 
 import dev.circuitbreaker.core.CircuitBreakerConfig;
-import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.springframework.cloud.client.circuitbreaker.CircuitBreaker;
@@ -10,10 +9,17 @@ import org.springframework.cloud.client.circuitbreaker.ConfigBuilder;
 
 /** Spring Cloud's blocking factory. As that API promises, a fallback gets every exception. */
 final class BlockingFactory extends CircuitBreakerFactory<CircuitBreakerConfig, ConfigBuilder<CircuitBreakerConfig>> {
-    private final CircuitBreakerRegistry registry;
+    private final CloudBreakers breakers;
+    private final Adapter adapter;
 
-    BlockingFactory(CircuitBreakerRegistry registry) {
-        this.registry = registry;
+    /** Fits breakers to a library that has no hook of its own. */
+    interface Adapter {
+        CircuitBreaker adapt(CircuitBreaker breaker);
+    }
+
+    BlockingFactory(CloudBreakers breakers, Adapter adapter) {
+        this.breakers = breakers;
+        this.adapter = adapter;
     }
 
     static UnsupportedOperationException configuredElsewhere() {
@@ -23,13 +29,26 @@ final class BlockingFactory extends CircuitBreakerFactory<CircuitBreakerConfig, 
 
     @Override
     public CircuitBreaker create(String id) {
-        var breaker = registry.get(id);
-        return new CircuitBreaker() {
+        var breaker = breakers.of(id);
+        return adapter.adapt(new CircuitBreaker() {
             @Override
             public <T> T run(Supplier<T> call, Function<Throwable, T> fallback) {
-                return breaker.execute(call::get, new CloudFallback<T>(), fallback);
+                if (breaker != null) {
+                    return breaker.execute(call::get, new CloudFallback<T>(breaker), fallback);
+                }
+                try {
+                    return call.get();
+                } catch (Throwable thrown) {
+                    return fallback.apply(CallerLeft.unwrap(thrown));
+                }
             }
-        };
+        });
+    }
+
+    @Override
+    public CircuitBreaker create(String id, String group) {
+        breakers.checkGroup(id, group);
+        return create(id);
     }
 
     @Override

@@ -2,14 +2,25 @@ package dev.circuitbreaker.spring.cloud;
 
 import dev.circuitbreaker.core.CallHandler;
 import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.spring.setup.ExceptionLists;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Spring Cloud's API promises that a fallback gets every exception. The fallback is the context. */
-final class CloudFallback<R> implements CallHandler<Function<Throwable, ? extends R>, R> {
+record CloudFallback<R>(CircuitBreaker breaker) implements CallHandler<Function<Throwable, ? extends R>, R> {
     @Override
     public CircuitBreaker.@Nullable Call<R, ?> fallbackFor(
             @Nullable Function<Throwable, ? extends R> fallback, Throwable thrown, Cause cause) {
-        return fallback == null ? null : () -> fallback.apply(thrown);
+        return fallback == null ? null : () -> fallback.apply(CallerLeft.unwrap(thrown));
+    }
+
+    @Override
+    public @Nullable Object evidence(Function<Throwable, ? extends R> fallback, @Nullable Object ending) {
+        if (ending instanceof CallerLeft left) {
+            Throwable thrown = CallerLeft.unwrap(left);
+            return ExceptionLists.name(breaker, thrown) ? thrown : Outcome.IGNORED;
+        }
+        return ending;
     }
 }

@@ -2,7 +2,6 @@ package dev.circuitbreaker.spring.cloud;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
-import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.spring.reactive.PublisherCall;
 import java.util.function.Function;
 import org.reactivestreams.Publisher;
@@ -15,26 +14,36 @@ import reactor.core.publisher.Mono;
 /** Spring Cloud's reactive factory. As that API promises, a fallback gets every exception. */
 final class ReactiveFactory
         extends ReactiveCircuitBreakerFactory<CircuitBreakerConfig, ConfigBuilder<CircuitBreakerConfig>> {
-    private final CircuitBreakerRegistry registry;
+    private final CloudBreakers breakers;
 
-    ReactiveFactory(CircuitBreakerRegistry registry) {
-        this.registry = registry;
+    ReactiveFactory(CloudBreakers breakers) {
+        this.breakers = breakers;
     }
 
     @Override
     public ReactiveCircuitBreaker create(String id) {
-        CircuitBreaker breaker = registry.get(id);
+        CircuitBreaker breaker = breakers.of(id);
         return new ReactiveCircuitBreaker() {
             @Override
             public <T> Mono<T> run(Mono<T> call, Function<Throwable, Mono<T>> fallback) {
-                return PublisherCall.mono(breaker, () -> call, new CloudFallback<Publisher<T>>(), fallback);
+                return breaker == null
+                        ? call.onErrorResume(thrown -> fallback.apply(CallerLeft.unwrap(thrown)))
+                        : PublisherCall.mono(breaker, () -> call, new CloudFallback<Publisher<T>>(breaker), fallback);
             }
 
             @Override
             public <T> Flux<T> run(Flux<T> call, Function<Throwable, Flux<T>> fallback) {
-                return PublisherCall.flux(breaker, () -> call, new CloudFallback<Publisher<T>>(), fallback);
+                return breaker == null
+                        ? call.onErrorResume(thrown -> fallback.apply(CallerLeft.unwrap(thrown)))
+                        : PublisherCall.flux(breaker, () -> call, new CloudFallback<Publisher<T>>(breaker), fallback);
             }
         };
+    }
+
+    @Override
+    public ReactiveCircuitBreaker create(String id, String group) {
+        breakers.checkGroup(id, group);
+        return create(id);
     }
 
     @Override

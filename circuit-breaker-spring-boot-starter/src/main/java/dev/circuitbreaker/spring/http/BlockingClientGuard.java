@@ -1,7 +1,9 @@
 package dev.circuitbreaker.spring.http;
 
 import dev.circuitbreaker.core.CallHandler;
+import dev.circuitbreaker.core.CircuitBreaker;
 import java.io.IOException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpRequest;
 import org.springframework.http.client.ClientHttpRequestExecution;
@@ -12,13 +14,13 @@ import org.springframework.web.client.RestTemplate;
 
 /** Protects {@code RestClient} and {@code RestTemplate}. */
 record BlockingClientGuard(HostBreakers breakers) implements ClientHttpRequestInterceptor {
-    private static final CallHandler<HttpRequest, ClientHttpResponse> BY_STATUS = new CallHandler<>() {
+    private static final CallHandler<Exchange, ClientHttpResponse> BY_STATUS = new CallHandler<>() {
         @Override
-        public @Nullable Object evidence(HttpRequest request, @Nullable Object ending) {
+        public @Nullable Object evidence(Exchange exchange, @Nullable Object ending) {
             try {
                 return ending instanceof ClientHttpResponse response
                         ? HostBreakers.evidence(response.getStatusCode(), response.getHeaders())
-                        : ending;
+                        : exchange.evidence(ending);
             } catch (IOException unreadable) {
                 return unreadable;
             }
@@ -28,29 +30,22 @@ record BlockingClientGuard(HostBreakers breakers) implements ClientHttpRequestIn
     @Override
     public ClientHttpResponse intercept(HttpRequest request, byte[] body, ClientHttpRequestExecution execution)
             throws IOException {
-        return breakers.of(request.getURI()).execute(() -> send(request, body, execution), BY_STATUS, request);
-    }
-
-    /** Some clients wait for the response only when they are asked for its status. */
-    private static ClientHttpResponse send(HttpRequest request, byte[] body, ClientHttpRequestExecution execution)
-            throws IOException {
-        ClientHttpResponse response = execution.execute(request, body);
-        try {
-            response.getStatusCode();
-            return response;
-        } catch (Throwable thrown) {
-            response.close();
-            throw thrown;
-        }
+        CircuitBreaker breaker = breakers.of(request.getURI());
+        Exchange exchange = new Exchange(breaker);
+        request.getAttributes().put(LastInterceptor.EXCHANGE, exchange);
+        return breaker.execute(() -> execution.execute(request, body), BY_STATUS, exchange);
     }
 
     void addTo(RestClient.Builder builder) {
-        builder.requestInterceptor(this);
+        builder.requestInterceptor(this)
+                .requestInterceptor(LastInterceptor.INSTANCE)
+                .requestInitializer(LastInterceptor.INSTANCE);
     }
 
     void addTo(RestTemplate template) {
         if (!template.getInterceptors().contains(this)) {
-            template.getInterceptors().add(this);
+            template.getInterceptors().addAll(List.of(this, LastInterceptor.INSTANCE));
+            template.getClientHttpRequestInitializers().add(LastInterceptor.INSTANCE);
         }
     }
 }

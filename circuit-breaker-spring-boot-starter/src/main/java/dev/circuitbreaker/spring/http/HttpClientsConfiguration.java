@@ -6,10 +6,12 @@ import org.springframework.boot.web.client.RestTemplateCustomizer;
 import org.springframework.boot.web.reactive.function.client.WebClientCustomizer;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.web.reactive.function.client.WebClient;
 
 /** Internal. Hooks into Boot's client builders. Boot 4 moved the customizer interfaces, so each is here twice. */
 @Configuration(proxyBeanMethods = false)
+@ImportRuntimeHints(LastInterceptor.Hints.class)
 public class HttpClientsConfiguration {
     HttpClientsConfiguration() {}
 
@@ -48,7 +50,7 @@ public class HttpClientsConfiguration {
     static class ReactiveOnBoot3 {
         @Bean
         WebClientCustomizer circuitProtectedWebClients(HostBreakers breakers) {
-            return builder -> builder.filter(new WebClientGuard(breakers));
+            return new WebClientGuard(breakers)::addTo;
         }
     }
 
@@ -57,7 +59,7 @@ public class HttpClientsConfiguration {
     static class ReactiveOnBoot4 {
         @Bean
         org.springframework.boot.webclient.WebClientCustomizer circuitProtectedBoot4WebClients(HostBreakers breakers) {
-            return builder -> builder.filter(new WebClientGuard(breakers));
+            return new WebClientGuard(breakers)::addTo;
         }
     }
 }

@@ -1,6 +1,8 @@
 package dev.circuitbreaker.spring.http;
 
 import dev.circuitbreaker.core.CallHandler;
+import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.spring.reactive.PublisherCall;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -8,22 +10,57 @@ import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
 import org.springframework.web.reactive.function.client.ExchangeFunction;
+import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Mono;
 
-/** Protects {@code WebClient}. */
-record WebClientGuard(HostBreakers breakers) implements ExchangeFilterFunction {
-    private static final CallHandler<ClientRequest, Publisher<ClientResponse>> BY_STATUS = new CallHandler<>() {
+/** Protects {@code WebClient}. It takes in the filters that follow it, to see both their result and the host's. */
+record WebClientGuard(HostBreakers breakers, ExchangeFilterFunction inside) implements ExchangeFilterFunction {
+    private static final CallHandler<Exchange, Publisher<ClientResponse>> BY_STATUS = new CallHandler<>() {
         @Override
-        public @Nullable Object evidence(ClientRequest request, @Nullable Object ending) {
-            return ending instanceof ClientResponse response
-                    ? HostBreakers.evidence(
-                            response.statusCode(), response.headers().asHttpHeaders())
-                    : ending;
+        public @Nullable Object evidence(Exchange exchange, @Nullable Object ending) {
+            return ending instanceof ClientResponse response ? evidenceOf(response) : exchange.evidence(ending);
         }
     };
 
+    WebClientGuard(HostBreakers breakers) {
+        this(breakers, FirstFilter.NOTHING);
+    }
+
+    void addTo(WebClient.Builder builder) {
+        builder.filters(filters -> filters.add(0, new FirstFilter(FirstFilter.NOTHING, null)))
+                .filter(this);
+    }
+
     @Override
-    public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
-        return PublisherCall.mono(breakers.of(request.url()), () -> next.exchange(request), BY_STATUS, request);
+    public WebClientGuard andThen(ExchangeFilterFunction after) {
+        return new WebClientGuard(breakers, inside.andThen(after));
+    }
+
+    @Override
+    public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction connection) {
+        return Mono.defer(() -> {
+            CircuitBreaker breaker = breakers.of(request.url());
+            Exchange exchange = new Exchange(breaker);
+            return PublisherCall.mono(
+                    breaker,
+                    () -> inside.filter(request, last -> send(last, connection, exchange)),
+                    BY_STATUS,
+                    exchange);
+        });
+    }
+
+    private static Mono<ClientResponse> send(ClientRequest request, ExchangeFunction connection, Exchange exchange) {
+        return Mono.defer(() -> {
+            WatchedBody body = new WatchedBody(request.body());
+            exchange.asked();
+            return connection
+                    .exchange(ClientRequest.from(request).body(body).build())
+                    .doOnNext(response -> exchange.ended(evidenceOf(response)))
+                    .doOnError(thrown -> exchange.ended(body.failed() ? Outcome.IGNORED : thrown));
+        });
+    }
+
+    private static Object evidenceOf(ClientResponse response) {
+        return HostBreakers.evidence(response.statusCode(), response.headers().asHttpHeaders());
     }
 }

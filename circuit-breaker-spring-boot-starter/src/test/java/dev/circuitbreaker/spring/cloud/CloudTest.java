@@ -118,6 +118,7 @@ class CloudTest extends Contexts {
                 WebApplicationType.REACTIVE,
                 List.of(Routes.class),
                 "test.with=springframework.cloud,gateway",
+                GatewayTest.NO_GRPC,
                 "backend=" + backend.url(""),
                 "circuit-breaker.services.stock.failure-threshold=3",
                 "circuit-breaker.services.stock.max-concurrent-calls=1")) {
@@ -145,8 +146,9 @@ class CloudTest extends Contexts {
     void bothFactoriesShareALimitAndGiveItsRefusalToTheFallback() {
         runner.withPropertyValues("circuit-breaker.services.stock.max-concurrent-calls=1")
                 .run(context -> {
-                    var blocking = new BlockingFactory(registry(context)).create("stock");
-                    var reactive = new ReactiveFactory(registry(context)).create("stock");
+                    var breakers = new CloudBreakers(registry(context), true, name -> true);
+                    var blocking = new BlockingFactory(breakers, plain -> plain).create("stock");
+                    var reactive = new ReactiveFactory(breakers).create("stock");
                     Function<Throwable, String> why = thrown -> thrown instanceof CircuitBreakerException refusal
                             ? refusal.getKind().name()
                             : "failed";
@@ -179,7 +181,7 @@ class CloudTest extends Contexts {
                 runner.withConfiguration(AutoConfigurations.of(SpringCloudProtectionAutoConfiguration.class));
         cloud.run(context ->
                 assertThat(context).hasSingleBean(BlockingFactory.class).hasSingleBean(ReactiveFactory.class));
-        cloud.withBean("theirs", CircuitBreakerFactory.class, () -> new BlockingFactory(null))
+        cloud.withBean("theirs", CircuitBreakerFactory.class, () -> new BlockingFactory(null, null))
                 .run(context -> assertThat(context)
                         .doesNotHaveBean("circuitProtectedCloudFactory")
                         .doesNotHaveBean(CircuitBreakerNameResolver.class));

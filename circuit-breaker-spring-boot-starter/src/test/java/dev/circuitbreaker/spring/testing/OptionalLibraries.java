@@ -9,8 +9,17 @@ import org.springframework.core.env.Environment;
 
 /** Keeps libraries on the test class path from configuring themselves, unless {@code test.with} names them. */
 public final class OptionalLibraries implements AutoConfigurationImportFilter, EnvironmentAware {
-    private static final List<String> LIBRARIES =
-            List.of("springframework.cloud", "gateway", "openfeign", "security", "redis", "nettyreactivemanagement", "jdbc", "jpa", "sql");
+    private static final List<String> LIBRARIES = List.of(
+            "springframework.cloud",
+            "gateway",
+            "gateway.server.mvc",
+            "openfeign",
+            "security",
+            "redis",
+            "nettyreactivemanagement",
+            "jdbc",
+            "jpa",
+            "sql");
 
     private String wanted = "";
 

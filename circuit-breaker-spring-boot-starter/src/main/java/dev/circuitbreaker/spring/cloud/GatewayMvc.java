@@ -1,0 +1,42 @@
+package dev.circuitbreaker.spring.cloud;
+
+import dev.circuitbreaker.core.CircuitBreakerException;
+import dev.circuitbreaker.spring.http.Statuses;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.springframework.cloud.client.circuitbreaker.CircuitBreaker;
+import org.springframework.web.server.ResponseStatusException;
+
+/** Gateway's MVC server has a static filter that cannot be replaced, so its calls are known by their fallback. */
+final class GatewayMvc implements BlockingFactory.Adapter {
+    static final String FILTERS = "org.springframework.cloud.gateway.server.mvc.filter.CircuitBreakerFilterFunctions";
+
+    @Override
+    public CircuitBreaker adapt(CircuitBreaker breaker) {
+        return new CircuitBreaker() {
+            @Override
+            public <T> T run(Supplier<T> call, Function<Throwable, T> fallback) {
+                return fallback != null && fallback.getClass().getName().startsWith(FILTERS)
+                        ? breaker.run(() -> route(call), thrown -> answer(fallback, thrown))
+                        : breaker.run(call, fallback);
+            }
+        };
+    }
+
+    private static <T> T route(Supplier<T> call) {
+        try {
+            return call.get();
+        } catch (RuntimeException thrown) {
+            throw WatchedUploads.brokeOff() ? new CallerLeft(thrown) : thrown;
+        }
+    }
+
+    /** A route with no fallback of its own makes a 500 of everything. */
+    private static <T> T answer(Function<Throwable, T> fallback, Throwable thrown) {
+        try {
+            return fallback.apply(thrown);
+        } catch (ResponseStatusException gateways) {
+            throw thrown instanceof CircuitBreakerException refusal ? Statuses.unavailable(refusal) : gateways;
+        }
+    }
+}
