@@ -8,8 +8,10 @@ import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.filter.factory.SpringCloudCircuitBreakerFilterFactory;
 import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
 import org.springframework.web.reactive.DispatcherHandler;
+import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -26,7 +28,8 @@ final class GatewayFilters extends SpringCloudCircuitBreakerFilterFactory {
         return new GatewayFilter() {
             @Override
             public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
-                return breaker.filter(exchange, admitted -> watchingUpload(admitted, chain));
+                return breaker.filter(exchange, admitted -> watchingUpload(admitted, chain))
+                        .doOnError(ResponseStatusException.class, answer -> keepRetryAfter(answer, exchange));
             }
 
             @Override
@@ -34,6 +37,14 @@ final class GatewayFilters extends SpringCloudCircuitBreakerFilterFactory {
                 return breaker.toString();
             }
         };
+    }
+
+    /** Boot's error page leaves out an exception's headers. */
+    private static void keepRetryAfter(ResponseStatusException answer, ServerWebExchange exchange) {
+        String wait = answer.getHeaders().getFirst(HttpHeaders.RETRY_AFTER);
+        if (wait != null && !exchange.getResponse().isCommitted()) {
+            exchange.getResponse().getHeaders().set(HttpHeaders.RETRY_AFTER, wait);
+        }
     }
 
     /** Either side's lost connection raises the same exception, so only its source tells them apart. */

@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.boot.WebApplicationType;
+import org.springframework.util.ClassUtils;
 
 /** Both of Gateway's servers, with the same route. */
 class GatewayTest extends Contexts {
@@ -43,7 +44,14 @@ class GatewayTest extends Contexts {
                 route + "filters[0].args.statusCodes=503",
                 "circuit-breaker.services.stock.failure-threshold=2"));
         properties.addAll(List.of(more));
-        return new App(type, List.of(), properties.toArray(String[]::new));
+        return new App(type, mvc ? List.of() : List.of(netty()), properties.toArray(String[]::new));
+    }
+
+    /** Boot would choose Tomcat, which is on the class path too. The class is in another package on each Boot line. */
+    private static Class<?> netty() {
+        String name = "org.springframework.boot.%s.netty.NettyReactiveWebServerFactory";
+        boolean boot4 = ClassUtils.isPresent(name.formatted("reactor"), null);
+        return ClassUtils.resolveClassName(name.formatted(boot4 ? "reactor" : "web.embedded"), null);
     }
 
     @ParameterizedTest
