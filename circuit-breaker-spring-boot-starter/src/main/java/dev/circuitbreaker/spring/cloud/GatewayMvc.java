@@ -5,6 +5,7 @@ import dev.circuitbreaker.spring.http.Statuses;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.springframework.cloud.client.circuitbreaker.CircuitBreaker;
+import org.springframework.http.HttpStatus;
 import org.springframework.web.server.ResponseStatusException;
 
 /** Gateway's MVC server has a static filter that cannot be replaced, so its calls are known by their fallback. */
@@ -37,6 +38,14 @@ final class GatewayMvc implements BlockingFactory.Adapter {
             return fallback.apply(thrown);
         } catch (ResponseStatusException gateways) {
             throw thrown instanceof CircuitBreakerException refusal ? Statuses.unavailable(refusal) : gateways;
+        } catch (NoClassDefFoundError missing) {
+            // On its way to that 500, Gateway 5 tests for Resilience4j's refusal, whether or not the library is there.
+            if (!String.valueOf(missing.getMessage()).contains("resilience4j")) {
+                throw missing;
+            }
+            throw thrown instanceof CircuitBreakerException refusal
+                    ? Statuses.unavailable(refusal)
+                    : new ResponseStatusException(HttpStatus.INTERNAL_SERVER_ERROR, thrown.getMessage(), thrown);
         }
     }
 }

@@ -49,7 +49,7 @@ class HttpServiceGroupsBoot4Test extends Contexts {
         }
     }
 
-    @HttpServiceFallback(value = SparePrices.class, service = Prices.class, group = "prices")
+    @HttpServiceFallback(value = SparePrices.class, group = "prices")
     static class WithFallback {}
 
     private App app(List<Class<?>> beans, String... more) {
