@@ -12,6 +12,7 @@ public final class OptionalLibraries implements AutoConfigurationImportFilter, E
     private static final List<String> LIBRARIES = List.of(
             "springframework.cloud",
             "gateway",
+            "gateway.server.mvc",
             "openfeign",
             "security",
             "redis",
