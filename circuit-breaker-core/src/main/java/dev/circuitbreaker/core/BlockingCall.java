@@ -9,7 +9,7 @@ import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.core.util.Clock;
 import org.jspecify.annotations.Nullable;
 
-/** A call whose outcome is what it returns or throws: acquire, call, report, fall back. It allocates nothing. */
+/** A call whose outcome is what it returns or throws: acquire, call, report, fall back. Only a timeout allocates. */
 final class BlockingCall {
     private BlockingCall() {}
 
@@ -27,6 +27,9 @@ final class BlockingCall {
                         machine, Permit.exception(machine, refusal), CallHandler.Cause.REFUSED, handler, context);
             }
             start = admission.begin(start);
+            if (machine.timeoutNanos() != 0) {
+                return runInTime(machine, new Permit(machine, admission, start), operation, handler, context);
+            }
         }
         T result;
         try {
@@ -38,6 +41,23 @@ final class BlockingCall {
         Object evidence = Permit.evidence(handler, context, result);
         Outcome outcome = evidence == result ? machine.classify(result) : Permit.outcomeOf(machine, evidence);
         machine.end(admission, start, outcome, evidence);
+        return result;
+    }
+
+    /** The timer may report this call first, which takes a permit. */
+    private static <C, T extends @Nullable Object> T runInTime(
+            StateMachine machine,
+            Permit permit,
+            CircuitBreaker.Call<T, ?> operation,
+            CallHandler<C, T> handler,
+            C context) {
+        T result;
+        try {
+            result = permit.callInTime(operation);
+        } catch (Throwable thrown) {
+            return fallBack(machine, thrown, permit.threw(thrown, handler, context), handler, context);
+        }
+        permit.returned(result, handler, context);
         return result;
     }
 

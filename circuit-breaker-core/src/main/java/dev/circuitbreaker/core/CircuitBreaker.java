@@ -43,8 +43,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A call nested in another, on the same thread and through the same breaker, shares the outer call's probe slot.
  *
- * <p>A breaker is thread-safe and meant to be shared. It runs each operation on the caller's thread. It starts no
- * threads and imposes no timeout.
+ * <p>A breaker is thread-safe and meant to be shared. It runs each operation on the caller's thread. Only a
+ * {@linkplain CircuitBreakerConfig.Builder#callTimeout call timeout} starts a thread.
  */
 public final class CircuitBreaker {
     /** A wait that has changed by less is not worth a write to shared memory. */

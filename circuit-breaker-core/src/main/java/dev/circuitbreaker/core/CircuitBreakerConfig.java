@@ -162,6 +162,11 @@ public final class CircuitBreakerConfig {
         return Optional.ofNullable(values.slowCallThreshold);
     }
 
+    /** {@return the time after which a call is ended, if there is one} */
+    public Optional<Duration> callTimeout() {
+        return Optional.ofNullable(values.callTimeout);
+    }
+
     /** {@return the upper limit on the open timeout as it backs off, if one is set} */
     public Optional<Duration> maxOpenTimeout() {
         return Optional.ofNullable(values.maxOpenTimeout);
@@ -222,6 +227,7 @@ public final class CircuitBreakerConfig {
         }
         maxOpenTimeout().ifPresent(cap -> map.put("max-open-timeout", Text.exactly(cap)));
         slowCallThreshold().ifPresent(threshold -> map.put("slow-call-threshold", Text.exactly(threshold)));
+        callTimeout().ifPresent(timeout -> map.put("call-timeout", Text.exactly(timeout)));
         maxConcurrentCalls().ifPresent(calls -> map.put("max-concurrent-calls", calls));
         map.put("max-keys", maxKeys());
         map.put("mode", mode().name().toLowerCase(Locale.ROOT));
@@ -286,6 +292,7 @@ public final class CircuitBreakerConfig {
         private @Nullable Duration windowDuration;
         private @Nullable Integer minimumCalls;
         private @Nullable Duration slowCallThreshold;
+        private @Nullable Duration callTimeout;
         private @Nullable Duration maxOpenTimeout;
         private @Nullable Integer maxConcurrentCalls;
         private int maxKeys = 10_000;
@@ -309,6 +316,7 @@ public final class CircuitBreakerConfig {
             windowDuration = other.windowDuration;
             minimumCalls = other.minimumCalls;
             slowCallThreshold = other.slowCallThreshold;
+            callTimeout = other.callTimeout;
             maxOpenTimeout = other.maxOpenTimeout;
             maxConcurrentCalls = other.maxConcurrentCalls;
             maxKeys = other.maxKeys;
@@ -498,6 +506,21 @@ public final class CircuitBreakerConfig {
          */
         public Builder slowCallThreshold(Duration threshold) {
             slowCallThreshold = Checks.positive("slow-call-threshold", threshold);
+            return this;
+        }
+
+        /**
+         * Ends a call that takes too long with a {@link CallTimeoutException}. It is one failure, from that moment.
+         *
+         * <p>A future fails, and the operation's stage is cancelled. A blocking call stays on the caller's thread and
+         * is interrupted. If it ignores that and returns a value, the caller gets the value. In observe mode the failure
+         * is counted, but no call is ended.
+         *
+         * @param timeout a positive duration; there is none by default
+         * @return this builder
+         */
+        public Builder callTimeout(Duration timeout) {
+            callTimeout = Checks.positive("call-timeout", timeout);
             return this;
         }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.circuitbreaker.core.rules.Classification;
 import dev.circuitbreaker.core.state.BreakerGroup;
 import dev.circuitbreaker.core.state.StateMachine;
+import dev.circuitbreaker.core.timer.Timer;
 import dev.circuitbreaker.core.util.Checks;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -55,7 +56,9 @@ public final class CircuitBreakerFactory {
     public CircuitBreaker create(String name) {
         CircuitBreakerConfig own = services.get(Checks.name(name));
         CircuitBreakerConfig config = own != null ? own : defaults.apply(name);
-        return new CircuitBreaker(new StateMachine(new BreakerGroup(name, config, ticker, classifier, listeners)));
+        Timer timer = ticker instanceof ManualTicker manual ? manual.timer : Timer.system();
+        return new CircuitBreaker(
+                new StateMachine(new BreakerGroup(name, config, ticker, timer, classifier, listeners)));
     }
 
     /** A builder of {@link CircuitBreakerFactory}. */

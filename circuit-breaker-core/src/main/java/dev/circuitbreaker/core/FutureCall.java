@@ -11,6 +11,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -21,8 +22,10 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
     private final CallHandler<C, CompletionStage<T>> handler;
     private final C context;
     private volatile @Nullable Permit permit;
-    /** The stage that it waits for: the call's, and then a fallback's. */
     private volatile @Nullable CompletionStage<T> source;
+    private volatile @Nullable CompletionStage<T> fallbackSource;
+    /** Whoever raises it, the call's end or its timeout, gives the caller the answer. */
+    private final AtomicBoolean decided = new AtomicBoolean();
     /** Raised before the future ends, so that no fallback starts for a caller who has left. */
     private volatile boolean abandoned;
 
@@ -42,13 +45,30 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
         }
         Permit granted = new Permit(machine, admission, admission.begin(start));
         permit = granted;
-        follow(
+        granted.onTimeout(timeout -> {
+            if (decided.compareAndSet(false, true)) {
+                cancel(source);
+                fallBack(timeout, CallHandler.Cause.FAILED);
+            }
+        });
+        source = follow(
                 () -> granted.call(operation),
                 value -> {
                     granted.returned(value, handler, context);
-                    complete(value);
+                    if (decided.compareAndSet(false, true)) {
+                        complete(value);
+                    }
                 },
-                thrown -> fallBack(thrown, granted.threw(thrown, handler, context)));
+                thrown -> {
+                    CallHandler.Cause cause = granted.threw(thrown, handler, context);
+                    if (decided.compareAndSet(false, true)) {
+                        fallBack(thrown, cause);
+                    }
+                });
+        if (granted.hasTimedOut()) {
+            // The time may have run out before the operation gave its stage.
+            cancel(source);
+        }
         return this;
     }
 
@@ -75,12 +95,12 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
             report.accept(granted);
         }
         boolean ended = end.getAsBoolean();
-        cancelSource();
+        cancel(source);
+        cancel(fallbackSource);
         return ended;
     }
 
-    private void cancelSource() {
-        CompletionStage<T> stage = source;
+    private static void cancel(@Nullable CompletionStage<?> stage) {
         try {
             if (stage != null) {
                 stage.toCompletableFuture().cancel(true);
@@ -99,7 +119,7 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
             super.completeExceptionally(thrown);
             return;
         }
-        follow(
+        fallbackSource = follow(
                 fallback,
                 value -> {
                     machine.group.totals.fallbacks.increment();
@@ -109,11 +129,14 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
                     Causes.attach(fresh, thrown);
                     super.completeExceptionally(fresh);
                 });
+        if (abandoned) {
+            cancel(fallbackSource);
+        }
     }
 
-    /** Starts a stage, and passes its end on. */
+    /** Starts a stage, and passes its end on. Returns null if it did not start. */
     @SuppressWarnings("FutureReturnValueIgnored") // The callbacks do not throw.
-    private void follow(
+    private @Nullable CompletionStage<T> follow(
             CircuitBreaker.Call<? extends CompletionStage<T>, ?> starter,
             Consumer<T> onValue,
             Consumer<Throwable> onError) {
@@ -121,10 +144,7 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
             CompletionStage<T> stage = requireNonNull(
                     starter.call(),
                     () -> Log.subject(machine.group.name, null) + " was given null in place of a CompletionStage");
-            source = stage;
-            if (abandoned) {
-                cancelSource();
-            }
+
             stage.whenComplete((value, thrown) -> {
                 if (thrown == null) {
                     onValue.accept(value);
@@ -132,8 +152,10 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
                     onError.accept(Causes.unwrap(thrown));
                 }
             });
+            return stage;
         } catch (Throwable thrown) {
             onError.accept(Causes.unwrap(thrown));
+            return null;
         }
     }
 }

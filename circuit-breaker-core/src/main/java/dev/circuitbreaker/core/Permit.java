@@ -5,9 +5,14 @@ import dev.circuitbreaker.core.state.Admission;
 import dev.circuitbreaker.core.state.Nesting;
 import dev.circuitbreaker.core.state.Refusal;
 import dev.circuitbreaker.core.state.StateMachine;
+import dev.circuitbreaker.core.timer.Interruption;
+import dev.circuitbreaker.core.timer.Timer;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +31,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>{@link #returned} and {@link #threw} leave the verdict to the breaker's settings. {@link #success}, {@link #failure}
  * and {@link #ignore} give your own.
+ *
+ * <p>You run the call, so a call timeout applies only through {@link #callInTime} or {@link #onTimeout}.
  */
 public final class Permit {
     private static final AtomicReferenceFieldUpdater<Permit, Object> PENDING =
@@ -33,8 +40,11 @@ public final class Permit {
 
     private final StateMachine machine;
     private final long start;
-    /** The {@link Admission}, or after a stream's first item a {@link RestOfStream}. The first report takes it. */
+    /** The {@link Admission}, or after a stream's first item or a timeout a {@link Rest}. The first report takes it. */
     private volatile @Nullable Object pending;
+
+    private volatile Timer.@Nullable Alarm alarm;
+    private volatile boolean timedOut;
 
     Permit(StateMachine machine, Admission admission, long start) {
         this.machine = machine;
@@ -107,7 +117,9 @@ public final class Permit {
         Object evidence = evidence(handler, context, thrown);
         Outcome outcome = outcomeOf(machine, evidence);
         report(outcome, evidence instanceof Outcome ? thrown : evidence);
-        return outcome.isFailure() || Classification.isRefusal(thrown)
+        return outcome.isFailure()
+                        || Classification.isRefusal(thrown)
+                        || (timedOut && thrown instanceof CallTimeoutException)
                 ? CallHandler.Cause.FAILED
                 : CallHandler.Cause.OTHER;
     }
@@ -124,10 +136,72 @@ public final class Permit {
      */
     public <T extends @Nullable Object, X extends Throwable> T call(CircuitBreaker.Call<T, X> operation) throws X {
         Object held = pending;
-        Object current = held instanceof RestOfStream rest ? rest.admission.getNow(null) : held;
+        Object current = held instanceof Rest rest ? rest.admission.getNow(null) : held;
         return current instanceof Admission admission && admission.holdsSlot()
                 ? sharingSlot(slots -> pending != null && admission.hasSlotOf(slots), operation)
                 : operation.call();
+    }
+
+    /**
+     * Runs part of the call as {@link #call} does, and interrupts it if it takes longer than the breaker's {@linkplain
+     * CircuitBreakerConfig.Builder#callTimeout call timeout}. That counts as the call's failure at once. Report its end as
+     * usual, which gives back its slot.
+     *
+     * @param operation the code to run
+     * @param <T> the type of its result
+     * @param <X> the type of exception that it throws
+     * @return its result, even a late one
+     * @throws X whatever it throws in time
+     * @throws CallTimeoutException if it throws an exception after it was interrupted
+     */
+    public <T extends @Nullable Object, X extends Throwable> T callInTime(CircuitBreaker.Call<T, X> operation)
+            throws X {
+        long limit = machine.timeoutNanos();
+        if (limit == 0) {
+            return call(operation);
+        }
+        Interruption interruption = new Interruption();
+        Timer.Alarm own = machine.group.timer.set(limit, () -> {
+            interruption.deliver(() -> timeOut(limit));
+            if (machine.hasEventsWaiting()) {
+                machine.group.timer.execute(machine::announce);
+            }
+        });
+        T result;
+        try {
+            result = call(operation);
+        } catch (Throwable thrown) {
+            if (!own.cancel() && interruption.finish() && !(thrown instanceof Error)) {
+                throw timeout(limit, thrown);
+            }
+            throw thrown;
+        }
+        if (!own.cancel()) {
+            interruption.finish();
+        }
+        return result;
+    }
+
+    /**
+     * Starts the breaker's {@linkplain CircuitBreakerConfig.Builder#callTimeout call timeout}, if it has one, for a call
+     * that does not block. Use it once, before the call starts. If nothing is reported in time, that counts as the call's
+     * failure. Report its end as usual, which gives back its slot.
+     *
+     * @param end ends the call; it runs on another thread, and never in observe mode
+     */
+    public void onTimeout(Consumer<CallTimeoutException> end) {
+        long limit = machine.timeoutNanos();
+        if (limit != 0) {
+            Timer timer = machine.group.timer;
+            alarm = timer.set(
+                    limit,
+                    () -> timer.execute(() -> {
+                        if (timeOut(limit)) {
+                            end.accept(timeout(limit, null));
+                        }
+                        machine.announce();
+                    }));
+        }
     }
 
     /**
@@ -135,20 +209,50 @@ public final class Permit {
      * stream's end afterwards, as usual.
      */
     public void responded() {
+        cancelAlarm();
+        countEarly(first -> machine.responded(first, start));
+    }
+
+    /** Counts the failure, unless the call has been counted, and returns whether to end the call. */
+    private boolean timeOut(long limit) {
+        return countEarly(first -> {
+                    timedOut = machine.enforces();
+                    return machine.timedOut(first, start, timeout(limit, null));
+                })
+                && timedOut;
+    }
+
+    boolean hasTimedOut() {
+        return timedOut;
+    }
+
+    private CallTimeoutException timeout(long limit, @Nullable Throwable cause) {
+        return new CallTimeoutException(machine.group.name, Duration.ofNanos(limit), cause);
+    }
+
+    /** Takes one step before the call's end, if it is the first. The step gives the admission for the end. */
+    private boolean countEarly(UnaryOperator<Admission> step) {
         if (pending instanceof Admission first) {
-            RestOfStream rest = new RestOfStream(new CompletableFuture<>());
-            if (PENDING.compareAndSet(this, first, rest)) {
-                rest.admission.complete(machine.responded(first, start));
-            }
+            Rest rest = new Rest(new CompletableFuture<>());
+            return PENDING.compareAndSet(this, first, rest) && rest.admission.complete(step.apply(first));
+        }
+        return false;
+    }
+
+    private void cancelAlarm() {
+        Timer.Alarm set = alarm;
+        if (set != null) {
+            set.cancel();
         }
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Counting does not throw.
     private void report(Outcome outcome, @Nullable Object evidence) {
+        cancelAlarm();
         Object taken = PENDING.getAndSet(this, null);
         if (taken instanceof Admission admission) {
             machine.end(admission, start, outcome, evidence);
-        } else if (taken instanceof RestOfStream rest) {
+        } else if (taken instanceof Rest rest) {
             rest.admission.thenAccept(admission -> machine.end(admission, start, outcome, evidence));
         }
     }
@@ -185,6 +289,6 @@ public final class Permit {
         return evidence instanceof Outcome given ? given : machine.classify(evidence);
     }
 
-    /** Stands in from before the first item is counted, so that a report from another thread waits its turn, unblocked. */
-    private record RestOfStream(CompletableFuture<Admission> admission) {}
+    /** Stands in from before the early step is counted, so that a report from another thread waits its turn, unblocked. */
+    private record Rest(CompletableFuture<Admission> admission) {}
 }

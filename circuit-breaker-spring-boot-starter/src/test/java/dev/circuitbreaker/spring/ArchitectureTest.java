@@ -16,6 +16,7 @@ import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.library.Architectures;
+import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.CircuitBreakerListener;
@@ -54,6 +55,7 @@ class ArchitectureTest {
     @Test
     void eachLayerOfCoreKnowsOnlyThoseBelow() {
         DescribedPredicate<JavaClass> values = belongToAnyOf(
+                        CallTimeoutException.class,
                         CircuitBreakerConfig.class,
                         CircuitBreakerException.class,
                         CircuitBreakerListener.class,
@@ -63,7 +65,8 @@ class ArchitectureTest {
                         OutcomeClassifier.class,
                         StateChange.class,
                         Ticker.class)
-                .or(resideInAPackage(CORE + ".util"));
+                .or(resideInAPackage(CORE + ".util"))
+                .or(resideInAPackage(CORE + ".timer"));
         Architectures.layeredArchitecture()
                 .consideringOnlyDependenciesInLayers()
                 .layer("calls")
@@ -118,10 +121,10 @@ class ArchitectureTest {
     }
 
     @Test
-    void onlyTheFleetStartsThreads() {
+    void onlyTheFleetAndTheTimerStartThreads() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("..fleet")
+                .resideOutsideOfPackages("..fleet", "..timer")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(Executors.class, Timer.class)

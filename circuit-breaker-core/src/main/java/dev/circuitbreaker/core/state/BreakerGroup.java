@@ -10,6 +10,7 @@ import dev.circuitbreaker.core.StateChange;
 import dev.circuitbreaker.core.Ticker;
 import dev.circuitbreaker.core.rules.Classification;
 import dev.circuitbreaker.core.rules.Rules;
+import dev.circuitbreaker.core.timer.Timer;
 import dev.circuitbreaker.core.util.Clock;
 import java.util.Collections;
 import java.util.List;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class BreakerGroup {
     public final String name;
     public final Clock clock;
+    public final Timer timer;
     public final Totals totals = new Totals();
     public final Classification classification;
     final List<CircuitBreakerListener> listeners;
@@ -30,11 +32,13 @@ public final class BreakerGroup {
             String name,
             CircuitBreakerConfig config,
             Ticker ticker,
+            Timer timer,
             OutcomeClassifier classifier,
             List<CircuitBreakerListener> listeners) {
         this.name = name;
         this.clock = new Clock(ticker);
         this.classification = new Classification(name, classifier);
+        this.timer = timer;
         this.listeners = listeners;
         this.revision = new Revision(requireNonNull(config, "config"), null, 0, 0, classification.hasClassifier());
     }

@@ -82,7 +82,7 @@ public abstract class Lifecycle {
         return queue != null && queue.deliver();
     }
 
-    boolean hasEventsWaiting() {
+    public boolean hasEventsWaiting() {
         EventQueue queue = events;
         return queue != null && !queue.isEmpty();
     }

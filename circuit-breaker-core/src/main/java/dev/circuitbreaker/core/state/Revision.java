@@ -1,6 +1,7 @@
 package dev.circuitbreaker.core.state;
 
 import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.util.Clock;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,10 @@ final class Revision {
     final @Nullable ActiveHold hold;
     /** {@code max-concurrent-calls}, or zero. */
     final int maxCalls;
+    /** {@code call-timeout}, or zero. */
+    final long timeoutNanos;
+    /** Whether a healthy call needs neither a slot nor an alarm. */
+    final boolean allowsFastPath;
 
     final long madeAt;
     /** Rises when settings make a rule's counts void, so that a key that missed some revisions can still tell. */
@@ -35,6 +40,8 @@ final class Revision {
         this.recordResult = config.recordResult().orElse(null);
         this.judgesResults = hasClassifier || recordResult != null;
         this.maxCalls = config.maxConcurrentCalls().orElse(0);
+        this.timeoutNanos = config.callTimeout().map(Clock::nanos).orElse(0L);
+        this.allowsFastPath = maxCalls == 0 && timeoutNanos == 0;
         this.hold = hold;
         this.madeAt = madeAt;
         this.countsVersion = countsVersion;

@@ -145,7 +145,16 @@ public final class StateMachine extends Lifecycle {
     }
 
     private boolean enforces(Refusal refusal) {
-        return refusal.kind == Kind.FORCED || group.config().mode() == CircuitBreakerConfig.Mode.ENFORCE;
+        return refusal.kind == Kind.FORCED || enforces();
+    }
+
+    public boolean enforces() {
+        return group.config().mode() == CircuitBreakerConfig.Mode.ENFORCE;
+    }
+
+    /** Returns {@code call-timeout}, or zero. */
+    public long timeoutNanos() {
+        return revision.timeoutNanos;
     }
 
     public Outcome classify(@Nullable Object result) {
@@ -164,17 +173,9 @@ public final class StateMachine extends Lifecycle {
 
     private void endInFull(Admission given, long start, Outcome outcome, @Nullable Object evidence) {
         Admission admission = given instanceof Slots.Kept kept ? kept.admission : given;
-        Phase origin = admission.phase();
-        boolean succeeded = false;
+        boolean succeeded;
         try {
-            if (origin instanceof HalfOpen) {
-                // In one step, or another call could take the slot of a probe that is about to open the breaker.
-                synchronized (this) {
-                    succeeded = leave(admission, origin, start, outcome, evidence);
-                }
-            } else if (origin != null) {
-                succeeded = leave(admission, origin, start, outcome, evidence);
-            }
+            succeeded = leave(admission, start, outcome, evidence);
         } finally {
             if (admission != given) {
                 slots.giveBack();
@@ -206,7 +207,27 @@ public final class StateMachine extends Lifecycle {
         return Admission.UNCOUNTED;
     }
 
+    /** Counts a running call as a failure, and returns the admission for its end. Announces nothing. */
+    public Admission timedOut(Admission admission, long start, Object evidence) {
+        if (admission instanceof Slots.Kept kept) {
+            return slots.keptBy(timedOut(kept.admission, start, evidence));
+        }
+        leave(admission, start, Outcome.FAILURE, evidence);
+        return Admission.UNCOUNTED;
+    }
+
     /** Returns whether the call counted as a success in the phase that admitted it. */
+    private boolean leave(Admission admission, long start, Outcome outcome, @Nullable Object evidence) {
+        Phase origin = admission.phase();
+        if (!(origin instanceof HalfOpen)) {
+            return origin != null && leave(admission, origin, start, outcome, evidence);
+        }
+        // In one step, or another call could take the slot of a probe that is about to open the breaker.
+        synchronized (this) {
+            return leave(admission, origin, start, outcome, evidence);
+        }
+    }
+
     private boolean leave(Admission admission, Phase origin, long start, Outcome outcome, @Nullable Object evidence) {
         long now = advance();
         if (origin instanceof HalfOpen) {
@@ -241,7 +262,7 @@ public final class StateMachine extends Lifecycle {
                 && Causes.any(thrown, this::isOwnLackOfSlots);
         Verdict verdict = origin.judge(inItsOwnWay ? Outcome.SUCCESS : outcome, evidence, start, now);
         if (origin instanceof Closed closed
-                && (outcome.isFailure() || (fastPath == null && revision.maxCalls == 0 && closed.isAtRest()))) {
+                && (outcome.isFailure() || (fastPath == null && revision.allowsFastPath && closed.isAtRest()))) {
             updateFastPath(closed);
         }
         if (verdict != null) {
@@ -264,7 +285,8 @@ public final class StateMachine extends Lifecycle {
 
     /** Runs once the rule has the outcome. Then, thanks to the lock, the path never opens on older news. */
     private synchronized void updateFastPath(Closed closed) {
-        boolean needsSuccesses = revision.maxCalls > 0 || hasEventsWaiting() || (parent != null && parent.awaitsKeys());
+        boolean needsSuccesses =
+                !revision.allowsFastPath || hasEventsWaiting() || (parent != null && parent.awaitsKeys());
         fastPath = closed == phase && closed.isAtRest() && !needsSuccesses ? closed : null;
     }
 

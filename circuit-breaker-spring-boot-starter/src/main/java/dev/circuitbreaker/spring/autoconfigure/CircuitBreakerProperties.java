@@ -77,6 +77,7 @@ public record CircuitBreakerProperties(
      * @param windowDuration Span of time over which the failure rate is taken, in place of window-calls. A bare number is seconds.
      * @param minimumCalls Calls needed in the window before the rate is judged. By default 20, or window-calls if lower.
      * @param slowCallThreshold A slower call counts as a failure while it is still running. A bare number is seconds.
+     * @param callTimeout Ends a call that takes longer, as one failure. A blocking call is interrupted. A bare number is seconds.
      * @param maxOpenTimeout Each failed recovery doubles the time open, up to this. A bare number is seconds.
      * @param maxConcurrentCalls Calls that may be in flight, under any rule. One more is refused at once. Each key has its own limit.
      * @param maxKeys Keyed breakers kept under one name. 10000 by default.
@@ -96,6 +97,7 @@ public record CircuitBreakerProperties(
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration windowDuration,
             @Nullable Integer minimumCalls,
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration slowCallThreshold,
+            @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration callTimeout,
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration maxOpenTimeout,
             @Nullable Integer maxConcurrentCalls,
             @Nullable Integer maxKeys,

@@ -34,6 +34,7 @@ record Setting<T>(String key, Function<Settings, @Nullable T> read, BiConsumer<C
                     "slow-call-threshold",
                     Settings::slowCallThreshold,
                     CircuitBreakerConfig.Builder::slowCallThreshold),
+            new Setting<>("call-timeout", Settings::callTimeout, CircuitBreakerConfig.Builder::callTimeout),
             new Setting<>("max-open-timeout", Settings::maxOpenTimeout, CircuitBreakerConfig.Builder::maxOpenTimeout),
             new Setting<>(
                     "max-concurrent-calls",

@@ -12,6 +12,7 @@ import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 import reactor.util.context.Context;
 
 /**
@@ -61,13 +62,23 @@ public final class PublisherCall<C, T> implements Publisher<T>, CoreSubscriber<T
         downstream = reactor.core.publisher.Operators.toCoreSubscriber(subscriber);
         try {
             permit.call(() -> {
-                call.start(call.operation).subscribe(this);
+                source().subscribe(this);
                 return this;
             });
         } catch (Throwable fatal) {
             permit.threw(fatal);
             throw fatal;
         }
+    }
+
+    /** With a timeout, the call races it to the first signal, and the loser is cancelled. */
+    private Publisher<T> source() {
+        if (call.breaker.getConfig().callTimeout().isEmpty()) {
+            return call.start(call.operation);
+        }
+        Sinks.Empty<T> timeout = Sinks.empty();
+        permit.onTimeout(timeout::tryEmitError);
+        return Flux.firstWithSignal(timeout.asMono(), Flux.defer(() -> call.start(call.operation)));
     }
 
     @Override

@@ -1,0 +1,86 @@
+package dev.circuitbreaker.core.timer;
+
+import dev.circuitbreaker.core.util.Clock;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** Rings alarms in real time, on one daemon thread that starts with the first alarm and ends after an idle second. */
+final class SystemTimer extends Timer {
+    static final SystemTimer INSTANCE = new SystemTimer();
+
+    private static final long IDLE = TimeUnit.SECONDS.toNanos(1);
+
+    private final Clock clock = new Clock(System::nanoTime);
+    private final Callbacks callbacks = new Callbacks(clock, task -> daemon("circuit-breaker-callback", task));
+
+    /** When the thread will next look at the alarms. It is "never" while it looks, so that no new alarm is missed. */
+    private volatile long wakesAt = Clock.NEVER;
+
+    private @Nullable Thread thread;
+
+    private SystemTimer() {
+        super(4 * Runtime.getRuntime().availableProcessors());
+    }
+
+    @Override
+    long now() {
+        return clock.now();
+    }
+
+    @Override
+    void ringBy(long at) {
+        if (at < wakesAt) {
+            wake(at);
+        }
+    }
+
+    /** Only an alarm's action calls this, so the thread is running, and looks after the callbacks next. */
+    @Override
+    public void execute(Runnable callback) {
+        callbacks.add(callback);
+    }
+
+    private synchronized void wake(long at) {
+        if (thread == null) {
+            Thread fresh = daemon("circuit-breaker-timer", this::run);
+            fresh.start();
+            thread = fresh;
+        } else {
+            LockSupport.unpark(thread);
+        }
+        wakesAt = Math.min(wakesAt, at);
+    }
+
+    private void run() {
+        long setBefore = -1;
+        while (true) {
+            ring(now());
+            long sleep;
+            synchronized (this) {
+                wakesAt = Clock.NEVER;
+                long next = Math.min(nextAt(), callbacks.keepMoving());
+                long set = everSet();
+                if (next == Clock.NEVER && set == setBefore) {
+                    thread = null;
+                    return;
+                }
+                setBefore = set;
+                long now = now();
+                sleep = Math.min(next - now, IDLE);
+                wakesAt = now + sleep;
+            }
+            LockSupport.parkNanos(this, sleep);
+            // An interrupt from outside would keep it from ever sleeping again.
+            Thread.interrupted();
+        }
+    }
+
+    /** It keeps nothing of the request that happened to start it. */
+    private static Thread daemon(String name, Runnable task) {
+        Thread made = new Thread(null, task, name, 0, false);
+        made.setDaemon(true);
+        made.setContextClassLoader(SystemTimer.class.getClassLoader());
+        return made;
+    }
+}

@@ -1,0 +1,76 @@
+package dev.circuitbreaker.core;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jetbrains.lincheck.Lincheck;
+import org.junit.jupiter.api.Test;
+
+/** The timer against the end of a call, in each interleaving that Lincheck tries. */
+class TimeoutInterleavingsTest extends ModelChecking {
+    static final Duration LIMIT = Duration.ofSeconds(1);
+    static final CircuitBreakerConfig CONFIG = CircuitBreakerConfig.builder()
+            .callTimeout(LIMIT)
+            .maxConcurrentCalls(2)
+            .build();
+
+    @Test
+    void anInterruptNeverReachesTheThreadsNextTask() {
+        Lincheck.runConcurrentTest(effort(300, 3000), () -> {
+            ManualTicker ticker = new ManualTicker();
+            CircuitBreaker breaker = CircuitBreaker.of("shop", CONFIG, ticker);
+            Thread timer = new Thread(() -> ticker.advance(LIMIT));
+            AtomicBoolean interruptedInside = new AtomicBoolean();
+            breaker.run(() -> {
+                timer.start();
+                interruptedInside.set(Thread.currentThread().isInterrupted());
+            });
+            awaitEnd(timer);
+            assertCountedOnce(breaker);
+            assertTrue(!interruptedInside.get() || breaker.snapshot().failures() == 1);
+        });
+    }
+
+    @Test
+    void aFutureHasOneEnding() {
+        Lincheck.runConcurrentTest(effort(200, 2000), () -> {
+            ManualTicker ticker = new ManualTicker();
+            CircuitBreaker breaker = CircuitBreaker.of("shop", CONFIG, ticker);
+            CompletableFuture<String> source = new CompletableFuture<>();
+            AtomicInteger fallbacks = new AtomicInteger();
+            CompletableFuture<String> result = breaker.executeAsync(() -> source, cause -> {
+                fallbacks.incrementAndGet();
+                return CompletableFuture.completedFuture("fallback");
+            });
+            Thread timer = new Thread(() -> ticker.advance(LIMIT));
+            timer.start();
+            source.complete("value");
+            awaitEnd(timer);
+            assertCountedOnce(breaker);
+            assertEquals(fallbacks.get() == 0 ? "value" : "fallback", result.getNow("none"));
+            assertTrue(fallbacks.get() <= breaker.snapshot().failures());
+        });
+    }
+
+    /** This is the next task: it lasts until the timer has done all that it will. */
+    private static void awaitEnd(Thread timer) {
+        try {
+            timer.join();
+        } catch (InterruptedException leaked) {
+            throw new AssertionError(leaked);
+        }
+        assertFalse(Thread.interrupted());
+    }
+
+    private static void assertCountedOnce(CircuitBreaker breaker) {
+        CircuitBreakerSnapshot totals = breaker.snapshot();
+        assertEquals(1, totals.successes() + totals.failures() + totals.ignored());
+        assertEquals(Optional.of(0), totals.running());
+    }
+}
