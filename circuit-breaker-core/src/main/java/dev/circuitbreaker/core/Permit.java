@@ -45,6 +45,7 @@ public final class Permit {
 
     private volatile Timer.@Nullable Alarm alarm;
     private volatile boolean timedOut;
+    private boolean stays;
 
     Permit(StateMachine machine, Admission admission, long start) {
         this.machine = machine;
@@ -135,11 +136,38 @@ public final class Permit {
      * @throws X whatever it throws
      */
     public <T extends @Nullable Object, X extends Throwable> T call(CircuitBreaker.Call<T, X> operation) throws X {
+        Admission admission = withSlot();
+        return admission == null
+                ? operation.call()
+                : sharingSlot(slots -> pending != null && admission.hasSlotOf(slots), operation);
+    }
+
+    /**
+     * Lets later calls on this thread share this permit's slot, as within {@link #call}, until its end is reported. This
+     * is for a call that has no block of code to itself, such as the use of a connection.
+     */
+    public void shareWithThread() {
+        Admission admission = withSlot();
+        if (admission != null) {
+            stays = true;
+            Nesting.stay(new Nesting.Outer() {
+                @Override
+                public boolean hasSlotOf(Object slots) {
+                    return !isOver() && admission.hasSlotOf(slots);
+                }
+
+                @Override
+                public boolean isOver() {
+                    return pending == null;
+                }
+            });
+        }
+    }
+
+    private @Nullable Admission withSlot() {
         Object held = pending;
         Object current = held instanceof Rest rest ? rest.admission.getNow(null) : held;
-        return current instanceof Admission admission && admission.holdsSlot()
-                ? sharingSlot(slots -> pending != null && admission.hasSlotOf(slots), operation)
-                : operation.call();
+        return current instanceof Admission admission && admission.holdsSlot() ? admission : null;
     }
 
     /**
@@ -250,6 +278,9 @@ public final class Permit {
     private void report(Outcome outcome, @Nullable Object evidence) {
         cancelAlarm();
         Object taken = PENDING.getAndSet(this, null);
+        if (stays) {
+            Nesting.forgetEnded();
+        }
         if (taken instanceof Admission admission) {
             machine.end(admission, start, outcome, evidence);
         } else if (taken instanceof Rest rest) {

@@ -4,11 +4,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class NestingTest extends Fixture {
+    @Test
+    void aPermitSharesItsSlotWithItsThreadUntilAnyThreadReportsIt() throws Exception {
+        CircuitBreaker breaker = breaker(config().maxConcurrentCalls(1));
+        Permit outer = breaker.acquire();
+        outer.shareWithThread();
+        succeed(breaker, 2);
+        assertThat(together(1, breaker::canExecute)).containsExactly(false);
+
+        CompletableFuture.runAsync(outer::success).join();
+        breaker.acquire();
+        assertThat(breaker.canExecute()).isFalse();
+    }
+
     @ParameterizedTest
     @EnumSource
     void nestedCallsCloseIt(Rule rule) {

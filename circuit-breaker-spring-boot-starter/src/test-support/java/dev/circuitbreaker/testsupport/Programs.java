@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Assumptions;
 
 /** Real programs that tests start. Shared by the starter's tests and the sample's. */
@@ -19,8 +20,8 @@ public final class Programs {
 
     /** Returns the program's path. Without it the test is skipped, except in CI, where it fails. */
     public static String require(String program) {
-        Optional<Path> found = Pattern.compile(File.pathSeparator)
-                .splitAsStream(System.getenv("PATH"))
+        Optional<Path> found = Stream.concat(
+                        Pattern.compile(File.pathSeparator).splitAsStream(System.getenv("PATH")), debiansFolders())
                 .map(folder -> Path.of(folder, program))
                 .filter(Files::isExecutable)
                 .findFirst();
@@ -30,6 +31,14 @@ public final class Programs {
             Assumptions.abort(reason);
         }
         return found.orElseThrow().toString();
+    }
+
+    /** Debian keeps servers off an ordinary user's path. */
+    private static Stream<String> debiansFolders() {
+        File[] versions = new File("/usr/lib/postgresql").listFiles();
+        return Stream.concat(
+                Stream.of("/usr/sbin"),
+                versions == null ? Stream.empty() : Stream.of(versions).map(it -> it + "/bin"));
     }
 
     public static int freePort() {

@@ -13,6 +13,11 @@ public final class Nesting {
     /** A call that others may be nested in. */
     public interface Outer {
         boolean hasSlotOf(Object slots);
+
+        /** Returns whether the call has ended, for one that {@linkplain #stay stays}. */
+        default boolean isOver() {
+            return false;
+        }
     }
 
     /** Marks the thread as inside the call, until {@link #exit}. */
@@ -20,6 +25,18 @@ public final class Nesting {
         List<Outer> entered = ENTERED.get();
         entered.add(call);
         return entered;
+    }
+
+    /** Marks the thread as inside the call until that is over, which any thread may bring about. */
+    public static void stay(Outer call) {
+        forgetEnded();
+        // In front, since exit takes the last.
+        ENTERED.get().add(0, call);
+    }
+
+    /** Drops this thread's calls that are over. */
+    public static void forgetEnded() {
+        ENTERED.get().removeIf(Outer::isOver);
     }
 
     /** Takes what {@link #enter} returned. */

@@ -1,15 +1,18 @@
 package dev.circuitbreaker.spring.aop;
 
 import dev.circuitbreaker.core.CallHandler;
+import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.spring.setup.Causes;
 import java.lang.reflect.Method;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiFunction;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 final class Fallbacks {
     private static final String CLOUD_WRAPPER =
             "org.springframework.cloud.client.circuitbreaker.NoFallbackAvailableException";
+    private static final Pattern DATA_WRAPPER =
+            Pattern.compile("org\\.springframework\\.(transaction|dao|jdbc|orm)\\.");
+    private static final Pattern PROXY = Pattern.compile("\\$\\$SpringCGLIB|\\$Proxy");
     /** Causes can be circular. */
     private static final int MAX_WRAPPERS = 8;
 
@@ -59,8 +65,11 @@ final class Fallbacks {
             @Override
             public CircuitBreaker.@Nullable Call<R, ?> fallbackFor(
                     MethodInvocation call, Throwable thrown, Cause cause) {
-                Throwable seen = unwrapped(thrown);
-                Fallback fallback = cause == Cause.REFUSED ? forRefusal : forThrown(seen, cause == Cause.FAILED);
+                CircuitBreakerException unstarted = refusalOfItsTransaction(call.getMethod(), thrown);
+                Throwable seen = unstarted != null ? unstarted : unwrapped(thrown);
+                Fallback fallback = cause == Cause.REFUSED || unstarted != null
+                        ? forRefusal
+                        : forThrown(seen, cause == Cause.FAILED);
                 return fallback == null
                         ? null
                         : () -> adapt.apply(runner.run(fallback, fallback.answering(call, seen)), fallback);
@@ -73,8 +82,35 @@ final class Fallbacks {
         };
     }
 
-    /** Returns what Spring Cloud wrapped, if a narrow fallback takes that and none takes the wrapper. */
+    /** Returns a data source's refusal that kept the method from starting: the stack has its proxy, but not itself. */
+    private static @Nullable CircuitBreakerException refusalOfItsTransaction(Method method, Throwable thrown) {
+        if (!(fromDataSource(thrown) instanceof CircuitBreakerException refusal)) {
+            return null;
+        }
+        List<String> owners = Stream.of(thrown.getStackTrace())
+                .filter(frame -> frame.getMethodName().equals(method.getName()))
+                .map(StackTraceElement::getClassName)
+                .toList();
+        return owners.size() == 1 && PROXY.matcher(owners.get(0)).find() ? refusal : null;
+    }
+
+    /** Returns the refusal or timeout that Spring's transactions or data access have wrapped, if any. */
+    private static @Nullable Throwable fromDataSource(Throwable thrown) {
+        return DATA_WRAPPER.matcher(thrown.getClass().getName()).lookingAt()
+                ? Causes.of(thrown)
+                        .filter(cause ->
+                                cause instanceof CircuitBreakerException || cause instanceof CallTimeoutException)
+                        .findFirst()
+                        .orElse(null)
+                : null;
+    }
+
+    /** Returns what Spring wrapped, unless a narrow fallback takes the wrapper. Only a narrow one sees through Spring Cloud's. */
     private Throwable unwrapped(Throwable thrown) {
+        Throwable ours = fromDataSource(thrown);
+        if (ours != null && forThrown(thrown, false) == null) {
+            return ours;
+        }
         Throwable inner = thrown;
         for (int depth = 0; depth < MAX_WRAPPERS; depth++) {
             Throwable cause = inner.getCause();

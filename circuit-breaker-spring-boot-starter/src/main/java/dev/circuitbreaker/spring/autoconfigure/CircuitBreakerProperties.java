@@ -83,6 +83,7 @@ public record CircuitBreakerProperties(
      * @param maxKeys Keyed breakers kept under one name. 10000 by default.
      * @param mode Whether the breaker refuses calls (enforce, the default), or only counts those that it would refuse (observe).
      * @param hosts For a service only: hosts, or host:port pairs, whose HTTP client requests use this service's breaker.
+     * @param dataSources For a service only: names of DataSource beans whose connections go through this service's breaker.
      */
     public record Settings(
             @Nullable Preset preset,
@@ -102,5 +103,6 @@ public record CircuitBreakerProperties(
             @Nullable Integer maxConcurrentCalls,
             @Nullable Integer maxKeys,
             CircuitBreakerConfig.@Nullable Mode mode,
-            @Nullable List<String> hosts) {}
+            @Nullable List<String> hosts,
+            @Nullable List<String> dataSources) {}
 }

@@ -14,6 +14,7 @@ import dev.circuitbreaker.spring.fleet.FleetName;
 import dev.circuitbreaker.spring.http.HostBreakers;
 import dev.circuitbreaker.spring.http.HttpClientsConfiguration;
 import dev.circuitbreaker.spring.http.RefusalAdvice;
+import dev.circuitbreaker.spring.jdbc.ProtectedDataSources;
 import dev.circuitbreaker.spring.metrics.BreakerMeters;
 import dev.circuitbreaker.spring.setup.Warnings;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -30,6 +31,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplicat
 import org.springframework.cloud.context.environment.EnvironmentChangeEvent;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
@@ -39,6 +41,7 @@ import org.springframework.context.annotation.Role;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
 import org.springframework.http.ProblemDetail;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.web.client.RestClient;
 
 /** The starter's entry point. Its bean names keep clear of Resilience4j's, so that both can run in one application. */
@@ -53,7 +56,8 @@ public class CircuitProtectionAutoConfiguration {
     }
 
     @Bean
-    LiveConfigs circuitProtectedConfigs(
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static LiveConfigs circuitProtectedConfigs(
             ConfigurableEnvironment environment, ObjectProvider<CircuitBreakerConfigCustomizer> customizers) {
         return new LiveConfigs(environment, customizers);
     }
@@ -131,6 +135,22 @@ public class CircuitProtectionAutoConfiguration {
                                     configs.properties().hosts().serviceOf(host, port))
                             .map(names::breakerName)
                             .orElse(null));
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @Conditional(Switch.Enabled.class)
+    @ConditionalOnClass(DelegatingDataSource.class)
+    static class WithDataSources {
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        static ProtectedDataSources circuitProtectedDataSources(
+                ConfigurableApplicationContext context, LiveConfigs configs) {
+            return new ProtectedDataSources(
+                    context,
+                    configs.properties().dataSources(),
+                    service -> context.getBean(CircuitBreakerRegistry.class)
+                            .get(context.getBean(StartupBreakers.class).breakerName(service)));
         }
     }
 

@@ -6,8 +6,10 @@ import dev.circuitbreaker.spring.setup.SetupException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The defaults, or one service's own keys.
@@ -60,16 +62,20 @@ record Level(String path, List<Settings> spellings) {
         Set<String> used = inForce.stream()
                 .flatMap(config -> config.toMap().keySet().stream())
                 .collect(Collectors.toSet());
-        return keys().filter(key -> !key.equals("preset") && !key.equals("hosts") && !used.contains(key))
+        return keys().filter(key -> !key.equals("preset") && !Setting.FOR_SERVICES.contains(key) && !used.contains(key))
                 .toList();
     }
 
     List<String> hosts() {
-        return spellings.stream()
-                .map(Settings::hosts)
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElse(List.of());
+        return listed(Settings::hosts);
+    }
+
+    List<String> dataSources() {
+        return listed(Settings::dataSources);
+    }
+
+    private List<String> listed(Function<Settings, @Nullable List<String>> key) {
+        return spellings.stream().map(key).filter(Objects::nonNull).findFirst().orElse(List.of());
     }
 
     boolean sets(String key) {

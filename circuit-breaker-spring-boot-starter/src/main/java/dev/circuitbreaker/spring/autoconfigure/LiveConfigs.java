@@ -60,6 +60,9 @@ final class LiveConfigs {
                     changes.put(breaker, after);
                 }
             }
+            if (!fresh.dataSources().equals(properties.dataSources())) {
+                LogFactory.getLog(LiveConfigs.class).warn("A change to data-sources takes effect at the next start.");
+            }
             properties = fresh;
         } catch (RuntimeException bad) {
             LogFactory.getLog(LiveConfigs.class)

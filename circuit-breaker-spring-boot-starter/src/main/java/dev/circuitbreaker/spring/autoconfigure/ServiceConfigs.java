@@ -3,6 +3,7 @@ package dev.circuitbreaker.spring.autoconfigure;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.spring.autoconfigure.CircuitBreakerProperties.Settings;
+import dev.circuitbreaker.spring.setup.Library;
 import dev.circuitbreaker.spring.setup.SetupException;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.util.ArrayList;
@@ -24,6 +25,7 @@ final class ServiceConfigs {
     private final Set<String> namesInFiles;
     private final List<String> names = new ArrayList<>();
     private final Hosts hosts = new Hosts();
+    private final Map<String, String> dataSources = new HashMap<>();
     private final boolean hasSettings;
 
     ServiceConfigs(ConfigurableEnvironment environment) {
@@ -33,11 +35,6 @@ final class ServiceConfigs {
         CircuitBreakerProperties properties =
                 binder.bind(CircuitBreakerProperties.PREFIX, CircuitBreakerProperties.class);
 
-        if (properties.defaults().hosts() != null) {
-            throw new SetupException(
-                    "circuit-breaker.defaults.hosts has no service to belong to.",
-                    "Move it under " + SERVICES + "<name>.");
-        }
         Map<String, Level> levels = new LinkedHashMap<>();
         BiConsumer<String, Settings> collect = (name, settings) -> levels.computeIfAbsent(
                         Names.relaxed(name), unused -> new Level(SERVICES + name, new ArrayList<>()))
@@ -49,6 +46,10 @@ final class ServiceConfigs {
         properties.services().forEach(collect);
 
         Level base = new Level(CircuitBreakerProperties.PREFIX + ".defaults", List.of(properties.defaults()));
+        Setting.FOR_SERVICES.stream().filter(base::sets).forEach(key -> {
+            throw new SetupException(
+                    base.path() + "." + key + " has no service to belong to.", "Move it under " + SERVICES + "<name>.");
+        });
         defaults = base.over(CircuitBreakerConfig.defaults());
         IdleSettings idle = new IdleSettings(properties, warnings);
         Map<String, String> spelling = new HashMap<>();
@@ -59,12 +60,26 @@ final class ServiceConfigs {
             String spelt = spelling.getOrDefault(name, level.path().substring(SERVICES.length()));
             names.add(spelt);
             level.hosts().forEach(host -> hosts.add(spelt, level.path(), host));
+            level.dataSources().forEach(bean -> addDataSource(bean.strip(), spelt));
             idle.check(level, List.of(config));
         });
         idle.check(base, all().toList());
         hasSettings = Stream.concat(Stream.of(base), levels.values().stream()).anyMatch(level -> !level.isEmpty());
         namesInFiles = spellings.inFiles();
         namesInFiles.forEach(this::checkName);
+    }
+
+    private void addDataSource(String bean, String service) {
+        if (!Library.JDBC.isPresent()) {
+            throw new SetupException(
+                    SERVICES + service + ".data-sources needs Spring's JDBC support.", "Add spring-boot-starter-jdbc.");
+        }
+        String other = dataSources.put(bean, service);
+        if (other != null && !other.equals(service)) {
+            throw new SetupException(
+                    "The data source '" + bean + "' is listed under both '" + other + "' and '" + service + "'.",
+                    "Remove it from the data-sources of one of them.");
+        }
     }
 
     private void checkName(String name) {
@@ -89,6 +104,11 @@ final class ServiceConfigs {
 
     Hosts hosts() {
         return hosts;
+    }
+
+    /** Returns the service of each listed bean name. */
+    Map<String, String> dataSources() {
+        return dataSources;
     }
 
     boolean isConfigured(String name) {

@@ -42,8 +42,8 @@ record Setting<T>(String key, Function<Settings, @Nullable T> read, BiConsumer<C
                     CircuitBreakerConfig.Builder::maxConcurrentCalls),
             new Setting<>("max-keys", Settings::maxKeys, CircuitBreakerConfig.Builder::maxKeys),
             new Setting<>("mode", Settings::mode, CircuitBreakerConfig.Builder::mode),
-            // Core knows no hosts: ServiceConfigs reads them.
             new Setting<>("hosts", Settings::hosts, (to, hosts) -> {}),
+            new Setting<>("data-sources", Settings::dataSources, (to, beans) -> {}),
             new Setting<>(
                     "ignore-exceptions",
                     Settings::ignoreExceptions,
@@ -52,6 +52,9 @@ record Setting<T>(String key, Function<Settings, @Nullable T> read, BiConsumer<C
                     "record-exceptions",
                     Settings::recordExceptions,
                     (to, types) -> to.recordExceptions(exceptions(types))));
+
+    /** They say which calls are a service's, so they have no default, and core does not know them. */
+    static final List<String> FOR_SERVICES = List.of("hosts", "data-sources");
 
     boolean isIn(Settings settings) {
         return read.apply(settings) != null;

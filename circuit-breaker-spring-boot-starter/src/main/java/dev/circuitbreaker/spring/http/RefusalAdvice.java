@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.http;
 
+import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.AnnotatedElementUtils;
@@ -13,7 +14,7 @@ import org.springframework.web.bind.annotation.RestControllerAdvice;
 import org.springframework.web.server.ResponseStatusException;
 
 /**
- * Internal. Answers a refusal that escapes a controller with a 503, in MVC and WebFlux. It has the lowest precedence
+ * Internal. Answers a refusal that escapes a controller with a 503, and a timeout with a 504, in MVC and WebFlux. It has the lowest precedence
  * and is registered after the application's own advice, which therefore wins a tie.
  */
 @RestControllerAdvice
@@ -21,12 +22,22 @@ import org.springframework.web.server.ResponseStatusException;
 public class RefusalAdvice {
     @ExceptionHandler(CircuitBreakerException.class)
     ResponseEntity<ProblemDetail> unavailable(Exception thrown, CircuitBreakerException refusal) throws Exception {
-        // Spring matches causes too, and the application may have wrapped the refusal to choose a status.
+        return answer(thrown, Statuses.unavailable(refusal));
+    }
+
+    @ExceptionHandler(CallTimeoutException.class)
+    ResponseEntity<ProblemDetail> timedOut(Exception thrown) throws Exception {
+        return answer(thrown, Statuses.timedOut());
+    }
+
+    private static ResponseEntity<ProblemDetail> answer(Exception thrown, ResponseStatusException answer)
+            throws Exception {
+        // Spring matches causes too, and the application may have wrapped ours to choose a status.
         if (thrown instanceof ErrorResponse
                 || AnnotatedElementUtils.hasAnnotation(thrown.getClass(), ResponseStatus.class)) {
             throw thrown;
         }
-        ResponseStatusException answer = Statuses.unavailable(refusal);
+
         return ResponseEntity.status(answer.getStatusCode())
                 .headers(answer.getHeaders())
                 .body(answer.getBody());

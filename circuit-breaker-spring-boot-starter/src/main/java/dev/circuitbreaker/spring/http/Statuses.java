@@ -36,6 +36,12 @@ public final class Statuses {
         };
     }
 
+    /** Returns the 504 for a call that timed out. */
+    public static ResponseStatusException timedOut() {
+        return new ResponseStatusException(
+                HttpStatus.GATEWAY_TIMEOUT, "A service that this request needs took too long.");
+    }
+
     static Outcome of(int status, Supplier<@Nullable String> retryAfter) {
         if (status == 429 || status == 503) {
             return Outcome.failure(parse(retryAfter.get()));
