@@ -48,7 +48,7 @@ public class Calls extends Measured {
 
     @State(Scope.Benchmark)
     public static class Ours {
-        @Param({"default", "classified", "count", "time", "slow", "adaptive", "limited"})
+        @Param({"default", "classified", "count", "time", "slow", "adaptive", "limited", "timed"})
         public String rule;
 
         CircuitBreaker breaker;
@@ -71,7 +71,8 @@ public class Calls extends Measured {
                         case "slow" ->
                             config.slowCallThreshold(Duration.ofSeconds(5)).build();
                         case "limited" -> config.maxConcurrentCalls(25).build();
-                        case "adaptive" -> CircuitBreakerConfig.adaptive();
+                        case "timed" -> config.callTimeout(Duration.ofSeconds(2)).build();
+case "adaptive" -> CircuitBreakerConfig.adaptive();
                         default -> config.build();
                     });
             breaker = factory.build().create("shop");
