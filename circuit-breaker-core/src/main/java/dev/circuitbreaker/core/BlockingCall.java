@@ -15,8 +15,9 @@ final class BlockingCall {
 
     /** Throws whatever the operation or its fallback throws, which the callers' signatures declare. */
     static <C, T extends @Nullable Object> T run(
-            StateMachine machine, CircuitBreaker.Call<T, ?> operation, CallHandler<C, T> handler, C context) {
+            CircuitBreaker breaker, CircuitBreaker.Call<T, ?> operation, CallHandler<C, T> handler, C context) {
         requireNonNull(operation, "operation");
+        StateMachine machine = breaker.machine();
         long start = Clock.UNREAD;
         Admission admission = machine.fastPath();
         if (admission == null) {
@@ -24,11 +25,11 @@ final class BlockingCall {
             admission = machine.admit(start);
             if (admission instanceof Refusal refusal) {
                 return fallBack(
-                        machine, Permit.exception(machine, refusal), CallHandler.Cause.REFUSED, handler, context);
+                        breaker, Permit.exception(machine, refusal), CallHandler.Cause.REFUSED, handler, context);
             }
             start = admission.begin(start);
             if (machine.timeoutNanos() != 0) {
-                return runInTime(machine, new Permit(machine, admission, start), operation, handler, context);
+                return runInTime(breaker, new Permit(machine, admission, start), operation, handler, context);
             }
         }
         T result;
@@ -36,17 +37,18 @@ final class BlockingCall {
             result = admission.holdsSlot() ? Permit.sharingSlot(admission, operation) : operation.call();
         } catch (Throwable thrown) {
             Permit permit = new Permit(machine, admission, start);
-            return fallBack(machine, thrown, permit.threw(thrown, handler, context), handler, context);
+            return fallBack(breaker, thrown, permit.threw(thrown, handler, context), handler, context);
         }
         Object evidence = Permit.evidence(handler, context, result);
         Outcome outcome = evidence == result ? machine.classify(result) : Permit.outcomeOf(machine, evidence);
         machine.end(admission, start, outcome, evidence);
+        handler.judged(context, outcome);
         return result;
     }
 
     /** The timer may report this call first, which takes a permit. */
     private static <C, T extends @Nullable Object> T runInTime(
-            StateMachine machine,
+            CircuitBreaker breaker,
             Permit permit,
             CircuitBreaker.Call<T, ?> operation,
             CallHandler<C, T> handler,
@@ -55,21 +57,26 @@ final class BlockingCall {
         try {
             result = permit.callInTime(operation);
         } catch (Throwable thrown) {
-            return fallBack(machine, thrown, permit.threw(thrown, handler, context), handler, context);
+            return fallBack(breaker, thrown, permit.threw(thrown, handler, context), handler, context);
         }
         permit.returned(result, handler, context);
+        if (permit.hasTimedOut()) {
+            breaker.showNoResult(
+                    null, permit.timeout(breaker.machine().timeoutNanos(), null), CallHandler.Cause.TIMED_OUT, false);
+        }
         return result;
     }
 
     private static <C, T extends @Nullable Object> T fallBack(
-            StateMachine machine, Throwable thrown, CallHandler.Cause cause, CallHandler<C, T> handler, C context) {
+            CircuitBreaker breaker, Throwable thrown, CallHandler.Cause cause, CallHandler<C, T> handler, C context) {
         CircuitBreaker.Call<? extends T, ?> fallback = handler.fallbackFor(context, thrown, cause);
+        breaker.showNoResult(null, thrown, cause, fallback != null);
         if (fallback == null) {
             throw rethrow(thrown);
         }
         try {
             T answer = fallback.call();
-            machine.group.totals.fallbacks.increment();
+            breaker.recordFallback();
             return answer;
         } catch (Throwable fresh) {
             Causes.attach(fresh, thrown);

@@ -16,10 +16,21 @@ public interface CallHandler<C, R extends @Nullable Object> {
     enum Cause {
         /** This breaker refused, so the call was not made. */
         REFUSED,
-        /** The call threw something that counted as a failure, or the refusal of a breaker further in. */
+        /** This breaker's call timeout ended the call, as a failure. */
+        TIMED_OUT,
+        /** The call threw something that counted as a failure. */
         FAILED,
-        /** The call threw something else. */
-        OTHER
+        /** The call threw the refusal of a breaker further in, which is ignored. */
+        REFUSED_INSIDE,
+        /** The call threw something else that is ignored. */
+        IGNORED,
+        /** The call threw something that counted as a success. */
+        ANSWERED;
+
+        /** {@return whether a fallback that takes any exception should answer} */
+        public boolean needsFallback() {
+            return this != IGNORED && this != ANSWERED;
+        }
     }
 
     /**
@@ -44,4 +55,12 @@ public interface CallHandler<C, R extends @Nullable Object> {
     default @Nullable Object evidence(C context, @Nullable Object ending) {
         return ending;
     }
+
+    /**
+     * Hears how the value of a call was judged.
+     *
+     * @param context the call's context
+     * @param outcome how the value counts
+     */
+    default void judged(C context, Outcome outcome) {}
 }

@@ -50,14 +50,18 @@ public final class CircuitBreaker {
     /** A wait that has changed by less is not worth a write to shared memory. */
     private static final long SAME_WAIT_NANOS = 1_000_000;
 
-    private final StateMachine machine;
+    /** Only {@link #becomeLike} replaces these two. */
+    private volatile StateMachine machine;
+
+    volatile Reporter reporter;
     /** Made on first use, since most names have none. */
     private volatile @Nullable Keys<CircuitBreaker> keys;
     /** The latest answer for which {@link #tryAcquire} gave null. */
     private volatile @Nullable Refusal lastRefusal;
 
-    CircuitBreaker(StateMachine machine) {
+    CircuitBreaker(StateMachine machine, Reporter reporter) {
         this.machine = machine;
+        this.reporter = reporter;
     }
 
     /**
@@ -126,7 +130,7 @@ public final class CircuitBreaker {
      * @throws CircuitBreakerException if the breaker refuses the call
      */
     public <T extends @Nullable Object, X extends Throwable> T execute(Call<T, X> operation) throws X {
-        return BlockingCall.run(machine, operation, Fallbacks.none(), this);
+        return BlockingCall.run(this, operation, Fallbacks.none(), this);
     }
 
     /**
@@ -141,7 +145,7 @@ public final class CircuitBreaker {
      */
     public <T extends @Nullable Object, X extends Throwable, Y extends Throwable> T execute(
             Call<T, X> operation, Call<T, Y> fallback) throws X, Y {
-        return BlockingCall.run(machine, operation, Fallbacks.forRefusals(), requireNonNull(fallback, "fallback"));
+        return BlockingCall.run(this, operation, Fallbacks.forRefusals(), requireNonNull(fallback, "fallback"));
     }
 
     /**
@@ -158,7 +162,7 @@ public final class CircuitBreaker {
      */
     public <T extends @Nullable Object, X extends Throwable, Y extends Throwable> T execute(
             Call<T, X> operation, Fallback<T, Y> fallback) throws X, Y {
-        return BlockingCall.run(machine, operation, Fallbacks.forFailures(), requireNonNull(fallback, "fallback"));
+        return BlockingCall.run(this, operation, Fallbacks.forFailures(), requireNonNull(fallback, "fallback"));
     }
 
     /**
@@ -172,7 +176,7 @@ public final class CircuitBreaker {
      */
     public <C, T extends @Nullable Object, X extends Throwable> T execute(
             Call<T, X> operation, CallHandler<C, T> handler, C context) throws X {
-        return BlockingCall.run(machine, operation, handler, context);
+        return BlockingCall.run(this, operation, handler, context);
     }
 
     /**
@@ -271,7 +275,7 @@ public final class CircuitBreaker {
      */
     public <C, T extends @Nullable Object> CompletableFuture<T> executeAsync(
             Call<? extends CompletionStage<T>, ?> operation, CallHandler<C, CompletionStage<T>> handler, C context) {
-        return new FutureCall<>(machine, handler, context).start(operation);
+        return new FutureCall<>(this, handler, context).start(operation);
     }
 
     /**
@@ -323,6 +327,19 @@ public final class CircuitBreaker {
         machine.announce();
         boolean stillTrue = now != null && (last == null || now.kind == last.kind);
         return Permit.exception(machine, requireNonNullElse(stillTrue ? now : last, Refusal.PROBING));
+    }
+
+    /**
+     * Shows a call that had no result to the {@link CallObserver} and, if a fallback answers it, in the log. This changes
+     * no count. Intended for integrations that run calls themselves, with a {@link Permit}.
+     *
+     * @param trace the call's trace, or null for that of the current thread
+     * @param thrown the refusal, the timeout, or what the call threw
+     * @param cause how that counted
+     * @param fallback whether a fallback is answering
+     */
+    public void showNoResult(@Nullable Object trace, Throwable thrown, CallHandler.Cause cause, boolean fallback) {
+        reporter.report(machine, trace != null ? trace : reporter.currentTrace(), thrown, cause, fallback);
     }
 
     /** Counts a call that a fallback answered. Intended for integrations that run fallbacks themselves. */
@@ -393,6 +410,14 @@ public final class CircuitBreaker {
         return "CircuitBreaker[" + getName() + "]";
     }
 
+    /** Forgets everything, while those who hold this object go on using it. */
+    void becomeLike(CircuitBreaker fresh) {
+        machine = fresh.machine;
+        reporter = fresh.reporter;
+        keys = null;
+        lastRefusal = null;
+    }
+
     StateMachine machine() {
         return machine;
     }
@@ -403,7 +428,7 @@ public final class CircuitBreaker {
             return existing;
         }
         synchronized (machine.group) {
-            keys = requireNonNullElseGet(keys, () -> new Keys<>(machine, CircuitBreaker::new));
+            keys = requireNonNullElseGet(keys, () -> new Keys<>(machine, keyed -> new CircuitBreaker(keyed, reporter)));
             return keys;
         }
     }

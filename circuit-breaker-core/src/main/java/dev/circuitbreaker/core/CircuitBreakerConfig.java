@@ -125,6 +125,11 @@ public final class CircuitBreakerConfig {
         return values.halfOpenMaxAttempts;
     }
 
+    /** {@return the percentage of failed probes that opens the breaker again, or empty if one is enough} */
+    public Optional<Double> halfOpenFailureRate() {
+        return Optional.ofNullable(values.halfOpenFailureRate);
+    }
+
     /** {@return the exceptions that are neither success nor failure} */
     public List<Class<? extends Throwable>> ignoreExceptions() {
         return values.ignoreExceptions;
@@ -224,6 +229,7 @@ public final class CircuitBreakerConfig {
             map.put("success-threshold", successThreshold());
             map.put("open-timeout", Text.exactly(openTimeout()));
             map.put("half-open-max-attempts", halfOpenMaxAttempts());
+            halfOpenFailureRate().ifPresent(percent -> map.put("half-open-failure-rate", percent));
         }
         maxOpenTimeout().ifPresent(cap -> map.put("max-open-timeout", Text.exactly(cap)));
         slowCallThreshold().ifPresent(threshold -> map.put("slow-call-threshold", Text.exactly(threshold)));
@@ -284,6 +290,7 @@ public final class CircuitBreakerConfig {
         private List<Class<? extends Throwable>> ignoreExceptions = List.of();
         private List<Class<? extends Throwable>> recordExceptions = List.of();
         private @Nullable Double failureRateThreshold;
+        private @Nullable Double halfOpenFailureRate;
         private boolean adaptive;
         /** The last fixed number set since the adaptive rule was chosen. */
         private @Nullable String fixedNumber;
@@ -311,6 +318,7 @@ public final class CircuitBreakerConfig {
             ignoreExceptions = other.ignoreExceptions;
             recordExceptions = other.recordExceptions;
             failureRateThreshold = other.failureRateThreshold;
+            halfOpenFailureRate = other.halfOpenFailureRate;
             adaptive = other.adaptive;
             windowCalls = other.windowCalls;
             windowDuration = other.windowDuration;
@@ -374,6 +382,25 @@ public final class CircuitBreakerConfig {
         public Builder halfOpenMaxAttempts(int probes) {
             halfOpenMaxAttempts = Checks.atLeastOne("half-open-max-attempts", probes);
             fixedNumber = "half-open-max-attempts";
+            return this;
+        }
+
+        /**
+         * Lets some probes fail, for a service that always has some errors. A failed probe opens the breaker again only
+         * when the failures reach this share of themselves plus the success threshold. At 50, with a success threshold of
+         * 5, five successes close the breaker unless five failures come first.
+         *
+         * @param percent above 0 and below 100; by default one failure is enough
+         * @return this builder
+         */
+        public Builder halfOpenFailureRate(double percent) {
+            Checks.require(
+                    percent > 0 && percent < 100,
+                    "half-open-failure-rate",
+                    "a percentage above 0 and below 100",
+                    percent);
+            halfOpenFailureRate = percent;
+            fixedNumber = "half-open-failure-rate";
             return this;
         }
 

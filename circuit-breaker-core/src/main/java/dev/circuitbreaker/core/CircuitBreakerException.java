@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.circuitbreaker.core.util.Text;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +35,15 @@ public final class CircuitBreakerException extends RuntimeException {
 
     private final CircuitState state;
     private final long waitNanos;
+
+    /**
+     * Creates the refusal of an open breaker, for a test of a fallback or an exception handler.
+     *
+     * @param name the name of the breaker
+     */
+    public CircuitBreakerException(String name) {
+        this(Objects.requireNonNull(name, "name"), null, Kind.OPEN, CircuitState.OPEN, 0);
+    }
 
     CircuitBreakerException(String serviceName, @Nullable String key, Kind kind, CircuitState state, long waitNanos) {
         super(null, null, true, false);

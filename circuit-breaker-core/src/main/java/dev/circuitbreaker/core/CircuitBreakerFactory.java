@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Creates circuit breakers, each with the settings for its name.
@@ -32,12 +33,14 @@ public final class CircuitBreakerFactory {
     private final Ticker ticker;
     private final OutcomeClassifier classifier;
     private final List<CircuitBreakerListener> listeners;
+    private final @Nullable CallObserver observer;
 
     private CircuitBreakerFactory(Builder builder) {
         defaults = builder.defaults;
         services = Map.copyOf(builder.services);
         ticker = builder.ticker;
         classifier = builder.classifier;
+        observer = builder.observer;
         listeners = List.copyOf(builder.listeners);
     }
 
@@ -58,7 +61,8 @@ public final class CircuitBreakerFactory {
         CircuitBreakerConfig config = own != null ? own : defaults.apply(name);
         Timer timer = ticker instanceof ManualTicker manual ? manual.timer : Timer.system();
         return new CircuitBreaker(
-                new StateMachine(new BreakerGroup(name, config, ticker, timer, classifier, listeners)));
+                new StateMachine(new BreakerGroup(name, config, ticker, timer, classifier, listeners)),
+                new Reporter(observer));
     }
 
     /** A builder of {@link CircuitBreakerFactory}. */
@@ -68,6 +72,7 @@ public final class CircuitBreakerFactory {
         private Function<String, CircuitBreakerConfig> defaults = name -> CircuitBreakerConfig.defaults();
         private Ticker ticker = System::nanoTime;
         private OutcomeClassifier classifier = Classification.PLAIN;
+        private @Nullable CallObserver observer;
 
         private Builder() {}
 
@@ -136,6 +141,17 @@ public final class CircuitBreakerFactory {
          */
         public Builder listener(CircuitBreakerListener listener) {
             listeners.add(requireNonNull(listener, "listener"));
+            return this;
+        }
+
+        /**
+         * Sets what marks the traces of calls that are refused, time out or go to a fallback.
+         *
+         * @param observer the observer; there is none by default
+         * @return this builder
+         */
+        public Builder observer(CallObserver observer) {
+            this.observer = requireNonNull(observer, "observer");
             return this;
         }
 

@@ -143,6 +143,15 @@ public final class CircuitBreakerRegistry {
     }
 
     /**
+     * Makes each breaker as new, for use between tests. It gets its settings from the factory again, and keeps no state,
+     * hold, key, history, count or learned traffic. References to the breakers of names stay valid. No listener hears of
+     * it, and calls that are still running count nowhere.
+     */
+    public void renewAll() {
+        getAll().forEach(breaker -> breaker.becomeLike(factory.create(breaker.getName())));
+    }
+
+    /**
      * Passes every existing and future breaker to a watcher, once each. Keyed breakers are not included.
      *
      * @param watcher called now for existing breakers, and on the creating thread for later ones

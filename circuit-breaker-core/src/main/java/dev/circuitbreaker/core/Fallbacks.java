@@ -19,7 +19,7 @@ final class Fallbacks {
                 @Override
                 public CircuitBreaker.@Nullable Call<?, ?> fallbackFor(
                         CircuitBreaker.Fallback<?, ?> fallback, Throwable thrown, Cause cause) {
-                    return cause != Cause.OTHER && thrown instanceof Exception exception
+                    return cause.needsFallback() && thrown instanceof Exception exception
                             ? () -> fallback.call(exception)
                             : null;
                 }

@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A call whose outcome arrives in a {@link CompletionStage}, as the future that its caller holds. */
 final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<T> {
-    private final StateMachine machine;
+    private final CircuitBreaker breaker;
+    private final @Nullable Object trace;
     private final CallHandler<C, CompletionStage<T>> handler;
     private final C context;
     private volatile @Nullable Permit permit;
@@ -29,14 +30,16 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
     /** Raised before the future ends, so that no fallback starts for a caller who has left. */
     private volatile boolean abandoned;
 
-    FutureCall(StateMachine machine, CallHandler<C, CompletionStage<T>> handler, C context) {
-        this.machine = machine;
+    FutureCall(CircuitBreaker breaker, CallHandler<C, CompletionStage<T>> handler, C context) {
+        this.breaker = breaker;
+        this.trace = breaker.reporter.currentTrace();
         this.handler = handler;
         this.context = context;
     }
 
     CompletableFuture<T> start(CircuitBreaker.Call<? extends CompletionStage<T>, ?> operation) {
         requireNonNull(operation, "operation");
+        StateMachine machine = breaker.machine();
         long start = machine.arrive();
         Admission admission = machine.admit(start);
         if (admission instanceof Refusal refusal) {
@@ -48,7 +51,7 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
         granted.onTimeout(timeout -> {
             if (decided.compareAndSet(false, true)) {
                 cancel(source);
-                fallBack(timeout, CallHandler.Cause.FAILED);
+                fallBack(timeout, CallHandler.Cause.TIMED_OUT);
             }
         });
         source = follow(
@@ -115,6 +118,7 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
             return;
         }
         var fallback = isDone() ? null : handler.fallbackFor(context, thrown, cause);
+        breaker.reporter.report(breaker.machine(), trace, thrown, cause, fallback != null);
         if (fallback == null) {
             super.completeExceptionally(thrown);
             return;
@@ -122,7 +126,7 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
         fallbackSource = follow(
                 fallback,
                 value -> {
-                    machine.group.totals.fallbacks.increment();
+                    breaker.recordFallback();
                     complete(value);
                 },
                 fresh -> {
@@ -143,7 +147,7 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
         try {
             CompletionStage<T> stage = requireNonNull(
                     starter.call(),
-                    () -> Log.subject(machine.group.name, null) + " was given null in place of a CompletionStage");
+                    () -> Log.subject(breaker.getName(), null) + " was given null in place of a CompletionStage");
 
             stage.whenComplete((value, thrown) -> {
                 if (thrown == null) {

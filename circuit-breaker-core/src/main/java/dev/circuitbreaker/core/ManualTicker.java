@@ -7,7 +7,7 @@ import java.time.Duration;
 
 /**
  * A {@link Ticker} for tests, which moves only when it is told to. It drives call timeouts too, so a breaker that has it
- * starts no thread.
+ * starts no thread. Its waits are not shortened at random, so a test gives the same result each time.
  *
  * <pre>{@code
  * ManualTicker ticker = new ManualTicker();

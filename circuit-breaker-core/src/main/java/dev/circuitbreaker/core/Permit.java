@@ -89,7 +89,7 @@ public final class Permit {
      * @return whether a catch-all fallback should answer: true for a failure and for another breaker's refusal
      */
     public boolean threw(Throwable thrown) {
-        return threw(thrown, Fallbacks.none(), this) == CallHandler.Cause.FAILED;
+        return threw(thrown, Fallbacks.none(), this).needsFallback();
     }
 
     /**
@@ -102,7 +102,9 @@ public final class Permit {
      */
     public <C> void returned(@Nullable Object result, CallHandler<C, ?> handler, C context) {
         Object evidence = evidence(handler, context, result);
-        report(evidence == result ? machine.classify(result) : outcomeOf(machine, evidence), evidence);
+        Outcome outcome = evidence == result ? machine.classify(result) : outcomeOf(machine, evidence);
+        report(outcome, evidence);
+        handler.judged(context, timedOut ? Outcome.FAILURE : outcome);
     }
 
     /**
@@ -118,11 +120,16 @@ public final class Permit {
         Object evidence = evidence(handler, context, thrown);
         Outcome outcome = outcomeOf(machine, evidence);
         report(outcome, evidence instanceof Outcome ? thrown : evidence);
-        return outcome.isFailure()
-                        || Classification.isRefusal(thrown)
-                        || (timedOut && thrown instanceof CallTimeoutException)
-                ? CallHandler.Cause.FAILED
-                : CallHandler.Cause.OTHER;
+        if (timedOut && thrown instanceof CallTimeoutException) {
+            return CallHandler.Cause.TIMED_OUT;
+        }
+        if (outcome.isFailure()) {
+            return CallHandler.Cause.FAILED;
+        }
+        if (Classification.isRefusal(thrown)) {
+            return CallHandler.Cause.REFUSED_INSIDE;
+        }
+        return outcome == Outcome.IGNORED ? CallHandler.Cause.IGNORED : CallHandler.Cause.ANSWERED;
     }
 
     /**
@@ -254,7 +261,7 @@ public final class Permit {
         return timedOut;
     }
 
-    private CallTimeoutException timeout(long limit, @Nullable Throwable cause) {
+    CallTimeoutException timeout(long limit, @Nullable Throwable cause) {
         return new CallTimeoutException(machine.group.name, Duration.ofNanos(limit), cause);
     }
 

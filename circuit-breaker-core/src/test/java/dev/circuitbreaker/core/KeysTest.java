@@ -35,7 +35,7 @@ class KeysTest extends Fixture {
         try (var log = new CapturedLog()) {
             open(key("a\n<b>"));
             assertThat(log.lines)
-                    .containsExactly("FINE Circuit breaker 'shop' key 'a <b>' CLOSED -> OPEN: 5 failures in a row");
+                    .containsExactly("WARNING Circuit breaker 'shop' key 'a <b>' CLOSED -> OPEN: 5 failures in a row");
         }
         succeed(key("b"), 1);
         assertThat(key(null)).isSameAs(registry.get("shop"));

@@ -104,6 +104,7 @@ class ArchitectureTest {
                 .notDependOnEachOther()
                 .ignoreDependency(resideInAPackage("..autoconfigure"), alwaysTrue())
                 .ignoreDependency(alwaysTrue(), resideInAPackage("..setup").or(resideInAPackage("..reactive")))
+                .ignoreDependency(resideInAPackage("..aop"), simpleName("ObservedCall"))
                 .ignoreDependency(resideInAPackage("..cloud"), simpleName("Statuses"))
                 .ignoreDependency(resideInAPackage("..fleet"), belongToAnyOf(Fleet.class))
                 .check(PRODUCT);

@@ -5,7 +5,6 @@ import dev.circuitbreaker.core.util.Clock;
 import dev.circuitbreaker.core.util.Text;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /** Recovers by the numbers in the settings. */
@@ -14,22 +13,27 @@ final class FixedRecovery implements RecoveryRule {
     private static final double JITTER = 0.2;
 
     private final CircuitBreakerConfig config;
+    private final Clock clock;
     private boolean hasWaited;
     private double growth = 1;
     private int successes;
+    private int failures;
 
-    FixedRecovery(CircuitBreakerConfig config, @Nullable FixedRecovery earlier) {
+    FixedRecovery(CircuitBreakerConfig config, Clock clock, @Nullable FixedRecovery earlier) {
+        this.clock = clock;
         this.config = config;
         if (earlier != null) {
             hasWaited = earlier.hasWaited;
             growth = earlier.growth;
             successes = earlier.successes;
+            failures = earlier.failures;
         }
     }
 
     @Override
     public long nextWait(long now) {
         successes = 0;
+        failures = 0;
         long wait = Clock.nanos(config.openTimeout());
         Optional<Duration> cap = config.maxOpenTimeout();
         if (cap.isEmpty() || !hasWaited) {
@@ -37,7 +41,7 @@ final class FixedRecovery implements RecoveryRule {
         }
         growth *= 2;
         double full = Math.min(wait * growth, (double) Clock.nanos(cap.get()));
-        return (long) (full * (1 - ThreadLocalRandom.current().nextDouble(JITTER)));
+        return (long) (full * (1 - clock.jitter(JITTER)));
     }
 
     @Override
@@ -64,7 +68,11 @@ final class FixedRecovery implements RecoveryRule {
     }
 
     @Override
-    public Verdict onFailure(long start, long now) {
-        return Verdict.open("a probe failed");
+    public @Nullable Verdict onFailure(long start, long now) {
+        failures++;
+        double share = 100.0 * failures / ((long) failures + config.successThreshold());
+        return share >= config.halfOpenFailureRate().orElse(0.0)
+                ? Verdict.open(failures == 1 ? "a probe failed" : failures + " probes failed")
+                : null;
     }
 }

@@ -61,7 +61,7 @@ public final class Rules {
                             : new AdaptiveRecovery(stats(), Trouble.UNKNOWN, new Backlog(stats()), now))
                     .under(config);
         }
-        return new FixedRecovery(config, earlier instanceof FixedRecovery same ? same : null);
+        return new FixedRecovery(config, clock, earlier instanceof FixedRecovery same ? same : null);
     }
 
     private TrafficStats stats() {

@@ -24,6 +24,7 @@ public final class BreakerGroup {
     public final Totals totals = new Totals();
     public final Classification classification;
     final List<CircuitBreakerListener> listeners;
+    final TransitionLog log = new TransitionLog();
     volatile Revision revision;
     /** Of the name's own breaker, and written under its lock. */
     volatile List<Transition> history = List.of();
@@ -36,7 +37,7 @@ public final class BreakerGroup {
             OutcomeClassifier classifier,
             List<CircuitBreakerListener> listeners) {
         this.name = name;
-        this.clock = new Clock(ticker);
+        this.clock = new Clock(ticker, timer != Timer.system());
         this.classification = new Classification(name, classifier);
         this.timer = timer;
         this.listeners = listeners;

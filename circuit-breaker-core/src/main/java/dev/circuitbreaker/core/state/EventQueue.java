@@ -4,7 +4,6 @@ import dev.circuitbreaker.core.CircuitBreakerListener;
 import dev.circuitbreaker.core.util.Log;
 import java.lang.System.Logger.Level;
 import java.util.ArrayDeque;
-import java.util.List;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
@@ -20,14 +19,14 @@ public final class EventQueue {
     /** One call causes three transitions at most, so this is its own and a handful more. */
     private static final int MAX_AT_A_TIME = 8;
 
-    private final List<CircuitBreakerListener> listeners;
+    private final BreakerGroup group;
     private final Queue<Transition> waiting = new ArrayDeque<>(1);
     private volatile boolean empty = true;
     private boolean delivering;
     private long dropped;
 
-    EventQueue(List<CircuitBreakerListener> listeners) {
-        this.listeners = listeners;
+    EventQueue(BreakerGroup group) {
+        this.group = group;
     }
 
     synchronized void add(Transition transition) {
@@ -78,11 +77,11 @@ public final class EventQueue {
     }
 
     private void announce(Transition change) {
-        Log.LOG.log(change.level(), change::describe);
+        group.log.log(change, group.clock);
         if (change.from() == change.to()) {
             return;
         }
-        for (CircuitBreakerListener listener : listeners) {
+        for (CircuitBreakerListener listener : group.listeners) {
             try {
                 listener.onStateChange(change);
             } catch (Throwable broken) {

@@ -199,7 +199,7 @@ public abstract class Lifecycle {
         if (key == null) {
             group.history = History.with(transition, group.history);
         }
-        EventQueue queue = requireNonNullElseGet(events, () -> new EventQueue(group.listeners));
+        EventQueue queue = requireNonNullElseGet(events, () -> new EventQueue(group));
         queue.add(transition);
         events = queue;
     }

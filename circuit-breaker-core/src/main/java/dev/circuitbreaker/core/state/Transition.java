@@ -25,8 +25,11 @@ record Transition(
     static Transition between(Phase from, Phase to, BreakerGroup group, @Nullable String key) {
         boolean failedRecovery = from instanceof HalfOpen && to instanceof Open;
         boolean withinOutage = failedRecovery || (from instanceof Open && to instanceof HalfOpen);
-        // There can be thousands of keys, and the adaptive rule probes often.
-        boolean routine = key != null || (withinOutage && group.config().isAdaptive());
+        // The adaptive rule probes often. Of a key, only the start and the end of its own trouble are news.
+        boolean keysOwn =
+                (from instanceof Closed && to instanceof Open) || (to instanceof Closed && from.state != to.state);
+        boolean routine =
+                key != null ? !keysOwn : withinOutage && group.config().isAdaptive();
         Level level = routine ? Level.DEBUG : to.state == CircuitState.OPEN ? Level.WARNING : Level.INFO;
         return new Transition(
                 group.name,

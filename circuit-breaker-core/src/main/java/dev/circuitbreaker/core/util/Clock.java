@@ -2,6 +2,7 @@ package dev.circuitbreaker.core.util;
 
 import dev.circuitbreaker.core.Ticker;
 import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -17,7 +18,14 @@ public final class Clock {
     private final Ticker ticker;
     private final long origin;
 
+    private final boolean repeatable;
+
     public Clock(Ticker ticker) {
+        this(ticker, false);
+    }
+
+    public Clock(Ticker ticker, boolean repeatable) {
+        this.repeatable = repeatable;
         this.ticker = ticker;
         this.origin = ticker.nanos();
     }
@@ -28,6 +36,11 @@ public final class Clock {
 
     public long orNow(long reading) {
         return reading == UNREAD ? now() : reading;
+    }
+
+    /** Returns a random share of a wait, up to {@code most}, or none if time is to be repeatable. */
+    public double jitter(double most) {
+        return repeatable ? 0 : ThreadLocalRandom.current().nextDouble(most);
     }
 
     public static long nanos(Duration duration) {

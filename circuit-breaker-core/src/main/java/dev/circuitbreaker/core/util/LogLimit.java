@@ -2,11 +2,12 @@ package dev.circuitbreaker.core.util;
 
 import java.util.concurrent.TimeUnit;
 
-/** Keeps one kind of message to so many a minute. Thread-safe. */
+/** Keeps one kind of message to so many a minute. Thread-safe, and it takes no lock to say no. */
 public final class LogLimit {
     private static final long MINUTE = TimeUnit.MINUTES.toNanos(1);
 
     private final int perMinute;
+    private volatile long quietUntil;
     private long minuteEndsAt;
     private int left;
 
@@ -15,12 +16,18 @@ public final class LogLimit {
     }
 
     /** Returns whether one more may be logged now. */
-    public synchronized boolean allows(long now) {
+    public boolean allows(long now) {
+        return now >= quietUntil && take(now);
+    }
+
+    private synchronized boolean take(long now) {
         if (now >= minuteEndsAt) {
             minuteEndsAt = now + MINUTE;
             left = perMinute;
         }
-        left = Math.max(-1, left - 1);
-        return left >= 0;
+        if (left <= 1) {
+            quietUntil = minuteEndsAt;
+        }
+        return left-- > 0;
     }
 }

@@ -1,6 +1,10 @@
 package dev.circuitbreaker.spring.actuate;
 
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.CircuitState;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.TreeMap;
 import org.springframework.boot.actuate.autoconfigure.health.ConditionalOnEnabledHealthIndicator;
 import org.springframework.boot.actuate.health.Health;
 import org.springframework.boot.actuate.health.HealthIndicator;
@@ -16,6 +20,20 @@ import org.springframework.context.annotation.Configuration;
  */
 @Configuration(proxyBeanMethods = false)
 class HealthConfiguration {
+    private static Map<String, Object> details(CircuitBreakerRegistry registry) {
+        Map<String, Object> details = new LinkedHashMap<>(registry.getStates());
+        Map<String, Long> keys = new TreeMap<>();
+        for (String name : details.keySet()) {
+            registry.getKeySnapshots(name).values().stream()
+                    .filter(key -> key.state() != CircuitState.CLOSED)
+                    .forEach(key -> keys.merge(name, 1L, Long::sum));
+        }
+        if (!keys.isEmpty()) {
+            details.putIfAbsent("keysNotClosed", keys);
+        }
+        return details;
+    }
+
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(HealthIndicator.class)
     static class OnBoot3 {
@@ -23,7 +41,7 @@ class HealthConfiguration {
         @Conditional(Resilience4j.Absent.class)
         @ConditionalOnEnabledHealthIndicator("circuitbreakers")
         HealthIndicator circuitBreakersHealthContributor(CircuitBreakerRegistry registry) {
-            return () -> Health.up().withDetails(registry.getStates()).build();
+            return () -> Health.up().withDetails(details(registry)).build();
         }
 
         @Bean
@@ -44,7 +62,7 @@ class HealthConfiguration {
         org.springframework.boot.health.contributor.HealthIndicator circuitBreakersHealthContributor(
                 CircuitBreakerRegistry registry) {
             return () -> org.springframework.boot.health.contributor.Health.up()
-                    .withDetails(registry.getStates())
+                    .withDetails(details(registry))
                     .build();
         }
 

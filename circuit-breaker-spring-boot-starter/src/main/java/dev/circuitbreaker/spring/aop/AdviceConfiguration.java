@@ -2,6 +2,7 @@ package dev.circuitbreaker.spring.aop;
 
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.spring.setup.Warnings;
+import io.micrometer.observation.ObservationRegistry;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -25,8 +26,8 @@ public class AdviceConfiguration {
 
     AdviceConfiguration() {}
 
-    /** Internal. Where the advice sits among others. */
-    public record AdviceOrder(int value) {}
+    /** Internal. Where the advice sits among others, and whether each call is an observation. */
+    public record AdviceSettings(int order, boolean observed) {}
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
@@ -37,8 +38,13 @@ public class AdviceConfiguration {
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static ProtectionAdvisor circuitProtectedAdvisor(
-            Declarations declarations, ObjectProvider<CircuitBreakerRegistry> registry, AdviceOrder order) {
-        return new ProtectionAdvisor(declarations, registry::getObject, order.value());
+            Declarations declarations,
+            ObjectProvider<CircuitBreakerRegistry> registry,
+            ObjectProvider<ObservationRegistry> observations,
+            AdviceSettings settings) {
+        ProtectionInterceptor interceptor = new ProtectionInterceptor(
+                declarations, registry::getObject, () -> settings.observed ? observations.getIfAvailable() : null);
+        return new ProtectionAdvisor(declarations, interceptor, settings.order);
     }
 
     @Bean

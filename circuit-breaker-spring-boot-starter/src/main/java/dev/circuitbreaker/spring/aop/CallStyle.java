@@ -1,13 +1,18 @@
 package dev.circuitbreaker.spring.aop;
 
+import dev.circuitbreaker.core.CallHandler;
 import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.spring.setup.Library;
+import dev.circuitbreaker.spring.tracing.ObservedCall;
+import io.micrometer.observation.ObservationRegistry;
 import java.lang.reflect.Method;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Flow;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.KotlinDetector;
@@ -23,8 +28,8 @@ interface CallStyle {
             "org.springframework.web.context.request.async.DeferredResult",
             "org.springframework.web.context.request.async.WebAsyncTask");
 
-    /** Returns the way to call the method, given its fallbacks. */
-    Caller with(Fallbacks fallbacks);
+    /** Returns the way to call the method, given its fallbacks. With a registry, each call is an observation. */
+    Caller with(Fallbacks fallbacks, @Nullable ObservationRegistry observations);
 
     /** Sends one method's calls through a breaker. */
     interface Caller {
@@ -80,9 +85,22 @@ interface CallStyle {
     /** The outcome is what the method returns or throws. */
     record Blocking(boolean isVoid) implements CallStyle {
         @Override
-        public Caller with(Fallbacks fallbacks) {
+        public Caller with(Fallbacks fallbacks, @Nullable ObservationRegistry observations) {
             var handler = fallbacks.<@Nullable Object>handler((answer, fallback) -> answer, isVoid);
-            return (breaker, call) -> breaker.execute(call::proceed, handler, call);
+            if (observations == null) {
+                return (breaker, call) -> breaker.execute(call::proceed, handler, call);
+            }
+            return (breaker, call) -> {
+                var observed = new ObservedCall<>(observations, breaker.getName(), null, handler);
+                try {
+                    return observed.inScope(() -> breaker.execute(call::proceed, observed, call));
+                } catch (Throwable thrown) {
+                    observed.stop(thrown, Outcome.IGNORED);
+                    throw thrown;
+                } finally {
+                    observed.stop(null, Outcome.SUCCESS);
+                }
+            };
         }
     }
 
@@ -90,10 +108,25 @@ interface CallStyle {
     record Staged() implements CallStyle {
         @Override
         @SuppressWarnings("FutureReturnValueIgnored") // It is returned, as an Object.
-        public Caller with(Fallbacks fallbacks) {
+        public Caller with(Fallbacks fallbacks, @Nullable ObservationRegistry observations) {
             var handler = fallbacks.handler((answer, fallback) -> stage(answer, fallback.method()), false);
-            return (breaker, call) ->
-                    breaker.executeAsync(() -> stage(call.proceed(), call.getMethod()), handler, call);
+            if (observations == null) {
+                return (breaker, call) -> start(breaker, call, handler);
+            }
+            return (breaker, call) -> {
+                var observed = new ObservedCall<>(observations, breaker.getName(), null, handler);
+                CompletableFuture<Object> result = observed.inScope(() -> start(breaker, call, observed));
+                result.whenComplete((value, thrown) ->
+                        observed.stop(thrown, thrown instanceof TimeoutException ? Outcome.FAILURE : Outcome.IGNORED));
+                return result;
+            };
+        }
+
+        private static CompletableFuture<Object> start(
+                CircuitBreaker breaker,
+                MethodInvocation call,
+                CallHandler<MethodInvocation, CompletionStage<Object>> handler) {
+            return breaker.executeAsync(() -> stage(call.proceed(), call.getMethod()), handler, call);
         }
 
         @SuppressWarnings("unchecked") // Values are only passed on.

@@ -69,7 +69,7 @@ final class Fallbacks {
                 Throwable seen = unstarted != null ? unstarted : unwrapped(thrown);
                 Fallback fallback = cause == Cause.REFUSED || unstarted != null
                         ? forRefusal
-                        : forThrown(seen, cause == Cause.FAILED);
+                        : forThrown(seen, cause.needsFallback());
                 return fallback == null
                         ? null
                         : () -> adapt.apply(runner.run(fallback, fallback.answering(call, seen)), fallback);

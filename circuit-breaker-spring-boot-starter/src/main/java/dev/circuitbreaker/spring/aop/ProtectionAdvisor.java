@@ -1,8 +1,6 @@
 package dev.circuitbreaker.spring.aop;
 
-import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import java.lang.reflect.Method;
-import java.util.function.Supplier;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
@@ -11,8 +9,8 @@ import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
 final class ProtectionAdvisor extends StaticMethodMatcherPointcutAdvisor {
     private final Declarations declarations;
 
-    ProtectionAdvisor(Declarations declarations, Supplier<CircuitBreakerRegistry> registry, int order) {
-        super(new ProtectionInterceptor(declarations, registry));
+    ProtectionAdvisor(Declarations declarations, ProtectionInterceptor interceptor, int order) {
+        super(interceptor);
         this.declarations = declarations;
         setOrder(order);
         setClassFilter(type -> !declarations.of(type).isEmpty());

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.spring.aop.Declarations.Declaration;
+import io.micrometer.observation.ObservationRegistry;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
@@ -19,11 +20,16 @@ import org.springframework.core.MethodClassKey;
 final class ProtectionInterceptor implements MethodInterceptor {
     private final Declarations declarations;
     private final Supplier<CircuitBreakerRegistry> registry;
+    private final Supplier<@Nullable ObservationRegistry> observations;
     private final Map<MethodClassKey, Plan> plans = new ConcurrentHashMap<>();
     /** Nearly every method is called on one class only, and is found here without building a key. */
     private final Map<Method, Plan> firstPlans = new ConcurrentHashMap<>();
 
-    ProtectionInterceptor(Declarations declarations, Supplier<CircuitBreakerRegistry> registry) {
+    ProtectionInterceptor(
+            Declarations declarations,
+            Supplier<CircuitBreakerRegistry> registry,
+            Supplier<@Nullable ObservationRegistry> observations) {
+        this.observations = observations;
         this.declarations = declarations;
         this.registry = registry;
     }
@@ -80,7 +86,7 @@ final class ProtectionInterceptor implements MethodInterceptor {
                 breakers,
                 breakers.get(layer.name()),
                 layer.key(),
-                declared.style().with(fallbacks),
+                declared.style().with(fallbacks, observations.get()),
                 depth + 1 < declared.layers().size() ? plan(declared, depth + 1, beanClass) : null);
     }
 }

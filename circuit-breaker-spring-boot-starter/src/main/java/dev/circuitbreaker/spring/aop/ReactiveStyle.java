@@ -2,14 +2,22 @@ package dev.circuitbreaker.spring.aop;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.circuitbreaker.core.CallHandler;
 import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.spring.reactive.PublisherCall;
+import dev.circuitbreaker.spring.tracing.ObservedCall;
+import io.micrometer.observation.ObservationRegistry;
 import java.lang.reflect.Method;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.core.ReactiveAdapter;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
@@ -21,7 +29,7 @@ import reactor.core.publisher.Mono;
  */
 record ReactiveStyle(@Nullable ReactiveAdapter adapter, boolean suspends) implements CallStyle {
     @Override
-    public Caller with(Fallbacks fallbacks) {
+    public Caller with(Fallbacks fallbacks, @Nullable ObservationRegistry observations) {
         var handler = fallbacks.handler(
                 (answer, fallback) -> publisher(answer, fallback.method(), fallback.suspends()), false);
         return (breaker, call) -> {
@@ -32,11 +40,52 @@ record ReactiveStyle(@Nullable ReactiveAdapter adapter, boolean suspends) implem
                             : call.proceed(),
                     call.getMethod(),
                     suspends);
-            Publisher<Object> guarded = adapter != null && adapter.isMultiValue()
-                    ? PublisherCall.flux(breaker, proceed, handler, call)
-                    : PublisherCall.mono(breaker, proceed, handler, call);
+            Publisher<Object> guarded = observations == null
+                    ? guard(breaker, proceed, handler, call)
+                    : observe(
+                            observations,
+                            breaker.getName(),
+                            handler,
+                            observed -> guard(breaker, proceed, observed, call));
             return suspends ? guarded : requireNonNull(adapter).fromPublisher(guarded);
         };
+    }
+
+    private boolean isStream() {
+        return adapter != null && adapter.isMultiValue();
+    }
+
+    private Publisher<Object> guard(
+            CircuitBreaker breaker,
+            CircuitBreaker.Call<Publisher<Object>, Throwable> proceed,
+            CallHandler<MethodInvocation, Publisher<Object>> handler,
+            MethodInvocation call) {
+        return isStream()
+                ? PublisherCall.flux(breaker, proceed, handler, call)
+                : PublisherCall.mono(breaker, proceed, handler, call);
+    }
+
+    /** Each subscription is an observation, which ends before its subscriber hears of the end. */
+    private Publisher<Object> observe(
+            ObservationRegistry observations,
+            String name,
+            CallHandler<MethodInvocation, Publisher<Object>> handler,
+            Function<CallHandler<MethodInvocation, Publisher<Object>>, Publisher<Object>> guard) {
+        Flux<Object> each = Flux.deferContextual(context -> {
+            var observed = new ObservedCall<>(
+                    observations, name, context.getOrDefault(PublisherCall.OBSERVATION, null), handler);
+            AtomicBoolean answered = new AtomicBoolean();
+            return Flux.from(guard.apply(observed))
+                    .doOnEach(signal -> {
+                        answered.set(true);
+                        if (!signal.isOnNext() || !isStream()) {
+                            observed.stop(signal.getThrowable(), Outcome.SUCCESS);
+                        }
+                    })
+                    .doOnCancel(() -> observed.stop(null, answered.get() ? Outcome.SUCCESS : Outcome.IGNORED))
+                    .contextWrite(inner -> inner.put(PublisherCall.OBSERVATION, observed.observation()));
+        });
+        return isStream() ? each : Mono.fromDirect(each);
     }
 
     @SuppressWarnings("unchecked") // Values are only passed on.

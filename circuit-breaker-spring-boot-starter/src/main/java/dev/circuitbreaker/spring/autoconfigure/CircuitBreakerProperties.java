@@ -18,6 +18,7 @@ import org.springframework.boot.convert.DurationUnit;
  * @param strict Whether each warning about an annotation, setting or bean stops start-up.
  * @param order Order of the advice among other Spring advice. By default it sits inside method security, and outside transactions and caching.
  * @param httpClients Protection of HTTP clients.
+ * @param observations Spans and timers for annotated calls.
  * @param fleet Sharing of commands and states between instances, over Redis.
  * @param defaults Settings for every breaker.
  * @param services Settings for each breaker, by name. They override the defaults. Write a name with a dot or a colon as "[api.example.com:443]".
@@ -31,6 +32,7 @@ public record CircuitBreakerProperties(
         int order,
 
         @DefaultValue HttpClients httpClients,
+        @DefaultValue Observations observations,
         @DefaultValue Fleet fleet,
         @DefaultValue Settings defaults,
         @DefaultValue Map<String, Settings> services) {
@@ -42,6 +44,13 @@ public record CircuitBreakerProperties(
      * @param enabled Whether every RestClient, RestTemplate and WebClient built from Boot's builders gets a breaker for each host.
      */
     public record HttpClients(@DefaultValue("false") boolean enabled) {}
+
+    /**
+     * Spans and timers for annotated calls.
+     *
+     * @param enabled Whether each annotated call is an observation of its own, and so a span and the timer circuit.breaker.duration.
+     */
+    public record Observations(@DefaultValue("false") boolean enabled) {}
 
     /**
      * Sharing of commands and states between instances.
@@ -70,6 +79,7 @@ public record CircuitBreakerProperties(
      * @param successThreshold Successful probes that close the breaker.
      * @param openTimeout Time the breaker stays open before it probes. A bare number is seconds.
      * @param halfOpenMaxAttempts Probes that may run at once.
+     * @param halfOpenFailureRate Percentage of probes that must fail to open the breaker again, of themselves plus success-threshold. By default one failure is enough.
      * @param ignoreExceptions Exceptions that count as neither success nor failure. Subclasses and causes match too. Wins over record-exceptions.
      * @param recordExceptions If set, only these exceptions are failures, and others are successes. Subclasses and causes match too.
      * @param failureRateThreshold Percentage of the window that must fail to open the breaker. Replaces the rule of failures in a row.
@@ -91,6 +101,7 @@ public record CircuitBreakerProperties(
             @Nullable Integer successThreshold,
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration openTimeout,
             @Nullable Integer halfOpenMaxAttempts,
+            @Nullable Double halfOpenFailureRate,
             @Nullable List<Class<? extends Throwable>> ignoreExceptions,
             @Nullable List<Class<? extends Throwable>> recordExceptions,
             @Nullable Double failureRateThreshold,

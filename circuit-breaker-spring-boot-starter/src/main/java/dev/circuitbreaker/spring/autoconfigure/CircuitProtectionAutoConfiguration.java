@@ -1,7 +1,5 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.circuitbreaker.core.CircuitBreakerFactory;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.Ticker;
@@ -17,6 +15,7 @@ import dev.circuitbreaker.spring.http.RefusalAdvice;
 import dev.circuitbreaker.spring.jdbc.ProtectedDataSources;
 import dev.circuitbreaker.spring.metrics.BreakerMeters;
 import dev.circuitbreaker.spring.setup.Warnings;
+import dev.circuitbreaker.spring.tracing.TraceMarks;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Optional;
 import java.util.Set;
@@ -69,6 +68,7 @@ public class CircuitProtectionAutoConfiguration {
         CircuitBreakerFactory.Builder builder = CircuitBreakerFactory.builder()
                 .defaultsBy(configs::configFor)
                 .classifier(new Classifiers(beans))
+                .observer(new TraceMarks())
                 .listener(beans::publishEvent);
         ticker.ifAvailable(builder::ticker);
         new ListenerBeans(beans).each().forEach(builder::listener);
@@ -114,10 +114,10 @@ public class CircuitProtectionAutoConfiguration {
     static class WithAdvice {
         @Bean
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-        static AdviceConfiguration.AdviceOrder circuitProtectedOrder(Environment environment) {
-            return new AdviceConfiguration.AdviceOrder(requireNonNullElse(
-                    new StrictBinder(environment).find("circuit-breaker.order", Integer.class),
-                    AdviceConfiguration.DEFAULT_ORDER));
+        static AdviceConfiguration.AdviceSettings circuitProtectedAdviceSettings(LiveConfigs configs) {
+            CircuitBreakerProperties bound = configs.properties().bound();
+            return new AdviceConfiguration.AdviceSettings(
+                    bound.order(), bound.observations().enabled());
         }
     }
 

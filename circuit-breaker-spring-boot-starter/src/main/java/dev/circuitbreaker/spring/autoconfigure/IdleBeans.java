@@ -8,6 +8,7 @@ import dev.circuitbreaker.core.OutcomeClassifier;
 import dev.circuitbreaker.core.Ticker;
 import dev.circuitbreaker.spring.CircuitBreakerConfigCustomizer;
 import dev.circuitbreaker.spring.setup.Warnings;
+import io.micrometer.observation.ObservationRegistry;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -49,6 +50,12 @@ record IdleBeans(
                                 "Bean '" + name + "' has no effect: no breaker reads a CircuitBreakerConfig bean.",
                                 "Put the settings under circuit-breaker.services.<name>, or in a CircuitBreakerConfigCustomizer bean."));
         made(CircuitBreaker.class).forEach(this::checkIsRegistered);
+        if (configs.properties().bound().observations().enabled()
+                && beans.getBeanNamesForType(ObservationRegistry.class).length == 0) {
+            warnings.warn(
+                    "circuit-breaker.observations.enabled has no effect: there is no ObservationRegistry bean.",
+                    "Add spring-boot-starter-actuator.");
+        }
     }
 
     @SuppressWarnings("ReferenceEquality")

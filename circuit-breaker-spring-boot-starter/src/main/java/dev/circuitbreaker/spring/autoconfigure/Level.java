@@ -24,7 +24,8 @@ record Level(String path, List<Settings> spellings) {
             "failure-rate-threshold",
             "success-threshold",
             "open-timeout",
-            "half-open-max-attempts");
+            "half-open-max-attempts",
+            "half-open-failure-rate");
 
     /** Returns the inherited settings with this level's on top. */
     CircuitBreakerConfig over(CircuitBreakerConfig inherited) {

@@ -20,6 +20,7 @@ import org.springframework.core.env.ConfigurableEnvironment;
 final class ServiceConfigs {
     private static final String SERVICES = CircuitBreakerProperties.PREFIX + ".services.";
 
+    private final CircuitBreakerProperties properties;
     private final CircuitBreakerConfig defaults;
     private final Map<String, CircuitBreakerConfig> byRelaxedName = new HashMap<>();
     private final Set<String> namesInFiles;
@@ -32,8 +33,7 @@ final class ServiceConfigs {
         StrictBinder binder = new StrictBinder(environment);
         Warnings warnings = binder.warnings();
         Spellings spellings = new Spellings(environment, warnings);
-        CircuitBreakerProperties properties =
-                binder.bind(CircuitBreakerProperties.PREFIX, CircuitBreakerProperties.class);
+        properties = binder.bind(CircuitBreakerProperties.PREFIX, CircuitBreakerProperties.class);
 
         Map<String, Level> levels = new LinkedHashMap<>();
         BiConsumer<String, Settings> collect = (name, settings) -> levels.computeIfAbsent(
@@ -96,6 +96,10 @@ final class ServiceConfigs {
 
     Stream<CircuitBreakerConfig> all() {
         return Stream.concat(Stream.of(defaults), byRelaxedName.values().stream());
+    }
+
+    CircuitBreakerProperties bound() {
+        return properties;
     }
 
     boolean hasSettings() {

@@ -24,6 +24,10 @@ record Setting<T>(String key, Function<Settings, @Nullable T> read, BiConsumer<C
                     Settings::halfOpenMaxAttempts,
                     CircuitBreakerConfig.Builder::halfOpenMaxAttempts),
             new Setting<>(
+                    "half-open-failure-rate",
+                    Settings::halfOpenFailureRate,
+                    CircuitBreakerConfig.Builder::halfOpenFailureRate),
+            new Setting<>(
                     "failure-rate-threshold",
                     Settings::failureRateThreshold,
                     CircuitBreakerConfig.Builder::failureRateThreshold),

@@ -2,6 +2,8 @@ package dev.circuitbreaker.spring.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.circuitbreaker.core.CallHandler;
+import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerException;
@@ -54,15 +56,19 @@ final class ConnectionInterceptor implements MethodInterceptor {
             if (isHealthCheck()) {
                 return call.proceed();
             }
+            breaker.showNoResult(null, refusal, CallHandler.Cause.REFUSED, false);
             throw refusal;
         }
         ASKING.set(breaker);
         try {
             Connection connection = (Connection) requireNonNull(permit.callInTime(call::proceed));
             permit.shareWithThread();
-            return new ProtectedConnection(connection, permit, breaker.getName(), timeout).proxy();
+            return new ProtectedConnection(connection, permit, breaker, timeout).proxy();
         } catch (Throwable thrown) {
             permit.threw(thrown);
+            if (thrown instanceof CallTimeoutException) {
+                breaker.showNoResult(null, thrown, CallHandler.Cause.TIMED_OUT, false);
+            }
             throw thrown;
         } finally {
             ASKING.set(outer);

@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.jdbc;
 
+import dev.circuitbreaker.core.CallHandler;
 import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.Permit;
@@ -29,7 +30,7 @@ final class ProtectedConnection implements InvocationHandler {
 
     private final Connection target;
     private final Permit permit;
-    private final String name;
+    private final CircuitBreaker breaker;
     private final @Nullable Duration timeout;
     private final Connection proxy;
 
@@ -41,10 +42,10 @@ final class ProtectedConnection implements InvocationHandler {
     /** The application has cancelled a statement, which looks like a timeout. */
     private volatile boolean cancelled;
 
-    ProtectedConnection(Connection target, Permit permit, String name, @Nullable Duration timeout) {
+    ProtectedConnection(Connection target, Permit permit, CircuitBreaker breaker, @Nullable Duration timeout) {
         this.target = target;
         this.permit = permit;
-        this.name = name;
+        this.breaker = breaker;
         this.timeout = timeout;
         this.seconds =
                 timeout == null ? 0 : (int) Math.min(timeout.minusNanos(1).toSeconds() + 1, 1_000_000);
@@ -118,7 +119,8 @@ final class ProtectedConnection implements InvocationHandler {
             if (own == seconds || !late || !SqlTrouble.is(failure)) {
                 throw failure;
             }
-            CallTimeoutException ended = new CallTimeoutException(name, timeout, failure);
+            CallTimeoutException ended = new CallTimeoutException(breaker.getName(), timeout, failure);
+            breaker.showNoResult(null, ended, CallHandler.Cause.TIMED_OUT, false);
             trouble = ended;
             throw ended;
         } finally {

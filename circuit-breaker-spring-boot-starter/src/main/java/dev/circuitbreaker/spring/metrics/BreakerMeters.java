@@ -9,11 +9,13 @@ import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
-import java.util.List;
+import java.util.HashMap;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
 
@@ -36,7 +38,7 @@ public final class BreakerMeters implements MeterBinder {
         });
     }
 
-    /** Adds and removes the gauges of limits after a change of settings, without waiting for a scrape. */
+    /** Adds and removes gauges after a change of settings, without waiting for a scrape. */
     public void followSettings() {
         bindings.forEach(Binding::followSettings);
     }
@@ -44,7 +46,7 @@ public final class BreakerMeters implements MeterBinder {
     private final class Binding {
         private final MeterRegistry meters;
         private final CircuitBreaker breaker;
-        private List<Gauge> limitGauges = List.of();
+        private final Map<String, Gauge> optional = new HashMap<>(0);
 
         Binding(MeterRegistry meters, CircuitBreaker breaker) {
             this.meters = meters;
@@ -77,24 +79,39 @@ public final class BreakerMeters implements MeterBinder {
         }
 
         /**
-         * Keeps the gauges of a limit only while the settings allow one, and returns the settings. Nothing announces a
+         * Keeps the gauges of a limit or a rate only while the settings have one, and returns the settings. Nothing announces a
          * {@code reconfigure} in code, so the gauge that reads the settings at each scrape comes through here.
          */
         synchronized CircuitBreakerConfig followSettings() {
             CircuitBreakerConfig config = breaker.getConfig();
-            if (!config.isAdaptive() && config.maxConcurrentCalls().isEmpty()) {
-                limitGauges.forEach(meters::remove);
-                limitGauges = List.of();
-            } else if (limitGauges.isEmpty()) {
-                limitGauges = List.of(
-                        gauge("limit", "Calls that may be in flight", seen -> orNaN(seen.limit())),
-                        gauge("running", "Calls in flight under a limit", seen -> orNaN(seen.running())));
-            }
+            boolean limited = config.isAdaptive() || config.maxConcurrentCalls().isPresent();
+            keep(limited, "limit", "Calls that may be in flight", CircuitBreakerSnapshot::limit);
+            keep(limited, "running", "Calls in flight under a limit", CircuitBreakerSnapshot::running);
+            keep(
+                    config.failureRateThreshold().isPresent(),
+                    "failure.rate",
+                    "Percentage of the window that has failed",
+                    CircuitBreakerSnapshot::failureRate);
             return config;
         }
 
-        private static double orNaN(Optional<Integer> calls) {
-            return calls.map(Integer::doubleValue).orElse(Double.NaN);
+        private void keep(
+                boolean applies,
+                String name,
+                String description,
+                Function<CircuitBreakerSnapshot, Optional<? extends Number>> value) {
+            if (applies) {
+                optional.computeIfAbsent(
+                        name,
+                        unused -> gauge(
+                                name,
+                                description,
+                                seen -> value.apply(seen)
+                                        .map(Number::doubleValue)
+                                        .orElse(Double.NaN)));
+            } else if (optional.containsKey(name)) {
+                meters.remove(optional.remove(name));
+            }
         }
 
         private long keysIn(CircuitState state) {

@@ -7,6 +7,7 @@ import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.Permit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
@@ -20,13 +21,16 @@ import reactor.util.context.Context;
  * demand and cancellation pass through.
  */
 public final class PublisherCall<C, T> implements Publisher<T>, CoreSubscriber<T>, Subscription {
+    /** Where Micrometer keeps the current observation in Reactor's context. */
+    public static final String OBSERVATION = "micrometer.observation";
+
     /** A fallback may throw one shared exception for ever, and its list must not grow with it. */
     private static final int MAX_SUPPRESSED = 16;
 
     private final Definition<C, T> call;
     private final Permit permit;
     private volatile boolean responded;
-    private Cause cause = Cause.OTHER;
+    private Cause cause = Cause.IGNORED;
 
     @SuppressWarnings("NullAway.Init") // Reactive Streams sets each before any signal that needs it.
     private CoreSubscriber<? super T> downstream;
@@ -151,7 +155,13 @@ public final class PublisherCall<C, T> implements Publisher<T>, CoreSubscriber<T
         }
 
         private Publisher<T> fallBack(Throwable thrown, Cause cause) {
+            return Flux.deferContextual(
+                    subscriber -> fallBack(thrown, cause, subscriber.getOrDefault(OBSERVATION, null)));
+        }
+
+        private Publisher<T> fallBack(Throwable thrown, Cause cause, @Nullable Object trace) {
             var fallback = handler.fallbackFor(context, thrown, cause);
+            breaker.showNoResult(trace, thrown, cause, fallback != null);
             if (fallback == null) {
                 return Mono.error(thrown);
             }

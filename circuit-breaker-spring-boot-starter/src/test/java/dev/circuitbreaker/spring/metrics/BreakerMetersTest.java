@@ -53,6 +53,20 @@ class BreakerMetersTest {
         assertThat(scrape()).doesNotContain("circuit.breaker.limit", "circuit.breaker.running");
     }
 
+    @Test
+    void aWindowHasAFailureRate() {
+        CircuitBreaker breaker = breakers.get("late");
+        breaker.reconfigure(CircuitBreakerConfig.builder()
+                .failureRateThreshold(90)
+                .minimumCalls(2)
+                .build());
+        new BreakerMeters(breakers).bindTo(meters);
+        breaker.acquire().success();
+        assertThat(read("failure.rate")).isNaN();
+        breaker.acquire().failure(new IOException());
+        assertThat(read("failure.rate")).isEqualTo(50);
+    }
+
     /** Reads every meter, and returns the names of those that are there afterwards. */
     private List<String> scrape() {
         meters.getMeters().forEach(meter -> meter.measure().forEach(Measurement::getValue));

@@ -17,6 +17,7 @@ public final class OptionalLibraries implements AutoConfigurationImportFilter, E
             "security",
             "redis",
             "nettyreactivemanagement",
+            "tracing",
             "jdbc",
             "jpa",
             "sql");

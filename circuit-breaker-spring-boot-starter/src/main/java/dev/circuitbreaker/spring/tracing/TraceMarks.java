@@ -1,0 +1,52 @@
+package dev.circuitbreaker.spring.tracing;
+
+import dev.circuitbreaker.core.CallHandler;
+import dev.circuitbreaker.core.CallObserver;
+import dev.circuitbreaker.core.CircuitBreakerException;
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationRegistry;
+import org.jspecify.annotations.Nullable;
+
+/** Internal. Marks the current observation with a refusal, a timeout or a fallback. */
+public final class TraceMarks implements CallObserver {
+    /** Micrometer keeps one current observation for a thread, whichever registry is asked. */
+    private final ObservationRegistry anyRegistry = ObservationRegistry.create();
+
+    @Override
+    public @Nullable Object currentTrace() {
+        return anyRegistry.getCurrentObservation();
+    }
+
+    /** An event's name becomes a counter's, so only its text, which a span shows, has the details. */
+    @Override
+    public void mark(Object trace, String name, Throwable thrown, CallHandler.Cause cause, boolean fallback) {
+        if (!(trace instanceof Observation observation) || observation.isNoop()) {
+            return;
+        }
+        String why = thrown instanceof CircuitBreakerException refusal
+                ? refusal.getKind().name()
+                : thrown.getClass().getName();
+        String event = "circuit.breaker."
+                + switch (cause) {
+                    case REFUSED -> "rejected";
+                    case TIMED_OUT -> "timeout";
+                    default -> "fallback";
+                };
+        observation
+                .highCardinalityKeyValue("circuit.breaker.name", name)
+                .highCardinalityKeyValue("circuit.breaker.outcome", outcome(cause))
+                .highCardinalityKeyValue("circuit.breaker.fallback", String.valueOf(fallback))
+                .highCardinalityKeyValue("circuit.breaker.cause", why)
+                .event(Observation.Event.of(event, event + " " + name + ": " + why));
+    }
+
+    /** Returns the tag under which the calls counter has it. */
+    static String outcome(CallHandler.Cause cause) {
+        return switch (cause) {
+            case REFUSED -> "rejected";
+            case TIMED_OUT, FAILED -> "failure";
+            case REFUSED_INSIDE, IGNORED -> "ignored";
+            case ANSWERED -> "success";
+        };
+    }
+}
