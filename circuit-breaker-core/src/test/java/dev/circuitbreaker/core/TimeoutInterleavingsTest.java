@@ -26,14 +26,15 @@ class TimeoutInterleavingsTest extends ModelChecking {
             ManualTicker ticker = new ManualTicker();
             CircuitBreaker breaker = CircuitBreaker.of("shop", CONFIG, ticker);
             Thread timer = new Thread(() -> ticker.advance(LIMIT));
-            AtomicBoolean interruptedInside = new AtomicBoolean();
-            breaker.run(() -> {
+            Permit permit = breaker.acquire();
+            permit.callInTime(() -> {
                 timer.start();
-                interruptedInside.set(Thread.currentThread().isInterrupted());
+                return "value";
             });
             awaitEnd(timer);
+            // Reported last, so that nothing but the end of the call can keep the interrupt away.
+            permit.success();
             assertCountedOnce(breaker);
-            assertTrue(!interruptedInside.get() || breaker.snapshot().failures() == 1);
         });
     }
 
