@@ -268,6 +268,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>com.squareup.okhttp3</groupId>
+      <artifactId>okhttp</artifactId>
+      <version>4.12.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.seleniumhq.selenium</groupId>
       <artifactId>selenium-chrome-driver</artifactId>
       <scope>test</scope>
@@ -409,6 +415,33 @@
             <configuration>
               <includeGroupIds>io.github.resilience4j</includeGroupIds>
               <outputFile>${project.build.directory}/resilience4j.classpath</outputFile>
+            </configuration>
+          </execution>
+          <!-- Boot would prefer Apache's client in every test, so InterruptsTest loads it from here. -->
+          <execution>
+            <id>apache-client</id>
+            <phase>process-test-classes</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.httpcomponents.client5</groupId>
+                  <artifactId>httpclient5</artifactId>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.httpcomponents.core5</groupId>
+                  <artifactId>httpcore5</artifactId>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.httpcomponents.core5</groupId>
+                  <artifactId>httpcore5-h2</artifactId>
+                </artifactItem>
+              </artifactItems>
+              <outputDirectory>${project.build.directory}/apache-client</outputDirectory>
+              <stripVersion>true</stripVersion>
+              <overWriteReleases>true</overWriteReleases>
             </configuration>
           </execution>
         </executions>

@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.cloud;
 
+import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.spring.http.Statuses;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -64,6 +65,9 @@ final class GatewayFilters extends SpringCloudCircuitBreakerFilterFactory {
     protected Mono<Void> handleErrorWithoutFallback(Throwable thrown, boolean resumeWithoutError) {
         if (thrown instanceof CircuitBreakerException refusal) {
             return Mono.error(Statuses.unavailable(refusal));
+        }
+        if (thrown instanceof CallTimeoutException) {
+            return Mono.error(Statuses.timedOut());
         }
         return resumeWithoutError ? Mono.empty() : Mono.error(thrown);
     }

@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.cloud;
 
+import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.spring.http.Statuses;
 import java.util.function.Function;
@@ -37,15 +38,21 @@ final class GatewayMvc implements BlockingFactory.Adapter {
         try {
             return fallback.apply(thrown);
         } catch (ResponseStatusException gateways) {
-            throw thrown instanceof CircuitBreakerException refusal ? Statuses.unavailable(refusal) : gateways;
+            throw statusOf(thrown, gateways);
         } catch (NoClassDefFoundError missing) {
             // On its way to that 500, Gateway 5 tests for Resilience4j's refusal, whether or not the library is there.
             if (!String.valueOf(missing.getMessage()).contains("resilience4j")) {
                 throw missing;
             }
-            throw thrown instanceof CircuitBreakerException refusal
-                    ? Statuses.unavailable(refusal)
-                    : new ResponseStatusException(HttpStatus.INTERNAL_SERVER_ERROR, thrown.getMessage(), thrown);
+            throw statusOf(
+                    thrown, new ResponseStatusException(HttpStatus.INTERNAL_SERVER_ERROR, thrown.getMessage(), thrown));
         }
+    }
+
+    private static ResponseStatusException statusOf(Throwable thrown, ResponseStatusException otherwise) {
+        if (thrown instanceof CircuitBreakerException refusal) {
+            return Statuses.unavailable(refusal);
+        }
+        return thrown instanceof CallTimeoutException ? Statuses.timedOut() : otherwise;
     }
 }

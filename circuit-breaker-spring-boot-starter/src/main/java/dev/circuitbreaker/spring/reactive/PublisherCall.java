@@ -6,6 +6,7 @@ import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.Permit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
@@ -23,9 +24,13 @@ public final class PublisherCall<C, T> implements Publisher<T>, CoreSubscriber<T
     /** A fallback may throw one shared exception for ever, and its list must not grow with it. */
     private static final int MAX_SUPPRESSED = 16;
 
+    /** Where Reactor looks in a context before it logs an error that has no subscriber. Its constant is not public. */
+    private static final String ON_ERROR_DROPPED = "reactor.onErrorDropped.local";
+
     private final Definition<C, T> call;
     private final Permit permit;
     private volatile boolean responded;
+    private volatile boolean timedOut;
     private Cause cause = Cause.OTHER;
 
     @SuppressWarnings("NullAway.Init") // Reactive Streams sets each before any signal that needs it.
@@ -77,8 +82,21 @@ public final class PublisherCall<C, T> implements Publisher<T>, CoreSubscriber<T
             return call.start(call.operation);
         }
         Sinks.Empty<T> timeout = Sinks.empty();
-        permit.onTimeout(timeout::tryEmitError);
-        return Flux.firstWithSignal(timeout.asMono(), Flux.defer(() -> call.start(call.operation)));
+        permit.onTimeout(late -> {
+            timedOut = true;
+            timeout.tryEmitError(late);
+        });
+        return Flux.firstWithSignal(
+                timeout.asMono(),
+                Flux.defer(() -> call.start(call.operation))
+                        .contextWrite(Context.of(ON_ERROR_DROPPED, (Consumer<Throwable>) this::dropped)));
+    }
+
+    /** A source may fail after its timeout has been reported. In an outage, that would log an error for every call. */
+    private void dropped(Throwable thrown) {
+        if (!timedOut || responded) {
+            reactor.core.publisher.Operators.onErrorDropped(thrown, currentContext());
+        }
     }
 
     @Override

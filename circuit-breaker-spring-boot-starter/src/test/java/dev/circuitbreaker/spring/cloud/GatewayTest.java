@@ -8,6 +8,7 @@ import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.spring.testing.App;
 import dev.circuitbreaker.spring.testing.Backend;
 import dev.circuitbreaker.spring.testing.Contexts;
+import dev.circuitbreaker.spring.testing.Timeouts;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;
@@ -44,7 +45,11 @@ class GatewayTest extends Contexts {
                 route + "filters[0].args.statusCodes=503",
                 "circuit-breaker.services.stock.failure-threshold=2"));
         properties.addAll(List.of(more));
-        return new App(type, mvc ? List.of() : List.of(netty()), properties.toArray(String[]::new));
+        List<Class<?>> beans = new ArrayList<>(mvc ? List.of() : List.of(netty()));
+        if (properties.contains(Timeouts.SETTING)) {
+            beans.add(Timeouts.class);
+        }
+        return new App(type, beans, properties.toArray(String[]::new));
     }
 
     /** Boot would choose Tomcat, which is on the class path too. The class is in another package on each Boot line. */
@@ -79,6 +84,18 @@ class GatewayTest extends Contexts {
                     stock.snapshot().retryAfter().orElseThrow().plusMillis(999).toSeconds();
             assertThat(wait).isLessThan(120);
             assertThat(refused.headers().firstValue("Retry-After")).hasValue(Long.toString(wait));
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"SERVLET", "REACTIVE"})
+    void aTimeoutIsA504(WebApplicationType type) {
+        try (App app = gateway(type, Timeouts.SETTING)) {
+            HttpResponse<String> late =
+                    Timeouts.expire(app, backend, () -> app.get("/stock/hang")).join();
+            assertThat(late.statusCode()).isEqualTo(504);
+            assertThat(app.get("/stock/200").body()).isEqualTo("body 200");
+            assertThat(counts(app.breaker("stock"))).containsExactly(1L, 1L, 0L);
         }
     }
 
