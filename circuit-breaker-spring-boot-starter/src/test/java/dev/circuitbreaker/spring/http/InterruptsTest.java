@@ -93,7 +93,7 @@ class InterruptsTest {
             Statement statement = postgres.start().connect().createStatement();
             start(threads, "JDBC", () -> statement.execute("select pg_sleep(120)"));
             for (var client : clients.entrySet()) {
-                ServerSocket server = new ServerSocket(0, 5, InetAddress.getByName("127.0.0.1"));
+                ServerSocket server = new ServerSocket(0, 5, InetAddress.getLoopbackAddress());
                 servers.add(server);
                 URI uri = URI.create("http://127.0.0.1:" + server.getLocalPort() + "/");
                 start(threads, client.getKey(), () -> client.getValue().get(uri));
