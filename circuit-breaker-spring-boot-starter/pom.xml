@@ -132,6 +132,11 @@
       <version>${grpc.version}</version>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-test</artifactId>
+      <optional>true</optional>
+    </dependency>
     <!-- Only so that the compiler can read the annotations on Actuator's types. -->
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
@@ -472,9 +477,19 @@
         <junit.version>6.1.3</junit.version>
         <resilience4j.starter>resilience4j-spring-boot4</resilience4j.starter>
         <maven.main.skip>true</maven.main.skip>
-        <uncompiled.tests>none</uncompiled.tests>
+        <uncompiled.tests>**/*Boot3Test.java</uncompiled.tests>
       </properties>
       <dependencies>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-webmvc-test</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-webflux-test</artifactId>
+          <scope>test</scope>
+        </dependency>
         <dependency>
           <groupId>org.springframework.boot</groupId>
           <artifactId>spring-boot-restclient</artifactId>

@@ -23,6 +23,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.spi.ToolProvider;
 import java.util.stream.Stream;
@@ -33,6 +34,16 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 class ApiListingTest {
     /** The last release's listing, frozen. A file, and not a git tag, so that a shallow clone has it. */
     private static final Path RELEASED = Path.of("src/test/resources/api-1.0.0.txt");
+
+    private static final File METADATA = new File("target/classes/META-INF/spring-configuration-metadata.json");
+
+    @Test
+    void idesOfferHostsAndDataSourcesForServicesOnly() throws IOException {
+        assertThat(keys())
+                .filteredOn(key -> key.endsWith(".hosts") || key.endsWith(".data-sources"))
+                .containsExactlyInAnyOrder(
+                        "circuit-breaker.services.*.hosts", "circuit-breaker.services.*.data-sources");
+    }
 
     @Test
     void theCommittedListingIsCurrent() throws IOException {
@@ -99,14 +110,19 @@ class ApiListingTest {
 
     /** The keys that IDEs offer. */
     static List<String> keys() throws IOException {
-        File metadata = new File("target/classes/META-INF/spring-configuration-metadata.json");
-        return JsonPath.read(metadata, "$.properties[*].name");
+        return JsonPath.read(METADATA, "$.properties[*].name");
     }
 
-    /** IDEs learn a service's keys from those of the defaults, which have no hosts. */
+    static List<String> defaults() throws IOException {
+        return JsonPath.<List<Map<String, Object>>>read(METADATA, "$.properties[*]").stream()
+                .filter(key -> key.containsKey("defaultValue"))
+                .map(key -> key.get("name") + "=" + key.get("defaultValue"))
+                .toList();
+    }
+
+    /** A service has each key of the defaults, and a few of its own. */
     private static Stream<String> placesOf(String key) {
-        return Stream.of(key, key.replace(".defaults.", ".services.NAME."))
-                .filter(place -> !place.endsWith(".defaults.hosts"));
+        return Stream.of(key, key.replace(".defaults.", ".services.*.")).map(place -> place.replace("*", "NAME"));
     }
 
     private static String section(String title, Stream<String> entries) {
@@ -115,8 +131,8 @@ class ApiListingTest {
 
     private static Stream<Class<?>> types() {
         return ArchitectureTest.PRODUCT.stream()
-                .filter(type ->
-                        Set.of(ArchitectureTest.CORE, ArchitectureTest.STARTER).contains(type.getPackageName()))
+                .filter(type -> Set.of(ArchitectureTest.CORE, ArchitectureTest.STARTER, ArchitectureTest.KIT)
+                        .contains(type.getPackageName()))
                 .<Class<?>>map(JavaClass::reflect)
                 .filter(ApiListingTest::isVisible);
     }
@@ -151,13 +167,17 @@ class ApiListingTest {
         var breakers =
                 new CircuitBreakerRegistry(CircuitBreakerFactory.builder().build());
         breakers.get("NAME").reconfigure(CircuitBreakerConfig.adaptive());
+        breakers.get("RATE")
+                .reconfigure(
+                        CircuitBreakerConfig.builder().failureRateThreshold(50).build());
         var meters = new SimpleMeterRegistry();
         new BreakerMeters(breakers).bindTo(meters);
         return meters.getMeters().stream()
                 .map(Meter::getId)
                 .map(id -> id.getName() + " " + id.getType() + " "
                         + id.getTags().stream()
-                                .map(tag -> tag.getKey() + "=" + tag.getValue())
+                                .map(tag ->
+                                        tag.getKey() + "=" + (tag.getKey().equals("name") ? "NAME" : tag.getValue()))
                                 .collect(joining(" ")));
     }
 

@@ -37,6 +37,7 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 class ArchitectureTest {
     static final String CORE = "dev.circuitbreaker.core";
     static final String STARTER = "dev.circuitbreaker.spring";
+    static final String KIT = STARTER + ".test";
     static final JavaClasses PRODUCT = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .importPackages(CORE, STARTER);
@@ -122,6 +123,17 @@ class ArchitectureTest {
     }
 
     @Test
+    void onlyTheKitNeedsSpringsTestLibraries() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage(KIT)
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(KIT, "org.springframework.test..", "org.springframework.boot.test..")
+                .check(PRODUCT);
+    }
+
+    @Test
     void onlyTheFleetAndTheTimerStartThreads() {
         noClasses()
                 .that()
@@ -138,6 +150,7 @@ class ArchitectureTest {
     void aFeaturesPublicTypesAreMarkedInternal() {
         assertThat(PRODUCT)
                 .filteredOn(type -> type.getPackageName().startsWith(STARTER + ".")
+                        && !type.getPackageName().equals(KIT)
                         && type.isTopLevelClass()
                         && type.getModifiers().contains(JavaModifier.PUBLIC)
                         && !type.isAnnotatedWith(AutoConfiguration.class))

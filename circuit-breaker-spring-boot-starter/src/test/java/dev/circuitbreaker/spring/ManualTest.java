@@ -72,6 +72,9 @@ class ManualTest extends Contexts {
     @ParameterizedTest
     @MethodSource
     void java(String example, @TempDir Path folder) throws IOException {
+        if (isARecipe(example)) {
+            return;
+        }
         // The README's import is checked by .ci/outside.
         String code = example.replaceFirst("^import .*\\s+", "");
         String member = code.startsWith("@") ? code : "void run() throws Exception {" + code + "}";
@@ -79,6 +82,26 @@ class ManualTest extends Contexts {
         var errors = new ByteArrayOutputStream();
         int status = ToolProvider.getSystemJavaCompiler().run(null, null, errors, "-proc:none", source.toString());
         assertThat(status).as(errors.toString(UTF_8)).isZero();
+    }
+
+    @Test
+    void theBuildRunsEveryTestingRecipe() throws IOException {
+        assertThat(find("(?s)```java\n(.*?)```", Path.of("../docs/testing.md")))
+                .isNotEmpty()
+                .allSatisfy(
+                        example -> assertThat(isARecipe(example)).as(example).isTrue());
+    }
+
+    /** A recipe is copied from a test, so the build compiles and runs it there. */
+    private static boolean isARecipe(String example) throws IOException {
+        try (Stream<Path> tests = Files.list(Path.of("src/test/java/dev/circuitbreaker/spring/recipes"))) {
+            for (Path test : tests.toList()) {
+                if (Files.readString(test).replaceAll("\\s", "").contains(example.replaceAll("\\s", ""))) {
+                    return true;
+                }
+            }
+        }
+        return false;
     }
 
     @ParameterizedTest
@@ -123,10 +146,17 @@ class ManualTest extends Contexts {
     void theTableOfKeysIsWhatIdesOffer() throws IOException {
         List<String> documented = find("(?m)^\\| `(.+?)` \\|[^|]+\\|[^|]+\\|$", Path.of("../docs/settings.md"));
         assertThat(documented)
-                .map(key -> "circuit-breaker." + key.replace("*", "defaults").replace("services.<name>", "defaults"))
+                .map(key -> "circuit-breaker." + key.replace("*", "defaults").replace("<name>", "*"))
                 .containsExactlyInAnyOrderElementsOf(ApiListingTest.keys().stream()
                         .filter(key -> !key.endsWith(".services"))
                         .toList());
+    }
+
+    @Test
+    void idesShowTheDefaultsOfTheTable() throws IOException {
+        assertThat(find("(?m)^\\| `(.+?` \\| (?!off|none|all)\\w+)[^|]*\\|[^|]+\\|$", Path.of("../docs/settings.md")))
+                .map(row -> "circuit-breaker." + row.replace("*", "defaults").replace("` | ", "="))
+                .containsExactlyInAnyOrderElementsOf(ApiListingTest.defaults());
     }
 
     private static List<String> examples(String language) throws IOException {

@@ -19,13 +19,14 @@ import org.springframework.aop.framework.AopInfrastructureBean;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
 /** Internal. Checks the application's beans for annotations that would have no effect. */
-public final class AnnotatedBeans implements BeanPostProcessor {
+public final class AnnotatedBeans implements BeanPostProcessor, SmartInitializingSingleton {
     private static final List<Class<?>> EARLY = List.of(
             BeanPostProcessor.class,
             BeanFactoryPostProcessor.class,
@@ -37,6 +38,11 @@ public final class AnnotatedBeans implements BeanPostProcessor {
     private final ConfigurableListableBeanFactory beans;
     private final Warnings warnings;
     private final Set<Class<?>> checked = ConcurrentHashMap.newKeySet();
+    /** One proxy of each class. Checking one may ask for other beans, so it waits until they are made. */
+    private final Map<Class<?>, Advised> waiting = new ConcurrentHashMap<>();
+
+    private final Set<Class<?>> chainChecked = ConcurrentHashMap.newKeySet();
+    private volatile boolean started;
 
     AnnotatedBeans(Declarations declarations, ConfigurableListableBeanFactory beans, Warnings warnings) {
         this.declarations = declarations;
@@ -135,8 +141,28 @@ public final class AnnotatedBeans implements BeanPostProcessor {
         if (bean instanceof Advised proxy && ProtectionAdvisor.indexIn(proxy) >= 0) {
             // Having no order, this runs after the post-processor that adds validation.
             ValidationFirst.arrange(proxy, declarations);
-            check(ClassUtils.getUserClass(AopUtils.getTargetClass(bean)));
+            Class<?> type = ClassUtils.getUserClass(AopUtils.getTargetClass(bean));
+            check(type);
+            if (started) {
+                checkChain(type, proxy);
+            } else {
+                waiting.putIfAbsent(type, proxy);
+            }
         }
         return bean;
+    }
+
+    @Override
+    public void afterSingletonsInstantiated() {
+        started = true;
+        waiting.forEach(this::checkChain);
+        waiting.clear();
+    }
+
+    private void checkChain(Class<?> type, Advised proxy) {
+        if (!chainChecked.contains(type)) {
+            declarations.of(type).values().forEach(declared -> new RetryChecks(proxy, declared, beans, warnings).run());
+            chainChecked.add(type);
+        }
     }
 }
