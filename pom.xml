@@ -187,6 +187,12 @@
       </properties>
     </profile>
     <profile>
+      <id>database</id>
+      <properties>
+        <skipTests>true</skipTests>
+      </properties>
+    </profile>
+    <profile>
       <id>release</id>
       <build>
         <plugins>

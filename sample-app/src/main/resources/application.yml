@@ -8,6 +8,9 @@ spring:
     redis:
       repositories:
         enabled: false
+  datasource:
+    hikari:
+      connection-init-sql: set lock_timeout 20000
   mvc:
     problemdetails:
       enabled: true
@@ -27,6 +30,10 @@ circuit-breaker:
       open-timeout: 15s
     reviews:
       preset: adaptive
+    db:
+      data-sources: dataSource
+      preset: adaptive
+      call-timeout: 2s
 
 management:
   health:

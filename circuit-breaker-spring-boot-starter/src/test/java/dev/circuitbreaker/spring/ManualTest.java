@@ -22,6 +22,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.core.io.ByteArrayResource;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 /** The manual's examples compile and start, its links lead somewhere, and its table of keys is whole. */
 class ManualTest extends Contexts {
@@ -89,6 +90,8 @@ class ManualTest extends Contexts {
         runner.withBean(
                         LettuceConnectionFactory.class,
                         () -> new LettuceConnectionFactory("127.0.0.1", Programs.freePort()))
+                .withBean(
+                        "dataSource", DriverManagerDataSource.class, () -> new DriverManagerDataSource("jdbc:h2:mem:"))
                 .withInitializer(
                         context -> sources.forEach(context.getEnvironment().getPropertySources()::addLast))
                 .run(context -> assertThat(context).hasNotFailed());

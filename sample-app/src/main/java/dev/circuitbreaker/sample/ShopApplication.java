@@ -14,7 +14,7 @@ public class ShopApplication {
         SpringApplication.run(ShopApplication.class, args);
     }
 
-    /** A breaker imposes no timeout: the client must have its own. */
+    /** This client's socket ignores an interrupt, so it needs timeouts of its own. */
     @Bean
     RestClient gatewayClient(FlakyGateway gateway) {
         SimpleClientHttpRequestFactory requests = new SimpleClientHttpRequestFactory();

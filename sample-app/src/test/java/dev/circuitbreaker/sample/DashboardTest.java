@@ -16,9 +16,9 @@ class DashboardTest {
             Permit onlySlot = shop.registry().get("stock").acquire();
             browser.open(shop.url("/actuator/circuitbreakers"));
             browser.awaitText("article .notes", "1 running, limit 1");
-            browser.awaitText("#summary", "Needing attention: 1 of 3");
+            browser.awaitText("#summary", "Needing attention: 1 of 4");
             onlySlot.success();
-            browser.awaitText("#summary", "All 3 closed");
+            browser.awaitText("#summary", "All 4 closed");
         }
     }
 
@@ -27,7 +27,7 @@ class DashboardTest {
         try (Browser browser = new Browser();
                 Shop shop = new Shop()) {
             browser.open(shop.url("/actuator/circuitbreakers"));
-            browser.awaitText("#summary", "All 3 closed");
+            browser.awaitText("#summary", "All 4 closed");
             IntStream.range(0, 20).forEach(i -> shop.get("/stock/tea"));
             browser.awaitText("main", "20 good");
             browser.screenshot("healthy");
