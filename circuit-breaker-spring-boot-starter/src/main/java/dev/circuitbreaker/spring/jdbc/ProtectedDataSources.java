@@ -89,7 +89,9 @@ public final class ProtectedDataSources
         factory.setProxyTargetClass(!Modifier.isFinal(source.getClass().getModifiers()));
         Supplier<CircuitBreaker> breaker = SingletonSupplier.of(() -> breakers.apply(service));
         factory.addAdvice(new ConnectionInterceptor(source, () -> ready ? breaker.get() : null));
-        DataSource proxy = (DataSource) factory.getProxy(context.getClassLoader());
+        // Spring then works out the advice for each method once, and not at every call.
+        factory.setFrozen(true);
+DataSource proxy = (DataSource) factory.getProxy(context.getClassLoader());
         targets.put(proxy, targets.getOrDefault(source, source));
         return proxy;
     }
