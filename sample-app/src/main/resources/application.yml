@@ -10,7 +10,7 @@ spring:
         enabled: false
   datasource:
     hikari:
-      connection-init-sql: set lock_timeout 20000
+      connection-init-sql: set lock_timeout 2000 # H2 does not cancel a statement that waits for a lock
   mvc:
     problemdetails:
       enabled: true

@@ -12,19 +12,20 @@ class OrdersTest {
         try (Shop shop = new Shop()) {
             assertThat(shop.send("POST", "/orders", "").body()).isEqualTo("{\"order\":1}");
             shop.send("PUT", "/database/hung", "");
-            var waiting = Stream.generate(() -> shop.start("POST", "/orders", ""))
-                    .limit(8)
-                    .toList();
+            assertThat(Stream.generate(() -> {
+                                shop.advance(Duration.ofSeconds(2));
+                                return shop.send("POST", "/orders", "").statusCode();
+                            })
+                            .limit(8)
+                            .takeWhile(status -> status != 503)
+                            .toList())
+                    .hasSizeBetween(1, 7)
+                    .containsOnly(504);
             assertThat(shop.pay(1999).statusCode()).isEqualTo(200);
-            assertThat(waiting)
-                    .extracting(call -> call.join().statusCode())
-                    .contains(504)
-                    .isSubsetOf(504, 503);
-            assertThat(shop.send("POST", "/orders", "").statusCode()).isEqualTo(503);
             assertThat(shop.get("/actuator/health").statusCode()).isEqualTo(200);
 
             shop.send("PUT", "/database/up", "");
-            shop.advance(Duration.ofSeconds(10));
+            shop.advance(Duration.ofSeconds(15));
             assertThat(shop.send("POST", "/orders", "").body()).isEqualTo("{\"order\":2}");
         }
     }
