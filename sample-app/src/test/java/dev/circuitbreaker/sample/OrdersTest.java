@@ -3,6 +3,7 @@ package dev.circuitbreaker.sample;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -12,15 +13,9 @@ class OrdersTest {
         try (Shop shop = new Shop()) {
             assertThat(shop.send("POST", "/orders", "").body()).isEqualTo("{\"order\":1}");
             shop.send("PUT", "/database/hung", "");
-            assertThat(Stream.generate(() -> {
-                                shop.advance(Duration.ofSeconds(2));
-                                return shop.send("POST", "/orders", "").statusCode();
-                            })
-                            .limit(8)
-                            .takeWhile(status -> status != 503)
-                            .toList())
-                    .hasSizeBetween(1, 7)
-                    .containsOnly(504);
+            assertThat(eightOrders(shop)).contains(504).isSubsetOf(504, 503);
+            assertThat(eightOrders(shop)).isSubsetOf(504, 503);
+            assertThat(shop.send("POST", "/orders", "").statusCode()).isEqualTo(503);
             assertThat(shop.pay(1999).statusCode()).isEqualTo(200);
             assertThat(shop.get("/actuator/health").statusCode()).isEqualTo(200);
 
@@ -28,5 +23,12 @@ class OrdersTest {
             shop.advance(Duration.ofSeconds(15));
             assertThat(shop.send("POST", "/orders", "").body()).isEqualTo("{\"order\":2}");
         }
+    }
+
+    private static List<Integer> eightOrders(Shop shop) {
+        var waiting = Stream.generate(() -> shop.start("POST", "/orders", ""))
+                .limit(8)
+                .toList();
+        return waiting.stream().map(call -> call.join().statusCode()).toList();
     }
 }
