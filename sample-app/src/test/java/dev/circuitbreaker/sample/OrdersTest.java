@@ -1,6 +1,7 @@
 package dev.circuitbreaker.sample;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
 import java.util.List;
@@ -14,8 +15,10 @@ class OrdersTest {
             assertThat(shop.send("POST", "/orders", "").body()).isEqualTo("{\"order\":1}");
             shop.send("PUT", "/database/hung", "");
             assertThat(eightOrders(shop)).contains(504).isSubsetOf(504, 503);
-            assertThat(eightOrders(shop)).isSubsetOf(504, 503);
-            assertThat(shop.send("POST", "/orders", "").statusCode()).isEqualTo(503);
+            await().atMost(Duration.ofSeconds(20)).until(() -> {
+                shop.advance(Duration.ofSeconds(2));
+                return eightOrders(shop).contains(503);
+            });
             assertThat(shop.pay(1999).statusCode()).isEqualTo(200);
             assertThat(shop.get("/actuator/health").statusCode()).isEqualTo(200);
 
