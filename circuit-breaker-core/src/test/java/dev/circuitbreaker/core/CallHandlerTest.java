@@ -29,7 +29,7 @@ class CallHandlerTest extends Fixture {
             }
         };
         assertThat(breaker.execute(throwing(new IllegalArgumentException()), handler, "a"))
-                .isEqualTo("a OTHER");
+                .isEqualTo("a IGNORED");
         assertThat(breaker.execute(throwing(new IllegalStateException()), handler, "b"))
                 .isEqualTo("b FAILED");
         assertThat(breaker.execute(() -> "ok", handler, "c")).isEqualTo("c REFUSED");
