@@ -8,6 +8,7 @@ import dev.circuitbreaker.core.Permit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
@@ -21,6 +22,9 @@ import reactor.util.context.Context;
  * demand and cancellation pass through.
  */
 public final class PublisherCall<C, T> implements Publisher<T>, CoreSubscriber<T>, Subscription {
+    /** Where Micrometer keeps the current observation in Reactor's context. */
+    public static final String OBSERVATION = "micrometer.observation";
+
     /** A fallback may throw one shared exception for ever, and its list must not grow with it. */
     private static final int MAX_SUPPRESSED = 16;
 
@@ -30,8 +34,8 @@ public final class PublisherCall<C, T> implements Publisher<T>, CoreSubscriber<T
     private final Definition<C, T> call;
     private final Permit permit;
     private volatile boolean responded;
+    private Cause cause = Cause.IGNORED;
     private volatile boolean timedOut;
-    private Cause cause = Cause.OTHER;
 
     @SuppressWarnings("NullAway.Init") // Reactive Streams sets each before any signal that needs it.
     private CoreSubscriber<? super T> downstream;
@@ -169,7 +173,13 @@ public final class PublisherCall<C, T> implements Publisher<T>, CoreSubscriber<T
         }
 
         private Publisher<T> fallBack(Throwable thrown, Cause cause) {
+            return Flux.deferContextual(
+                    subscriber -> fallBack(thrown, cause, subscriber.getOrDefault(OBSERVATION, null)));
+        }
+
+        private Publisher<T> fallBack(Throwable thrown, Cause cause, @Nullable Object trace) {
             var fallback = handler.fallbackFor(context, thrown, cause);
+            breaker.showNoResult(trace, thrown, cause, fallback != null);
             if (fallback == null) {
                 return Mono.error(thrown);
             }
