@@ -16,6 +16,8 @@ spring:
       enabled: true
 
 circuit-breaker:
+  observations:
+    enabled: true
   defaults:
     open-timeout: 10s
   services:

@@ -39,6 +39,8 @@ class MonitoringTest {
         String program = Programs.require("prometheus");
         List<String> queries = JsonPath.read(FILES.resolve("grafana.json").toFile(), "$..expr");
         try (Shop shop = new Shop()) {
+            // The timer of observed calls exists only after one.
+            assertThat(shop.pay(1999).statusCode()).isEqualTo(200);
             Path config = Files.writeString(
                     data.resolve("prometheus.yml"),
                     "scrape_configs: [{job_name: shop, scrape_interval: 1s, metrics_path: /actuator/prometheus, static_configs: [{targets: ['127.0.0.1:"

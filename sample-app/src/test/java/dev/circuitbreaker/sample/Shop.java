@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.jayway.jsonpath.JsonPath;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.ManualTicker;
 import dev.circuitbreaker.core.Ticker;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -12,6 +13,7 @@ import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -21,10 +23,19 @@ final class Shop implements AutoCloseable {
     private static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
-    private final AtomicLong nanos = new AtomicLong();
+    private final Consumer<Duration> clock;
     private final ConfigurableApplicationContext context;
 
+    /** Wraps a shop that a test's context runs. */
+    Shop(ConfigurableApplicationContext context, ManualTicker ticker) {
+        this.context = context;
+        this.clock = ticker::advance;
+    }
+
+    /** Starts a shop of its own, whose call timeouts run in real time. */
     Shop(String... arguments) {
+        AtomicLong nanos = new AtomicLong();
+        clock = duration -> nanos.addAndGet(duration.toNanos());
         Ticker ticker = nanos::get;
         context = new SpringApplicationBuilder(ShopApplication.class)
                 .initializers(starting -> starting.getBeanFactory().registerSingleton("ticker", ticker))
@@ -33,7 +44,7 @@ final class Shop implements AutoCloseable {
     }
 
     void advance(Duration duration) {
-        nanos.addAndGet(duration.toNanos());
+        clock.accept(duration);
     }
 
     CircuitBreakerRegistry registry() {

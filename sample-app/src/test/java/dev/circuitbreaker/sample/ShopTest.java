@@ -3,28 +3,31 @@ package dev.circuitbreaker.sample;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.circuitbreaker.core.ManualTicker;
+import dev.circuitbreaker.spring.test.AutoConfigureCircuitBreakers;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestInstance;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.test.context.SpringBootTest;
+import org.springframework.context.ConfigurableApplicationContext;
 
-@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@SpringBootTest(
+        webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT,
+        properties = {"server.shutdown=immediate", "management.prometheus.metrics.export.enabled=true"})
+@AutoConfigureCircuitBreakers
 class ShopTest {
-    private final Shop shop = new Shop();
+    private final Shop shop;
 
-    @AfterAll
-    void stop() {
-        shop.close();
+    ShopTest(@Autowired ConfigurableApplicationContext context, @Autowired ManualTicker ticker) {
+        shop = new Shop(context, ticker);
     }
 
     @BeforeEach
     void reset() {
         shop.gateway("up");
-        force("payment-gateway", "closed");
-        force("stock", "closed");
     }
 
     private void force(String name, String state) {
