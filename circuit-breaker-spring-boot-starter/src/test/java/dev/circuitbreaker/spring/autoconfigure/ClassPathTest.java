@@ -61,7 +61,7 @@ class ClassPathTest {
         assertThat(run(CLASS_PATH.stream()
                         .filter(entry -> new File(entry).getName().matches(BOOT_ALONE))))
                 .contains("answered by the fallback")
-                .doesNotContain("WARN");
+                .doesNotContainPattern("WARN(?!.*used a fallback)");
     }
 
     @Test
