@@ -1,0 +1,146 @@
+package dev.circuitbreaker.spring.migration;
+
+import static dev.circuitbreaker.spring.migration.TheirKeys.BREAKER;
+import static dev.circuitbreaker.spring.migration.TheirKeys.BULKHEAD;
+import static dev.circuitbreaker.spring.migration.TheirKeys.LIMITER;
+
+import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.spring.migration.TheirKeys.Block;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.env.ConfigurableEnvironment;
+
+/** Internal. Writes the {@code circuit-breaker} YAML that is equivalent to an application's Resilience4j keys. */
+public final class Translation {
+    /** No further service is begun once the text has this many characters. */
+    static final int MAX_LENGTH = 40_000;
+
+    /** The keys whose inherited value a service can take back, and how. */
+    private static final Map<String, String> UNSET =
+            Map.of("record-exceptions", "[]", "ignore-exceptions", "[]", "mode", "enforce");
+
+    private final ConfigurableEnvironment environment;
+    private final TheirKeys theirs;
+    private final Section defaults;
+    private final Section remarks;
+    private final Map<String, Block> unusedConfigs;
+
+    private Translation(ConfigurableEnvironment environment, TheirKeys theirs) {
+        this.environment = environment;
+        this.theirs = theirs;
+        unusedConfigs = new LinkedHashMap<>(theirs.configs(BREAKER));
+        unusedConfigs.remove("default");
+        defaults = new Section(environment);
+        remarks = new Section(environment);
+    }
+
+    /** Returns the YAML, or nothing if no key is under {@code resilience4j.circuitbreaker}. */
+    public static Optional<String> of(ConfigurableEnvironment environment) {
+        TheirKeys theirs = new TheirKeys(environment);
+        return theirs.hasBreakers() ? Optional.of(new Translation(environment, theirs).toYaml()) : Optional.empty();
+    }
+
+    private String toYaml() {
+        breaker(null, defaults);
+        // These defaults reach only the methods with those annotations, and ours would reach every breaker.
+        Section optional = new Section(environment);
+        if (theirs.configs(LIMITER).containsKey("default")) {
+            limiter(null, optional);
+        }
+        if (theirs.configs(BULKHEAD).containsKey("default")) {
+            bulkhead(null, optional);
+        }
+        optional.keys.forEach((key, value) -> defaults.note(key + ": " + value
+                + " belongs under each service whose @TimeLimiter or @Bulkhead ran on configs.default."));
+
+        String services = services();
+        theirs.others().forEach(key -> remarks.note(Section.cut(key, 200) + " has no equivalent."));
+        return "circuit-breaker:\n  defaults:\n" + defaults.toYaml("    ")
+                + (services.isEmpty() ? "" : "  services:\n" + services) + remarks.toYaml("  ");
+    }
+
+    private String services() {
+        Map<String, String> names = new LinkedHashMap<>();
+        for (String module : List.of(BREAKER, LIMITER, BULKHEAD)) {
+            theirs.instances(module).forEach((relaxed, block) -> names.putIfAbsent(relaxed, block.name()));
+        }
+        StringBuilder yaml = new StringBuilder();
+        int left = names.size();
+        for (Map.Entry<String, String> name : names.entrySet()) {
+            if (yaml.length() >= MAX_LENGTH) {
+                return yaml + "    # " + left + " more are left out. Remove the keys of those above to see them.\n";
+            }
+            left--;
+            if (isValid(name.getValue())) {
+                yaml.append("    " + heading(name.getValue()) + ":\n"
+                        + service(name.getKey()).toYaml("      "));
+            } else {
+                remarks.note("The name '" + Section.cut(name.getValue(), 200) + "' cannot be used here: rename it.");
+            }
+        }
+        unusedConfigs
+                .values()
+                .forEach(config -> remarks.note("configs." + Section.cut(config.name(), 100)
+                        + " is used by no instance. If an annotation names it, add an instance of that name."));
+        return yaml.toString();
+    }
+
+    private Section service(String name) {
+        Section service = new Section(environment);
+        Block namesake = theirs.configs(BREAKER).get(name);
+        breaker(theirs.instances(BREAKER).getOrDefault(name, namesake), service);
+        Optional.ofNullable(theirs.instances(LIMITER).get(name)).ifPresent(block -> limiter(block, service));
+        Optional.ofNullable(theirs.instances(BULKHEAD).get(name)).ifPresent(block -> bulkhead(block, service));
+        // Every service inherits our defaults, even one that did not inherit theirs.
+        for (String key : List.copyOf(defaults.keys.keySet())) {
+            if (!service.keys.containsKey(key) && !key.startsWith("window-")) {
+                String unset = UNSET.get(key);
+                if (unset != null) {
+                    service.put(key, unset);
+                } else {
+                    defaults.note(key + ": " + defaults.keys.remove(key)
+                            + " is left out here, since a service below must not inherit it.");
+                }
+            }
+        }
+        return service;
+    }
+
+    private void breaker(@Nullable Block instance, Section section) {
+        List<Block> chain = theirs.chain(BREAKER, instance, section);
+        chain.forEach(block -> unusedConfigs.remove(TheirKeys.relaxed(block.name()), block));
+        new BreakerKeys(new Resolved(chain, section), section).write();
+    }
+
+    private void limiter(@Nullable Block instance, Section section) {
+        Resolved values = new Resolved(theirs.chain(LIMITER, instance, section), section);
+        section.put("call-timeout", values.duration("timeout-duration").orElse(Duration.ofSeconds(1)));
+        values.noteTheRest();
+    }
+
+    private void bulkhead(@Nullable Block instance, Section section) {
+        Resolved values = new Resolved(theirs.chain(BULKHEAD, instance, section), section);
+        section.put("max-concurrent-calls", values.count("max-concurrent-calls").orElse(25));
+        values.noteTheRest();
+    }
+
+    private static boolean isValid(String name) {
+        try {
+            CircuitBreaker.of(name, CircuitBreakerConfig.defaults());
+        } catch (IllegalArgumentException refused) {
+            return false;
+        }
+        // Boot's keys cannot hold a bracket, nor YAML these other characters.
+        return !name.isBlank() && name.matches("[^\\[\\]\\p{C}\\p{Zl}\\p{Zp}]+");
+    }
+
+    private static String heading(String name) {
+        boolean plain = name.matches("[a-zA-Z][\\w-]*") && !name.matches("(?i)true|false|yes|no|on|off|null");
+        return plain ? name : "\"[" + name.replace("\"", "\\\"") + "]\"";
+    }
+}
