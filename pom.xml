@@ -236,7 +236,7 @@
               <failOnWarnings>true</failOnWarnings>
               <detectOfflineLinks>false</detectOfflineLinks>
               <quiet>true</quiet>
-              <excludePackageNames>dev.circuitbreaker.core.*:dev.circuitbreaker.spring.*</excludePackageNames>
+              <excludePackageNames>dev.circuitbreaker.core.*:dev.circuitbreaker.spring.actuate:dev.circuitbreaker.spring.aop:dev.circuitbreaker.spring.autoconfigure:dev.circuitbreaker.spring.cloud:dev.circuitbreaker.spring.fleet:dev.circuitbreaker.spring.http:dev.circuitbreaker.spring.jdbc:dev.circuitbreaker.spring.metrics:dev.circuitbreaker.spring.migration:dev.circuitbreaker.spring.outcomes:dev.circuitbreaker.spring.reactive:dev.circuitbreaker.spring.setup:dev.circuitbreaker.spring.tracing</excludePackageNames>
             </configuration>
             <executions>
               <execution>
