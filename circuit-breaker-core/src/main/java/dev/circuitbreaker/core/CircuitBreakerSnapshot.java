@@ -15,6 +15,9 @@ public sealed interface CircuitBreakerSnapshot permits Snapshot {
     /** {@return when the breaker entered this state, or was last forced} */
     Instant since();
 
+    /** {@return when the present trouble began, unless the breaker is closed} Failed probes do not move it. */
+    Optional<Instant> notClosedSince();
+
     /** {@return a human-readable reason for the state} The wording may change between releases. */
     String reason();
 

@@ -39,7 +39,10 @@ public record Command(
                     Checks.positive("duration", duration).compareTo(LONGEST_HOLD) <= 0,
                     "duration",
                     "at most 30 days",
-                    Text.roughly(duration));
+                    duration.toDays() + "d"
+                            + (duration.toSeconds() % 86_400 == 0
+                                    ? ""
+                                    : " " + Text.roughly(duration.minusDays(duration.toDays()))));
         }
         int length = reason == null ? 0 : reason.codePointCount(0, reason.length());
         Checks.require(length <= MAX_REASON_LENGTH, "reason", "at most 500 characters long", length);

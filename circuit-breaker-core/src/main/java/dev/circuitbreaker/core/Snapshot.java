@@ -16,6 +16,7 @@ import java.util.Optional;
 record Snapshot(
         CircuitState state,
         Instant since,
+        Optional<Instant> notClosedSince,
         String reason,
         Optional<Duration> retryAfter,
         boolean forced,
@@ -47,6 +48,7 @@ record Snapshot(
         return new Snapshot(
                 phase.state,
                 phase.began(),
+                phase.notClosedSince(),
                 status.reason(),
                 status.refusal()
                         .filter(refusal -> refusal.waitNanos > 0)

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CancellationException;
@@ -141,6 +142,19 @@ class SeeingTest extends Fixture {
         for (double percent : new double[] {0, 100, Double.NaN}) {
             assertThatThrownBy(() -> config().halfOpenFailureRate(percent)).hasMessageContaining("below 100");
         }
+    }
+
+    @Test
+    void troubleIsDatedToItsStart() {
+        CircuitBreaker breaker = breaker(config());
+        assertThat(breaker.snapshot().notClosedSince()).isEmpty();
+        Instant began = open(breaker).snapshot().since();
+        clock.seconds(30);
+        fail(breaker, 1);
+        breaker.forceOpen();
+        assertThat(breaker.snapshot().notClosedSince()).hasValue(began);
+        breaker.forceClose();
+        assertThat(breaker.snapshot().notClosedSince()).isEmpty();
     }
 
     @Test

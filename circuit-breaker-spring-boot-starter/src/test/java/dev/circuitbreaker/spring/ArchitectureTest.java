@@ -134,10 +134,12 @@ class ArchitectureTest {
     }
 
     @Test
-    void onlyTheFleetAndTheTimerStartThreads() {
+    void onlyTheFleetTheTimerAndTheChartStartThreads() {
         noClasses()
                 .that()
                 .resideOutsideOfPackages("..fleet", "..timer")
+                .and()
+                .doNotHaveSimpleName("RecentCalls")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(Executors.class, Timer.class)

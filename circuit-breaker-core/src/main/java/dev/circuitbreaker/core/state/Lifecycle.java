@@ -3,6 +3,7 @@ package dev.circuitbreaker.core.state;
 import static java.util.Objects.requireNonNullElseGet;
 
 import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Command;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.rules.Rules;
@@ -48,6 +49,7 @@ public abstract class Lifecycle {
         boolean held = hold != null && now < hold.endsAt;
         this.phase = hold != null && held ? new Held(hold) : new Closed(rules, "started", now);
         phase.sinceMillis = hold != null && held ? hold.givenMillis : System.currentTimeMillis();
+        phase.troubleMillis = phase.sinceMillis;
     }
 
     /** Counts an outcome, and acts on the verdict if {@code origin} is still the current phase. */
@@ -190,6 +192,7 @@ public abstract class Lifecycle {
         next.sinceMillis = next instanceof Held held
                 ? held.hold.givenMillis
                 : Math.min(wall, Math.max(phase.sinceMillis, wall - late));
+        next.troubleMillis = phase.state == CircuitState.CLOSED ? next.sinceMillis : phase.troubleMillis;
         Transition transition = Transition.between(phase, next, group, key);
         fastPath = null;
         phase = next;

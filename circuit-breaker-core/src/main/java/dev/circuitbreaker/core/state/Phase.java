@@ -20,6 +20,8 @@ public abstract sealed class Phase extends Admission permits Closed, Open, HalfO
     final long since;
     /** By the wall clock, for people. No decision reads it. Set before the phase is published. */
     long sinceMillis;
+    /** The same for the first phase since the last closed one. */
+    long troubleMillis;
 
     Phase(CircuitState state, String reason, long since) {
         this.state = state;
@@ -30,6 +32,11 @@ public abstract sealed class Phase extends Admission permits Closed, Open, HalfO
     /** Returns when it began, by the wall clock. */
     public Instant began() {
         return Instant.ofEpochMilli(sinceMillis);
+    }
+
+    /** Returns when the breaker was last closed, by the wall clock, unless it still is. */
+    public Optional<Instant> notClosedSince() {
+        return state == CircuitState.CLOSED ? Optional.empty() : Optional.of(Instant.ofEpochMilli(troubleMillis));
     }
 
     public Optional<Window.Counts> window() {

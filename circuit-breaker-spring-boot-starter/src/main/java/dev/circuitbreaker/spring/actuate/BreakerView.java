@@ -20,23 +20,29 @@ import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 public record BreakerView(
         String state,
         String since,
+        @Nullable String notClosedSince,
         String reason,
         @Nullable Long retryAfterSeconds,
         @Nullable Integer limit,
         @Nullable Integer running,
         boolean forced,
+        @Nullable String holdScope,
         @Nullable String heldUntil,
         @Nullable Long holdSecondsLeft,
         String mode,
         @Nullable String lastFailure,
         Map<String, Long> calls,
+        @Nullable Recent recent,
         @Nullable Window window,
         @Nullable Map<String, Integer> keys,
         @Nullable List<Key> keysNotClosed,
         @Nullable Map<String, Object> config,
         @Nullable List<Change> history,
         @Nullable Map<String, Integer> fleet,
+        @Nullable Map<String, Integer> fleetHolds,
         @Nullable List<Fleet.Instance> instances,
+        @Nullable String instance,
+        @Nullable String now,
         @Nullable String scope,
         @Nullable String warning)
         implements OperationResponseBody {
@@ -46,6 +52,9 @@ public record BreakerView(
     /** Internal. What a failure rate is taken over. */
     public record Window(
             long calls, boolean tooFewCalls, @Nullable Double failureRate) {}
+
+    /** Internal. Calls in each of the last few steps of time, oldest first. */
+    public record Recent(int stepSeconds, List<Long> success, List<Long> failure, List<Long> rejected) {}
 
     /** Internal. One entry of the history. */
     public record Change(String at, String from, String to, String reason, long count) {
@@ -59,23 +68,28 @@ public record BreakerView(
             String key,
             String state,
             String since,
+            @Nullable String notClosedSince,
             String reason,
             @Nullable Long retryAfterSeconds,
             @Nullable Integer limit,
             @Nullable Integer running) {}
 
-    /** How far a POST reached. Both parts are null for a GET, and without a fleet. */
-    record Reach(@Nullable String scope, @Nullable String warning) {
-        static final Reach NONE = new Reach(null, null);
-    }
+    /** What only an answer about one breaker has. For a POST, {@code scope} is how far it reached in a fleet. */
+    record Detail(
+            String instance,
+            @Nullable String scope,
+            @Nullable String warning) {}
 
     static BreakerView of(
             CircuitBreaker breaker,
-            Map<String, CircuitBreakerSnapshot> keyed,
-            boolean detailed,
+            BreakersEndpoint.Parts parts,
             Fleet.View fleet,
-            Reach reach) {
+            @Nullable Recent recent,
+            @Nullable Detail detail) {
+        boolean detailed = detail != null;
+        Map<String, CircuitBreakerSnapshot> keyed = parts.registry().getKeySnapshots(breaker.getName());
         CircuitBreakerSnapshot seen = breaker.snapshot();
+        Fleet member = parts.fleet();
         Map<String, Long> calls = new LinkedHashMap<>();
         calls.put("success", seen.successes());
         calls.put("failure", seen.failures());
@@ -85,16 +99,19 @@ public record BreakerView(
         return new BreakerView(
                 seen.state().name(),
                 time(seen.since()),
+                seen.notClosedSince().map(BreakerView::time).orElse(null),
                 seen.reason(),
                 seconds(seen.retryAfter()),
                 seen.limit().orElse(null),
                 seen.running().orElse(null),
                 seen.forced(),
+                !seen.forced() ? null : member != null && member.hasGiven(breaker) ? "fleet" : "instance",
                 seen.heldUntil().map(BreakerView::time).orElse(null),
                 seconds(seen.holdTimeLeft()),
                 breaker.getConfig().mode().name().toLowerCase(Locale.ROOT),
                 seen.lastFailure().orElse(null),
                 calls,
+                recent,
                 seen.callsInWindow()
                         .map(size -> new Window(
                                 size,
@@ -108,12 +125,15 @@ public record BreakerView(
                 detailed ? breaker.getConfig().toMap() : null,
                 detailed ? seen.history().stream().map(Change::new).toList() : null,
                 fleet.counts().get(breaker.getName()),
+                fleet.holds().get(breaker.getName()),
                 fleet.instances(),
-                reach.scope(),
-                reach.warning());
+                detail == null ? null : detail.instance(),
+                detailed ? time(Instant.now()) : null,
+                detail == null ? null : detail.scope(),
+                detail == null ? null : detail.warning());
     }
 
-    private static String time(Instant instant) {
+    static String time(Instant instant) {
         return instant.truncatedTo(ChronoUnit.SECONDS).toString();
     }
 
@@ -139,6 +159,7 @@ public record BreakerView(
                             entry.getKey(),
                             seen.state().name(),
                             time(seen.since()),
+                            seen.notClosedSince().map(BreakerView::time).orElse(null),
                             seen.reason(),
                             seconds(seen.retryAfter()),
                             seen.limit().orElse(null),

@@ -2,17 +2,19 @@ package dev.circuitbreaker.spring.actuate;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
-import dev.circuitbreaker.core.CircuitBreakerSnapshot;
 import dev.circuitbreaker.core.Command;
-import dev.circuitbreaker.spring.actuate.BreakerView.Reach;
+import dev.circuitbreaker.spring.setup.InstanceName;
 import java.security.Principal;
+import java.time.Instant;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
-import org.apache.commons.logging.LogFactory;
-import org.springframework.boot.actuate.autoconfigure.endpoint.PropertiesEndpointAccessResolver;
+import java.util.Optional;
+import org.springframework.beans.factory.DisposableBean;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.actuate.endpoint.Access;
-import org.springframework.boot.actuate.endpoint.EndpointId;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
@@ -21,53 +23,74 @@ import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
 import org.springframework.core.env.Environment;
 import org.springframework.lang.Nullable;
 
-/** Internal. The endpoint's operations. Its two subclasses give it an id. */
-public abstract class BreakersEndpoint {
+/**
+ * Internal. The endpoint's operations. Its two subclasses give it an id. Only Spring's own {@code @Nullable} makes a
+ * parameter optional on both Boot lines.
+ */
+public abstract class BreakersEndpoint implements SmartInitializingSingleton, DisposableBean {
     static final String ID = "circuitbreakers";
     static final String SECOND_ID = "circuitprotected";
 
     private final Parts parts;
     private final String id;
-    private final boolean writable;
+    private final Rights rights;
+    private final RecentCalls recentCalls;
 
     /** What the endpoint works with, under either id. */
     record Parts(
             CircuitBreakerRegistry registry,
             Environment environment,
+            InstanceName instance,
             CsrfOffer csrf,
             @Nullable Fleet fleet) {}
 
     BreakersEndpoint(String id, Parts parts) {
         this.parts = parts;
         this.id = id;
-        this.writable =
-                new PropertiesEndpointAccessResolver(parts.environment).accessFor(EndpointId.of(id), Access.READ_ONLY)
-                        == Access.UNRESTRICTED;
-        LogFactory.getLog(BreakersEndpoint.class)
-                .info("Endpoint '" + id
-                        + (writable
-                                ? "' accepts POSTs, so whoever can reach it can force breakers open"
-                                : "' is read-only. To force breakers with a POST, secure it and set management.endpoint."
-                                        + id + ".access=unrestricted"));
+        this.rights = new Rights(id, parts.environment);
+        this.recentCalls = new RecentCalls(parts.registry);
     }
 
-    /** Lists all breakers, sorted by name. */
+    @Override
+    public void afterSingletonsInstantiated() {
+        recentCalls.start();
+    }
+
+    @Override
+    public void destroy() {
+        recentCalls.stop();
+    }
+
+    RecentCalls recentCalls() {
+        return recentCalls;
+    }
+
+    /** Lists all breakers, sorted by name, and on request with their recent calls. */
     @ReadOperation
-    public Map<String, Object> all() {
+    public Map<String, Object> all(SecurityContext caller, @Nullable Boolean recent) {
         Map<String, BreakerView> views = new LinkedHashMap<>();
         Fleet.View fleet = fleet(null);
         for (CircuitBreaker breaker : parts.registry.getAll()) {
-            views.put(breaker.getName(), BreakerView.of(breaker, keys(breaker), false, fleet, Reach.NONE));
+            String name = breaker.getName();
+            views.put(
+                    name,
+                    BreakerView.of(
+                            breaker, parts, fleet, Boolean.TRUE.equals(recent) ? recentCalls.of(name) : null, null));
         }
-        Fleet.Status status = fleet.status();
-        return OperationResponseBody.of(
-                status == null ? Map.of("circuitBreakers", views) : Map.of("circuitBreakers", views, "fleet", status));
+        Map<String, Object> answer = new LinkedHashMap<>();
+        answer.put("circuitBreakers", views);
+        answer.put("instance", parts.instance.get());
+        answer.put("now", BreakerView.time(Instant.now()));
+        answer.put("mayForce", rights.mayForce(caller));
+        answer.put("readOnly", !rights.isWritable());
+        Optional.ofNullable(fleet.status()).ifPresent(status -> answer.put("fleet", status));
+        return OperationResponseBody.of(answer);
     }
 
     /** Serves the dashboard to clients that ask for HTML. */
     @ReadOperation(produces = "text/html")
     public String page() {
-        return Dashboard.page(id, writable);
+        return Dashboard.page(id, rights.isWritable());
     }
 
     /** Shows one breaker in detail. */
@@ -76,67 +99,82 @@ public abstract class BreakersEndpoint {
         parts.csrf.make();
         return parts.registry
                 .find(name)
-                .map(breaker -> detail(breaker, Reach.NONE))
-                .orElseGet(BreakersEndpoint::unknown);
+                .map(breaker -> detail(breaker, fleet(name), null, null))
+                .orElseGet(this::unknown);
     }
 
-    /** Forces or holds one breaker. Only Spring's own {@code @Nullable} makes a parameter optional on both Boot lines. */
+    /**
+     * Forces or holds one breaker. Actuator lets a field of the body replace the part of the path that has its name, so the
+     * selector has a name that no body would use. {@link GivenFields} supplies {@code givenFields}.
+     */
     @WriteOperation
     public WebEndpointResponse<Object> force(
-            @Selector String name,
+            @Selector String breakerToForce,
             @Nullable String state,
             @Nullable String duration,
             @Nullable String reason,
             @Nullable String scope,
-            @Nullable Principal principal) {
-        CircuitBreaker breaker = parts.registry.find(name).orElse(null);
+            @Nullable String instance,
+            @Nullable String[] givenFields,
+            SecurityContext caller) {
+        if (!rights.mayForce(caller)) {
+            return error(403, "forcing a breaker needs a role that this caller lacks");
+        }
+        if (instance != null && !instance.equals(parts.instance.get())) {
+            return error(409, "this is not the instance that the command names");
+        }
+        CircuitBreaker breaker = parts.registry.find(breakerToForce).orElse(null);
         if (breaker == null) {
             return unknown();
         }
+        String ignored;
         Command command;
         boolean everywhere;
         try {
-            command = Commands.parse(state, duration, reason, principal);
+            ignored = Commands.checkFields(givenFields == null ? List.of() : List.of(givenFields));
+            Principal by = caller.getPrincipal();
+            command = Commands.parse(state, duration, reason, by);
             everywhere = Commands.isForFleet(scope, parts.fleet != null);
         } catch (IllegalArgumentException bad) {
             return error(WebEndpointResponse.STATUS_BAD_REQUEST, String.valueOf(bad.getMessage()));
         }
-        return detail(breaker, apply(breaker, command, everywhere));
+        return apply(breaker, command, everywhere, ignored);
     }
 
-    private Reach apply(CircuitBreaker breaker, Command command, boolean everywhere) {
+    private WebEndpointResponse<Object> apply(
+            CircuitBreaker breaker, Command command, boolean everywhere, @Nullable String ignored) {
         Fleet fleet = parts.fleet;
         if (fleet == null) {
             breaker.apply(command);
-            return Reach.NONE;
+            return detail(breaker, Fleet.View.NONE, null, ignored);
         }
         if (!everywhere) {
             fleet.applyHere(breaker, command);
-            return new Reach("instance", null);
+            return detail(breaker, fleet(breaker.getName()), "instance", ignored);
         }
-        String warning = fleet.send(breaker, command);
-        return new Reach(warning == null ? "fleet" : "instance", warning);
+        String unsent = fleet.send(breaker, command);
+        return unsent == null
+                ? detail(breaker, fleet(breaker.getName()), "fleet", ignored)
+                : detail(breaker, Fleet.View.NONE, "instance", ignored == null ? unsent : unsent + " " + ignored);
     }
 
-    private WebEndpointResponse<Object> detail(CircuitBreaker breaker, Reach reach) {
-        Fleet.View fleet = reach.warning() == null ? fleet(breaker.getName()) : Fleet.View.NONE;
-        return new WebEndpointResponse<>(BreakerView.of(breaker, keys(breaker), true, fleet, reach));
+    private WebEndpointResponse<Object> detail(
+            CircuitBreaker breaker, Fleet.View fleet, @Nullable String scope, @Nullable String warning) {
+        return new WebEndpointResponse<>(BreakerView.of(
+                breaker, parts, fleet, null, new BreakerView.Detail(parts.instance.get(), scope, warning)));
     }
 
     private Fleet.View fleet(@Nullable String name) {
         return parts.fleet == null ? Fleet.View.NONE : parts.fleet.view(name);
     }
 
-    private Map<String, CircuitBreakerSnapshot> keys(CircuitBreaker breaker) {
-        return parts.registry.getKeySnapshots(breaker.getName());
-    }
-
-    private static WebEndpointResponse<Object> unknown() {
+    private WebEndpointResponse<Object> unknown() {
         return error(WebEndpointResponse.STATUS_NOT_FOUND, "no circuit breaker has this name");
     }
 
-    private static WebEndpointResponse<Object> error(int status, String message) {
-        return new WebEndpointResponse<>(OperationResponseBody.of(Map.of("error", message)), status);
+    private WebEndpointResponse<Object> error(int status, String message) {
+        return new WebEndpointResponse<>(
+                OperationResponseBody.of(Map.of("error", message, "instance", parts.instance.get())), status);
     }
 
     /** Forcing a breaker open is an off switch, so the application has to allow it. */

@@ -1,6 +1,8 @@
 package dev.circuitbreaker.spring.actuate;
 
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.spring.setup.InstanceName;
+import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
 import org.springframework.beans.factory.ObjectProvider;
@@ -26,10 +28,34 @@ public class EndpointConfiguration {
     BreakersEndpoint.Parts circuitProtectedEndpointParts(
             CircuitBreakerRegistry registry,
             Environment environment,
+            InstanceName instance,
             ObjectProvider<CsrfOffer> csrf,
             ObjectProvider<Fleet> fleet) {
         return new BreakersEndpoint.Parts(
-                registry, environment, csrf.getIfAvailable(() -> () -> {}), fleet.getIfAvailable());
+                registry, environment, instance, csrf.getIfAvailable(() -> () -> {}), fleet.getIfAvailable());
+    }
+
+    @Bean
+    GivenFields circuitProtectedGivenFields() {
+        return new GivenFields();
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.springframework.web.servlet.DispatcherServlet")
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    @Import({BodyLimit.class, BodyLimit.OnMvc.class})
+    static class LimitedOnMvc {}
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    @Import(BodyLimit.class)
+    static class LimitedOnWebFlux {
+        @Bean
+        BodyLimit.OnWebFlux circuitProtectedBodyLimit(Environment environment) {
+            return new BodyLimit.OnWebFlux(Stream.of(BreakersEndpoint.ID, BreakersEndpoint.SECOND_ID)
+                    .map(id -> environment.getProperty("management.endpoints.web.path-mapping." + id, id))
+                    .toList());
+        }
     }
 
     @Bean

@@ -15,20 +15,27 @@ public interface Fleet {
     /** Applies the command here alone, until the next one for the fleet. */
     void applyHere(CircuitBreaker breaker, Command command);
 
+    /** Returns whether the breaker's present hold is one that the whole fleet was given. */
+    boolean hasGiven(CircuitBreaker breaker);
+
     /** Reads the live instances' states: of all breakers, or in detail of the one named. */
     View view(@Nullable String name);
 
-    /** Internal. This instance's place in the fleet. */
-    record Status(String name, String instance, boolean connected) {}
+    /** Internal. This instance's place in the fleet. Until it has read the holds in force, it may be serving through one. */
+    record Status(String name, String instance, boolean connected, boolean holdsRead) {}
 
-    /** Internal. One breaker's state on one instance. */
-    record Instance(String id, String state) {}
+    /** Internal. One breaker's state on one instance. Whether it is held is not known of an instance on 1.0. */
+    record Instance(String id, String state, @Nullable Boolean held) {}
 
-    /** Internal. Instances by breaker and state, and for one breaker the instances themselves. Empty without Redis. */
+    /**
+     * Internal. Instances by breaker and state, those of them that are held, and for one breaker the instances themselves.
+     * Empty without Redis.
+     */
     record View(
             @Nullable Status status,
             Map<String, Map<String, Integer>> counts,
+            Map<String, Map<String, Integer>> holds,
             @Nullable List<Instance> instances) {
-        static final View NONE = new View(null, Map.of(), null);
+        static final View NONE = new View(null, Map.of(), Map.of(), null);
     }
 }

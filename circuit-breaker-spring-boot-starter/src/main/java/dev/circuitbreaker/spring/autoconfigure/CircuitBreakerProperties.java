@@ -56,8 +56,9 @@ public record CircuitBreakerProperties(
      * Sharing of commands and states between instances.
      *
      * @param name Instances with the same name form a fleet, over the application's Spring Data Redis connection. Without it there is no fleet.
+     * @param instanceName What this instance is called in the endpoint and the dashboard, with or without a fleet. By default its host and port.
      */
-    public record Fleet(@Nullable String name) {}
+    public record Fleet(@Nullable String name, @Nullable String instanceName) {}
 
     /** Named starting points for the settings. */
     public enum Preset {

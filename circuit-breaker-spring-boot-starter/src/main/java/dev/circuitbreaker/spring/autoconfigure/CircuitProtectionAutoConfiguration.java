@@ -14,6 +14,7 @@ import dev.circuitbreaker.spring.http.HttpClientsConfiguration;
 import dev.circuitbreaker.spring.http.RefusalAdvice;
 import dev.circuitbreaker.spring.jdbc.ProtectedDataSources;
 import dev.circuitbreaker.spring.metrics.BreakerMeters;
+import dev.circuitbreaker.spring.setup.InstanceName;
 import dev.circuitbreaker.spring.setup.Warnings;
 import dev.circuitbreaker.spring.tracing.TraceMarks;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -79,6 +80,11 @@ public class CircuitProtectionAutoConfiguration {
     @ConditionalOnMissingBean
     CircuitBreakerRegistry circuitProtectedRegistry(CircuitBreakerFactory factory) {
         return new CircuitBreakerRegistry(factory);
+    }
+
+    @Bean
+    InstanceName circuitProtectedInstance(LiveConfigs configs, Environment environment) {
+        return new InstanceName(configs.properties().bound().fleet().instanceName(), environment);
     }
 
     @Bean

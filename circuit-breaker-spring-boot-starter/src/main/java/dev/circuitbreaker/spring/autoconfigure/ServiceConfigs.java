@@ -4,6 +4,7 @@ import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.spring.autoconfigure.CircuitBreakerProperties.Settings;
 import dev.circuitbreaker.spring.setup.Library;
+import dev.circuitbreaker.spring.setup.Names;
 import dev.circuitbreaker.spring.setup.SetupException;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.util.ArrayList;

@@ -2,6 +2,7 @@ package dev.circuitbreaker.spring.autoconfigure;
 
 import dev.circuitbreaker.spring.migration.Translation;
 import dev.circuitbreaker.spring.setup.Library;
+import dev.circuitbreaker.spring.setup.Names;
 import dev.circuitbreaker.spring.setup.SetupException;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.util.LinkedHashSet;

@@ -1,6 +1,7 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.spring.setup.Names;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
+import dev.circuitbreaker.spring.setup.Names;
 import dev.circuitbreaker.spring.setup.SetupException;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.time.Duration;

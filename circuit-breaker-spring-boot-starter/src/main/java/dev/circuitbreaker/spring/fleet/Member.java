@@ -4,6 +4,7 @@ import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.Command;
 import dev.circuitbreaker.spring.actuate.Fleet;
+import io.grpc.Status;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -69,6 +70,11 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
     }
 
     @Override
+    public boolean hasGiven(CircuitBreaker breaker) {
+        return applied.seq(breaker.getName()) > 0;
+    }
+
+    @Override
     public View view(@Nullable String breaker) {
         try {
             Link current = link();
@@ -82,7 +88,7 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
         } catch (Store.Unavailable lost) {
             LOG.debug("No view of the fleet", lost);
         }
-        return new View(new Status(name, instance.obtain(), false), Map.of(), null);
+        return new View(new Status(name, instance.obtain(), false, false), Map.of(), Map.of(), null);
     }
 
     private View read(List<List<String>> rows, boolean detailed) {
@@ -93,7 +99,7 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
         List<Instance> instances = new ArrayList<>();
         for (List<String> row : rows.subList(1, rows.size())) {
             if (row.size() == 2) {
-                instances.add(new Instance(row.get(0), row.get(1)));
+                instances.add(new Instance(row.get(0), row.get(1), null));
             } else {
                 Map<String, Integer> byState = new LinkedHashMap<>();
                 for (String state : List.of("CLOSED", "OPEN", "HALF_OPEN")) {
@@ -104,7 +110,7 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
         }
         instances.sort(Comparator.comparing((Instance it) -> it.state().equals("CLOSED"))
                 .thenComparing(Instance::id));
-        return new View(new Status(name, instance.obtain(), true), counts, detailed ? instances : null);
+        return new View(new Status(name, instance.obtain(), true, true), counts, Map.of(), detailed ? instances : null);
     }
 
     private Link link() throws Store.Unavailable {

@@ -1,4 +1,4 @@
-package dev.circuitbreaker.spring.autoconfigure;
+package dev.circuitbreaker.spring.setup;
 
 import java.util.Collection;
 import java.util.Comparator;
@@ -7,17 +7,17 @@ import java.util.Optional;
 import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
 
-/** Compares names as people type them. */
-final class Names {
+/** Internal. Compares names as people type them. */
+public final class Names {
     private Names() {}
 
     /** Returns the form in which spellings of one name are equal: no case, {@code -} or {@code _}. */
-    static String relaxed(String name) {
+    public static String relaxed(String name) {
         return name.toLowerCase(Locale.ROOT).replace("-", "").replace("_", "");
     }
 
     /** Returns the candidate nearest to {@code name}, if it is within two edits. */
-    static Optional<String> nearMiss(String name, Collection<String> candidates) {
+    public static Optional<String> nearMiss(String name, Collection<String> candidates) {
         ToIntFunction<String> distance = candidate -> edits(relaxed(name), relaxed(candidate));
         return candidates.stream()
                 .filter(candidate -> distance.applyAsInt(candidate) <= 2)

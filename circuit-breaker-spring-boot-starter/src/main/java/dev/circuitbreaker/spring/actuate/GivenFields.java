@@ -1,0 +1,31 @@
+package dev.circuitbreaker.spring.actuate;
+
+import java.util.Map;
+import org.springframework.boot.actuate.endpoint.EndpointId;
+import org.springframework.boot.actuate.endpoint.OperationType;
+import org.springframework.boot.actuate.endpoint.invoke.OperationInvoker;
+import org.springframework.boot.actuate.endpoint.invoke.OperationInvokerAdvisor;
+import org.springframework.boot.actuate.endpoint.invoke.OperationParameters;
+
+/** Tells the POST operation which fields it was given. Actuator drops those that it does not know, without a word. */
+final class GivenFields implements OperationInvokerAdvisor {
+    /** The name of that operation's selector, which is no other operation's. */
+    static final String SELECTOR = "breakerToForce";
+
+    @Override
+    public OperationInvoker apply(
+            EndpointId endpoint, OperationType type, OperationParameters parameters, OperationInvoker invoker) {
+        if (parameters.stream().noneMatch(parameter -> parameter.getName().equals(SELECTOR))) {
+            return invoker;
+        }
+        return context -> {
+            Map<String, Object> arguments = context.getArguments();
+            arguments.put(
+                    "givenFields",
+                    arguments.keySet().stream()
+                            .filter(field -> !field.equals(SELECTOR) && !field.equals("_csrf"))
+                            .toArray(String[]::new));
+            return invoker.invoke(context);
+        };
+    }
+}

@@ -1,0 +1,95 @@
+package dev.circuitbreaker.spring.actuate;
+
+import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.CircuitBreakerSnapshot;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
+
+/**
+ * The last five minutes of each breaker's calls, so that the dashboard has a chart as soon as it opens. A daemon thread
+ * reads the totals, so a call pays nothing. Only breakers with calls in that time are kept, and at most a thousand.
+ */
+final class RecentCalls {
+    private static final int STEP_SECONDS = 5;
+    private static final int STEPS = 60;
+    private static final int MAX_BREAKERS = 1000;
+
+    private final CircuitBreakerRegistry registry;
+    private final Map<String, Counts> totals = new HashMap<>();
+    private final Map<String, List<Counts>> steps = new ConcurrentHashMap<>();
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(daemon());
+
+    private record Counts(long success, long failure, long rejected) {
+        static final Counts NONE = new Counts(0, 0, 0);
+
+        /** Totals fall only when a test renews a breaker. */
+        Counts since(Counts before) {
+            return new Counts(
+                    Math.max(0, success - before.success),
+                    Math.max(0, failure - before.failure),
+                    Math.max(0, rejected - before.rejected));
+        }
+    }
+
+    RecentCalls(CircuitBreakerRegistry registry) {
+        this.registry = registry;
+    }
+
+    private static CustomizableThreadFactory daemon() {
+        CustomizableThreadFactory threads = new CustomizableThreadFactory("circuit-breaker-chart-");
+        threads.setDaemon(true);
+        return threads;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Reading a breaker does not throw.
+    void start() {
+        timer.scheduleAtFixedRate(this::endStep, STEP_SECONDS, STEP_SECONDS, TimeUnit.SECONDS);
+    }
+
+    synchronized void endStep() {
+        for (CircuitBreaker breaker : registry.getAll()) {
+            CircuitBreakerSnapshot seen = breaker.snapshot();
+            Counts now = new Counts(seen.successes(), seen.failures(), seen.rejected());
+            Counts before = totals.put(breaker.getName(), now);
+            add(breaker.getName(), now.since(before == null ? Counts.NONE : before));
+        }
+    }
+
+    private void add(String name, Counts step) {
+        List<Counts> earlier = steps.get(name);
+        if (earlier == null && (step.equals(Counts.NONE) || steps.size() == MAX_BREAKERS)) {
+            return;
+        }
+        List<Counts> kept = Stream.concat(
+                        (earlier == null ? Collections.nCopies(STEPS, Counts.NONE) : earlier)
+                                .stream().skip(1),
+                        Stream.of(step))
+                .toList();
+        steps.compute(name, (unused, old) -> kept.stream().allMatch(Counts.NONE::equals) ? null : kept);
+    }
+
+    BreakerView.@Nullable Recent of(String name) {
+        List<Counts> kept = steps.get(name);
+        return kept == null
+                ? null
+                : new BreakerView.Recent(
+                        STEP_SECONDS,
+                        kept.stream().map(Counts::success).toList(),
+                        kept.stream().map(Counts::failure).toList(),
+                        kept.stream().map(Counts::rejected).toList());
+    }
+
+    void stop() {
+        timer.shutdownNow();
+    }
+}

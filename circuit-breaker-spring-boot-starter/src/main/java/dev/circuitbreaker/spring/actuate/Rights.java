@@ -1,0 +1,50 @@
+package dev.circuitbreaker.spring.actuate;
+
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.boot.actuate.autoconfigure.endpoint.PropertiesEndpointAccessResolver;
+import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.EndpointId;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.core.env.Environment;
+
+/** Who may force a breaker. The endpoint asks this itself, so no path, port or id can get round it. */
+final class Rights {
+    private final boolean writable;
+    private final List<String> roles;
+
+    Rights(String id, Environment environment) {
+        writable = new PropertiesEndpointAccessResolver(environment).accessFor(EndpointId.of(id), Access.READ_ONLY)
+                == Access.UNRESTRICTED;
+        // The usual id's roles also hold where adding Resilience4j has changed the id.
+        roles = Stream.of(id, BreakersEndpoint.ID)
+                .flatMap(each -> Binder.get(environment)
+                        .bind("management.endpoint." + each + ".roles", Bindable.listOf(String.class))
+                        .map(Stream::of)
+                        .orElseGet(Stream::empty))
+                .filter(listed -> !listed.isEmpty())
+                .findFirst()
+                .orElse(List.of());
+        String key = "management.endpoint." + id;
+        String who = roles.isEmpty()
+                ? "whoever can reach it can force breakers open. To limit that, set " + key + ".roles"
+                : "the roles " + roles + " can force breakers open";
+        LogFactory.getLog(BreakersEndpoint.class)
+                .info("Endpoint '" + id
+                        + (writable
+                                ? "' accepts POSTs, so " + who
+                                : "' is read-only. To force breakers with a POST, secure it and set " + key
+                                        + ".access=unrestricted"));
+    }
+
+    boolean isWritable() {
+        return writable;
+    }
+
+    boolean mayForce(SecurityContext caller) {
+        return writable && (roles.isEmpty() || roles.stream().anyMatch(caller::isUserInRole));
+    }
+}
