@@ -71,8 +71,9 @@ public class Calls extends Measured {
                         case "slow" ->
                             config.slowCallThreshold(Duration.ofSeconds(5)).build();
                         case "limited" -> config.maxConcurrentCalls(25).build();
-                        case "timed" -> config.callTimeout(Duration.ofSeconds(2)).build();
-case "adaptive" -> CircuitBreakerConfig.adaptive();
+                        case "timed" ->
+                            config.callTimeout(Duration.ofSeconds(2)).build();
+                        case "adaptive" -> CircuitBreakerConfig.adaptive();
                         default -> config.build();
                     });
             breaker = factory.build().create("shop");

@@ -91,7 +91,7 @@ public final class ProtectedDataSources
         factory.addAdvice(new ConnectionInterceptor(source, () -> ready ? breaker.get() : null));
         // Spring then works out the advice for each method once, and not at every call.
         factory.setFrozen(true);
-DataSource proxy = (DataSource) factory.getProxy(context.getClassLoader());
+        DataSource proxy = (DataSource) factory.getProxy(context.getClassLoader());
         targets.put(proxy, targets.getOrDefault(source, source));
         return proxy;
     }
