@@ -1,14 +1,17 @@
 package dev.circuitbreaker.testsupport;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -39,6 +42,14 @@ public final class Programs {
         return Stream.concat(
                 Stream.of("/usr/sbin"),
                 versions == null ? Stream.empty() : Stream.of(versions).map(it -> it + "/bin"));
+    }
+
+    public static void awaitListening(int port) {
+        await().atMost(Duration.ofSeconds(30)).ignoreExceptions().until(() -> {
+            try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
+                return socket.isConnected();
+            }
+        });
     }
 
     public static int freePort() {

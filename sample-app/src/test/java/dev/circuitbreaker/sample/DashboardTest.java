@@ -11,7 +11,7 @@ import org.openqa.selenium.Keys;
 class DashboardTest {
     @Test
     void showsAClosedBreakerThatIsAtItsLimit() {
-        try (Browser browser = new Browser();
+        try (Browser browser = Browser.chromium();
                 Shop shop = new Shop("--circuit-breaker.services.stock.max-concurrent-calls=1")) {
             Permit onlySlot = shop.registry().get("stock").acquire();
             browser.open(shop.url("/actuator/circuitbreakers"));
@@ -24,7 +24,7 @@ class DashboardTest {
 
     @Test
     void showsATripAHoldAndTheLossOfContact() {
-        try (Browser browser = new Browser();
+        try (Browser browser = Browser.chromium();
                 Shop shop = new Shop()) {
             browser.open(shop.url("/actuator/circuitbreakers"));
             browser.awaitText("#summary", "All 4 closed");

@@ -21,7 +21,7 @@ class FleetDashboardTest {
         String faketime = Programs.require("faketime");
         int port = Programs.freePort();
         try (Redis redis = new Redis().start();
-                Browser browser = new Browser();
+                Browser browser = Browser.chromium();
                 Shop shop = new Shop("--spring.profiles.active=fleet", "--spring.data.redis.port=" + redis.port)) {
             await().until(() -> shop.send(
                             "POST", PAYMENTS, "{\"state\": \"open\", \"duration\": \"10m\", \"reason\": \"upgrade\"}")

@@ -90,7 +90,7 @@ public abstract class BreakersEndpoint implements SmartInitializingSingleton, Di
     /** Serves the dashboard to clients that ask for HTML. */
     @ReadOperation(produces = "text/html")
     public String page() {
-        return Dashboard.page(id, rights.isWritable());
+        return Dashboard.page(id);
     }
 
     /** Shows one breaker in detail. */

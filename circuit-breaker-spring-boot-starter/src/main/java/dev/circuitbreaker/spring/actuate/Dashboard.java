@@ -3,27 +3,34 @@ package dev.circuitbreaker.spring.actuate;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.util.ClassUtils;
 
-/** The page, put together from its three files so that it needs no further request. */
+/** The page, put together from its files so that it needs no further request. */
 final class Dashboard {
+    /** They share one scope, and run in this order. */
+    private static final List<String> SCRIPTS =
+            List.of("text", "server", "connection", "card", "detail", "list", "status", "command", "start");
+
     private Dashboard() {}
 
-    static String page(String endpointId, boolean writable) {
-        return read("html")
+    static String page(String endpointId) {
+        return read("page.html")
                 .replace("{{id}}", endpointId)
-                .replace("{{writable}}", Boolean.toString(writable))
-                .replace("{{style}}", read("css"))
-                .replace("{{script}}", read("js"));
+                .replace("{{style}}", read("style.css"))
+                .replace(
+                        "{{script}}",
+                        SCRIPTS.stream().map(name -> read(name + ".js")).collect(Collectors.joining("\n")));
     }
 
-    private static String read(String type) {
+    private static String read(String file) {
         try {
-            return new ClassPathResource("dashboard." + type, Dashboard.class)
+            return new ClassPathResource("dashboard/" + file, Dashboard.class)
                     .getContentAsString(StandardCharsets.UTF_8);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -33,7 +40,7 @@ final class Dashboard {
     static final class Hints implements RuntimeHintsRegistrar {
         @Override
         public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
-            hints.resources().registerPattern(ClassUtils.classPackageAsResourcePath(Dashboard.class) + "/dashboard.*");
+            hints.resources().registerPattern(ClassUtils.classPackageAsResourcePath(Dashboard.class) + "/dashboard/*");
         }
     }
 }

@@ -1,24 +1,22 @@
 package dev.circuitbreaker.spring.actuate;
 
+import static dev.circuitbreaker.testsupport.Browser.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 import static org.springframework.security.config.Customizer.withDefaults;
 
-import com.sun.net.httpserver.HttpServer;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.spring.testing.App;
 import dev.circuitbreaker.testsupport.Browser;
+import dev.circuitbreaker.testsupport.Nginx;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.http.HttpResponse;
-import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
-import java.util.stream.IntStream;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.openqa.selenium.Keys;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.context.annotation.Bean;
@@ -30,14 +28,13 @@ import org.springframework.security.config.web.server.ServerHttpSecurity;
 import org.springframework.security.core.userdetails.MapReactiveUserDetailsService;
 import org.springframework.security.core.userdetails.User;
 import org.springframework.security.core.userdetails.UserDetails;
-import org.springframework.security.core.userdetails.UserDetailsService;
 import org.springframework.security.provisioning.InMemoryUserDetailsManager;
 import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.security.web.csrf.CookieCsrfTokenRepository;
 import org.springframework.security.web.csrf.CsrfTokenRequestAttributeHandler;
 import org.springframework.security.web.server.SecurityWebFilterChain;
 
-class SecuredDashboardTest {
+class SecuredDashboardTest extends BrowserTests {
     private static final String ODD = "<img src=x onerror=alert(1)>\"'é";
 
     private static UserDetails[] users() {
@@ -50,12 +47,12 @@ class SecuredDashboardTest {
     @EnableWebSecurity
     static class Users {
         @Bean
-        UserDetailsService known() {
+        InMemoryUserDetailsManager known() {
             return new InMemoryUserDetailsManager(users());
         }
     }
 
-    /** The manual's example. */
+    /** Limits POSTs by path, which the endpoint cannot know of. */
     static class Mvc {
         @Bean
         SecurityFilterChain security(HttpSecurity http) throws Exception {
@@ -96,9 +93,13 @@ class SecuredDashboardTest {
 
     private static void signIn(Browser browser, String base, String user) {
         browser.open(base + "/login");
+        submitLogin(browser, user);
+    }
+
+    private static void submitLogin(Browser browser, String user) {
         browser.find("#username").sendKeys(user);
         browser.find("#password").sendKeys("pw", Keys.ENTER);
-        await().until(() -> !browser.url().endsWith("/login"));
+        patiently().until(() -> !browser.url().endsWith("/login"));
     }
 
     /** By keyboard alone. */
@@ -108,23 +109,22 @@ class SecuredDashboardTest {
         browser.type(Keys.TAB + "<script>why</script>" + Keys.ENTER);
     }
 
-    @Test
-    void anyoneSignedInReadsAndOneRoleForces() {
-        try (Browser browser = new Browser();
-                App app = new App(
-                        WebApplicationType.SERVLET,
-                        List.of(Users.class, Mvc.class),
-                        App.EXPOSED,
-                        App.WRITABLE,
-                        "test.with=security",
-                        "server.servlet.context-path=/shop")) {
+    @InEachBrowser
+    void aRuleOfTheApplicationsOwnRefusesAReader(Browser browser) {
+        try (App app = new App(
+                WebApplicationType.SERVLET,
+                List.of(Users.class, Mvc.class),
+                App.EXPOSED,
+                App.WRITABLE,
+                "test.with=security",
+                "server.servlet.context-path=/shop")) {
             CircuitBreaker breaker = app.breaker(ODD);
             assertThat(app.get("/shop" + App.ENDPOINT, "Accept", "application/json")
                             .statusCode())
                     .isEqualTo(401);
             signIn(browser, app.url("/shop"), "bob");
             hold(browser, app.url("/shop" + App.ENDPOINT));
-            browser.awaitText("#ask-error", "403");
+            browser.awaitText("#ask-error", "Not done: HTTP 403");
             assertThat(breaker.getState()).isEqualTo(CircuitState.CLOSED);
 
             browser.signOut();
@@ -138,61 +138,117 @@ class SecuredDashboardTest {
 
     @ParameterizedTest
     @CsvSource({"SERVLET,false", "SERVLET,true", "REACTIVE,false"})
-    void worksWithCsrfOnAnotherPortAndBasePath(WebApplicationType type, boolean cookie) {
+    void worksWithCsrfOnAnotherPortAndBasePath(WebApplicationType type, boolean cookie) throws IOException {
+        Browser browser = browsers().get(0);
         List<Class<?>> security = type == WebApplicationType.REACTIVE
                 ? List.of(Flux.class)
                 : List.of(Users.class, cookie ? SinglePage.class : Mvc.class);
-        try (Browser browser = new Browser();
-                App app = new App(
-                        type,
-                        security,
-                        App.EXPOSED,
-                        App.WRITABLE,
-                        "test.with=security",
-                        "management.server.port=0",
-                        "management.server.address=127.0.0.1",
-                        "management.endpoints.web.base-path=/ops")) {
+        try (App app = new App(
+                type,
+                security,
+                App.EXPOSED,
+                App.WRITABLE,
+                "test.with=security",
+                "management.server.port=0",
+                "management.server.address=127.0.0.1",
+                "management.endpoints.web.base-path=/ops")) {
             app.breaker("shop");
             String base = "http://127.0.0.1:" + app.context.getEnvironment().getProperty("local.management.port");
             signIn(browser, base, "ada");
             hold(browser, base + "/ops/circuitbreakers");
             browser.awaitText(".reason", "by ada");
+
+            browser.signOut();
+            browser.awaitText("#signed-out", "Sign in again");
         }
     }
 
-    @Test
-    void worksReadOnlyBehindAProxysPrefixWith500Breakers() throws IOException {
-        try (Browser browser = new Browser();
-                App app = new App(WebApplicationType.REACTIVE, List.of(), App.EXPOSED)) {
-            IntStream.range(0, 500).forEach(i -> app.breaker("service-" + i));
-            app.breaker("service-499").forceOpen();
-            HttpServer proxy = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-            proxy.createContext("/prefix/", exchange -> {
-                HttpResponse<String> answer = app.get(
-                        exchange.getRequestURI().getRawPath().substring("/prefix".length()),
-                        "Accept",
-                        exchange.getRequestHeaders().getFirst("Accept"));
-                exchange.getResponseHeaders()
-                        .add(
-                                "Content-Type",
-                                answer.headers().firstValue("Content-Type").orElseThrow());
-                exchange.sendResponseHeaders(answer.statusCode(), 0);
-                exchange.getResponseBody().write(answer.body().getBytes(StandardCharsets.UTF_8));
-                exchange.close();
-            });
-            proxy.start();
-            try {
-                browser.open("http://127.0.0.1:" + proxy.getAddress().getPort() + "/prefix" + App.ENDPOINT);
-                browser.awaitText("article .name", "service-499");
-                browser.awaitText("#read-only", App.WRITABLE);
-                assertThat(browser.count("main button:enabled")).isZero();
-                browser.screenshot("read-only");
-                browser.find("#filter").sendKeys("service-377");
-                browser.awaitText("article .name", "service-377");
-                assertThat(browser.count("article")).isEqualTo(1);
-            } finally {
-                proxy.stop(0);
-            }
+    private static App withRoles(Class<?> security) {
+        App app = new App(
+                WebApplicationType.SERVLET,
+                List.of(Users.class, security),
+                App.EXPOSED,
+                App.WRITABLE,
+                "test.with=security",
+                "management.endpoint.circuitbreakers.roles=ON_CALL");
+        app.breaker("payments");
+        return app;
+    }
+
+    private static void assertThatPollingHasStopped(Browser browser) {
+        browser.awaitText("#signed-out", "Sign in again");
+        browser.script("const real = fetch; window.fetches = 0; window.fetch = (...all) => (fetches++, real(...all))");
+        patiently()
+                .during(Duration.ofMillis(1500))
+                .until(() -> browser.script("return fetches").equals(0L));
+        assertThat(browser.text("#lost")).isEmpty();
+        assertThat(browser.count("main button:enabled")).isZero();
+    }
+
+    @InEachBrowser
+    void anEndedSessionSendsNothingAndLeadsToTheSignInAndBack(Browser browser) {
+        try (App app = withRoles(Mvc.class)) {
+            signIn(browser, app.url(""), "ada");
+            browser.open(app.url(App.ENDPOINT));
+            begin(browser, "payments", "open");
+            browser.signOut();
+            send(browser);
+            browser.awaitText("#ask-error", "Not sent: your session seems to have ended");
+            assertThatPollingHasStopped(browser);
+            assertThat(app.breaker("payments").getState()).isEqualTo(CircuitState.CLOSED);
+            browser.screenshot("signed-out");
+
+            browser.find("#ask-sign-in").click();
+            submitLogin(browser, "bob");
+            browser.awaitText("#no-role", "lack the role");
+            assertThat(browser.count("main button:disabled")).isEqualTo(2);
+        }
+    }
+
+    static class Basic {
+        @Bean
+        SecurityFilterChain security(HttpSecurity http) throws Exception {
+            return http.authorizeHttpRequests(requests -> requests.anyRequest().authenticated())
+                    .httpBasic(withDefaults())
+                    .build();
+        }
+    }
+
+    @InEachBrowser
+    void basicAuthenticationFollowsRolesAndEndsWithoutAPrompt(Browser browser) {
+        try (App app = withRoles(Basic.class)) {
+            InMemoryUserDetailsManager users = app.bean(InMemoryUserDetailsManager.class);
+            browser.open(app.url(App.ENDPOINT).replace("//", "//bob:pw@"));
+            browser.awaitText("#no-role", "lack the role");
+            users.updateUser(User.withUsername("bob")
+                    .password("{noop}pw")
+                    .roles("ON_CALL")
+                    .build());
+            begin(browser, "payments", "open");
+            send(browser);
+            browser.awaitText(".reason", "by bob");
+
+            users.deleteUser("bob");
+            assertThatPollingHasStopped(browser);
+        }
+    }
+
+    /** A proxy that does the signing in may answer with its own page, or refuse, in place of a redirect. */
+    @ParameterizedTest
+    @ValueSource(strings = {"return 200 '<h1>Sign in</h1>'", "return 403", "return 302 /sign-in"})
+    void aProxysSessionEndsToo(String withoutSession, @TempDir Path folder) throws IOException {
+        Browser browser = browsers().get(0);
+        String directives = """
+                location = /sign-in { add_header Set-Cookie session=1; return 302 %s; }
+                location / { if ($cookie_session = '') { %s; } proxy_pass http://application; }
+                """.formatted(App.ENDPOINT, withoutSession);
+        try (App app = new App(WebApplicationType.REACTIVE, List.of(), App.EXPOSED);
+                Nginx nginx = new Nginx(folder, directives, app.url(""))) {
+            browser.open(nginx.url("/sign-in"));
+            browser.awaitText("#summary", "No breakers yet");
+            browser.signOut();
+            browser.awaitText("#signed-out", "Sign in again");
+            assertThat(browser.text("#summary")).isEqualTo("State unknown");
         }
     }
 }

@@ -1,0 +1,118 @@
+// The dialog that gives a command. There is one command at a time, in one of these stages:
+//
+//   editing  nothing has changed; a refusal returns here with its message
+//   sending  it cannot be called back, so the dialog can be neither sent again nor closed
+//   done     it was done as asked: the dialog closes, and a notice confirms it
+//   partial  it was done, but not as asked
+//   unknown  it may or may not have been done
+
+const NOTICE_MS = 15000;
+const dialog = $('#ask');
+const form = $('#ask form');
+let command = null;
+let noticeTimer;
+
+function beginCommand(name, state) {
+  // The instance is fixed here, since the page behind the dialog may move on to another.
+  const {instance, fleet} = connection.shown;
+  command = {name, state, instance, fleet, stage: 'editing'};
+  form.reset();
+  // Opening defaults to a hold that ends by itself. Closing defaults to protecting again.
+  form.duration.value = state === 'open' ? '10m' : '';
+  put($('#ask-title'), `${state === 'open' ? 'Open' : 'Close'} ${name}`);
+  put($('#ask-effect'), state === 'open'
+    ? 'Calls are refused for this long, and then it probes. With no duration it stays open until someone closes it.'
+    : 'With no duration it closes and protects again. With one, it stays closed that long, whatever fails.');
+  put($('#ask option[value=instance]'), `Only ${instance}`);
+  $('#ask-scope').hidden = form.scope.disabled = !fleet;
+  showNotice('');
+  drawCommand();
+  dialog.showModal();
+}
+
+const isForFleet = () => Boolean(command.fleet) && form.scope.value === 'fleet';
+
+function drawCommand() {
+  const {stage, state, instance, fleet, message} = command;
+  const settled = stage === 'partial' || stage === 'unknown';
+  dialog.dataset.stage = stage;
+  $('#ask fieldset').disabled = $('#ask-send').disabled = stage !== 'editing';
+  $('#ask-cancel').disabled = stage === 'sending';
+  put($('#ask-reach'), !settled && (isForFleet()
+    ? !fleet.connected && `${instance} has lost Redis, so this may reach one instance only.`
+    : `This reaches only ${instance}, and a restart there drops any hold.`));
+  put($('#ask-progress'), stage === 'sending' && 'Waiting for the answer. The command cannot be called back.');
+  put($('#ask-error'), message);
+  $('#ask-sign-in').hidden = connection.state !== 'signed-out';
+  put($('#ask-send'), !settled && (stage === 'sending' ? 'Sending\u2026' : state === 'open' ? 'Open it' : 'Close it'));
+  put($('#ask-cancel'), settled ? 'Dismiss' : 'Cancel');
+}
+
+function showNotice(text) {
+  put($('#notice'), text);
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(() => put($('#notice'), ''), NOTICE_MS);
+}
+
+/** Says what the answer shows to have happened, which need not be what was asked. */
+function accepted(name, fields, view) {
+  const what = view.heldUntil ? `held ${fields.state} until ${clock(view.heldUntil, view.now)}`
+    : view.forced ? 'opened until someone closes it' : word(view.state).toLowerCase();
+  const done = `${name} was ${what}, ${view.scope === 'fleet' ? 'for the whole fleet' : `on ${view.instance} only`}.`;
+  const warning = view.warning
+    ?? (fields.instance && fields.instance !== view.instance && `That is not ${fields.instance}.`);
+  return warning ? {stage: 'partial', message: `${done} ${warning}`} : {stage: 'done', message: done};
+}
+
+function whyRefused(fields, {status, cause, body}) {
+  if (status === 409) return `the requests reached other instances, never ${fields.instance}`;
+  // Only the endpoint's own errors name an instance.
+  if (body.instance && body.error) return body.error;
+  return status === 403 ? `${cause}. You may lack the right to force breakers` : cause;
+}
+
+/** Carries out the command, and returns its next stage with a message. */
+async function send(name, fields) {
+  const {reply: check, tokens} = await askForTokens(name);
+  if (check.kind === 'diversion' || check.status === 401) {
+    return {stage: 'editing', message: 'Not sent: your session seems to have ended.'};
+  }
+  if (check.kind === 'silence') return {stage: 'editing', message: `Not sent: no contact (${check.cause}).`};
+  const reply = await post(name, fields, tokens);
+  if (reply.kind === 'answer') return accepted(name, fields, reply.body);
+  if (reply.kind === 'refusal') return {stage: 'editing', message: `Not done: ${whyRefused(fields, reply)}`};
+  return {
+    stage: 'unknown',
+    message: `It may or may not have been done (${reply.cause}). Look at the breaker before you send it again.`,
+  };
+}
+
+form.onsubmit = async event => {
+  event.preventDefault();
+  if (command.stage !== 'editing') return;
+  const typed = [...new FormData(form)].map(([field, value]) => [field, value.trim()]).filter(([, value]) => value);
+  const fields = {state: command.state, ...Object.fromEntries(typed), ...!isForFleet() && {instance: command.instance}};
+  const focused = document.activeElement;
+  Object.assign(command, {stage: 'sending', message: ''});
+  drawCommand();
+  Object.assign(command, await send(command.name, fields));
+  if (command.stage === 'done') {
+    showNotice(command.message);
+    dialog.close();
+  } else {
+    drawPage();
+    (command.stage === 'editing' ? focused : $('#ask-cancel')).focus();
+  }
+};
+
+form.scope.onchange = drawCommand;
+// The second half of a double click, or a key held down, must not work a button that has only just appeared.
+$('#ask-send').onclick = event => event.detail < 2;
+$('#ask-cancel').onclick = event => event.detail < 2 && dialog.close();
+dialog.onkeydown = event => !(event.key === 'Enter' && event.repeat);
+dialog.oncancel = () => command.stage !== 'sending';
+dialog.onclose = () => {
+  // Browsers let a second Escape through, whatever the page says.
+  if (command?.stage === 'sending') dialog.showModal();
+  else if (!dialog.open) command = null;
+};

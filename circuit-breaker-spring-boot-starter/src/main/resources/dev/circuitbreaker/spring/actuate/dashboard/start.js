@@ -1,0 +1,16 @@
+// Draws the page whenever what it knows has changed.
+
+function drawPage() {
+  drawStatus();
+  drawList();
+  document.querySelectorAll('article').forEach(drawDetail);
+  if (command) drawCommand();
+}
+
+$('#instance').onchange = event => {
+  connection.shown = connection.answers.get(event.target.value);
+  drawPage();
+};
+// The application sends a reader who asks for this page to its sign-in, and back.
+document.querySelectorAll('a.sign-in').forEach(link => link.href = pageUrl + location.search);
+poll(drawPage);
