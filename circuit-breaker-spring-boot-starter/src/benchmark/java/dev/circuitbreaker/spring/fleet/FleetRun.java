@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
@@ -29,7 +30,7 @@ public final class FleetRun {
         LoggingSystem.get(FleetRun.class.getClassLoader()).setLogLevel("ROOT", LogLevel.ERROR);
         try (Redis redis = new Redis().start()) {
             List<Node> nodes = IntStream.range(0, 20)
-                    .mapToObj(i -> new Node(redis, "shop"))
+                    .mapToObj(i -> new Node(Node.connections(redis), PollPeriod.USUAL, Map.of()))
                     .toList();
             nodes.forEach(node -> NAMES.forEach(node::breaker));
             spread(nodes);

@@ -8,11 +8,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Internal. All that the endpoint knows of a fleet. No method waits on Redis for more than a second. */
 public interface Fleet {
-    /** Applies the command on every instance. If Redis does not take it, applies it here alone and returns a warning. */
+    /** Applies the command on every instance, or returns a warning that says where it was applied. That is at least here. */
     @Nullable
     String send(CircuitBreaker breaker, Command command);
 
-    /** Applies the command here alone, until the next one for the fleet. */
+    /** Applies the command here alone, until the next one for the fleet. After a timed hold, the fleet's applies again. */
     void applyHere(CircuitBreaker breaker, Command command);
 
     /** Returns whether the breaker's present hold is one that the whole fleet was given. */
@@ -24,7 +24,7 @@ public interface Fleet {
     /** Internal. This instance's place in the fleet. Until it has read the holds in force, it may be serving through one. */
     record Status(String name, String instance, boolean connected, boolean holdsRead) {}
 
-    /** Internal. One breaker's state on one instance. Whether it is held is not known of an instance on 1.0. */
+    /** Internal. One breaker's state on one instance, whose name need not be unique. An instance on 1.0 does not say if it is held. */
     record Instance(String id, String state, @Nullable Boolean held) {}
 
     /**

@@ -57,8 +57,14 @@ public record CircuitBreakerProperties(
      *
      * @param name Instances with the same name form a fleet, over the application's Spring Data Redis connection. Without it there is no fleet.
      * @param instanceName What this instance is called in the endpoint and the dashboard, with or without a fleet. By default its host and port.
+     * @param startWait Longest time that a starting instance waits for the holds in force, up to 10m. A refused connection ends the wait at once. A bare number is seconds.
      */
-    public record Fleet(@Nullable String name, @Nullable String instanceName) {}
+    public record Fleet(
+            @Nullable String name,
+            @Nullable String instanceName,
+
+            @DurationUnit(ChronoUnit.SECONDS) @DefaultValue("15s")
+            Duration startWait) {}
 
     /** Named starting points for the settings. */
     public enum Preset {

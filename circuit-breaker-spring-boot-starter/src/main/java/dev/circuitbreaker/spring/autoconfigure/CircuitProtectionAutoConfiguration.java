@@ -9,6 +9,7 @@ import dev.circuitbreaker.spring.aop.AdviceConfiguration;
 import dev.circuitbreaker.spring.aop.AnnotatedBeans;
 import dev.circuitbreaker.spring.fleet.FleetConfiguration;
 import dev.circuitbreaker.spring.fleet.FleetName;
+import dev.circuitbreaker.spring.fleet.StartWait;
 import dev.circuitbreaker.spring.http.HostBreakers;
 import dev.circuitbreaker.spring.http.HttpClientsConfiguration;
 import dev.circuitbreaker.spring.http.RefusalAdvice;
@@ -170,6 +171,11 @@ public class CircuitProtectionAutoConfiguration {
             return FleetName.checked(
                     new StrictBinder(context.getEnvironment()).bind(FleetName.KEY, String.class),
                     context.getClassLoader());
+        }
+
+        @Bean
+        StartWait circuitProtectedStartWait(LiveConfigs configs) {
+            return new StartWait(configs.properties().bound().fleet().startWait());
         }
     }
 

@@ -2,7 +2,10 @@ package dev.circuitbreaker.spring.fleet;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.CircuitBreakerSnapshot;
 import dev.circuitbreaker.core.Command;
+import dev.circuitbreaker.core.StateChange;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -11,6 +14,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import org.apache.commons.logging.Log;
@@ -24,6 +28,8 @@ import org.springframework.core.log.LogFormatUtils;
  */
 final class AppliedCommands {
     private static final Log LOG = LogFactory.getLog(Member.class);
+    /** The fleet's hold takes over this long before a local one ends, so that no call falls between the two. */
+    private static final Duration HANDOVER = Duration.ofMillis(100);
 
     private final CircuitBreakerRegistry registry;
     private final ListenerThreads listenerThreads;
@@ -46,7 +52,7 @@ final class AppliedCommands {
                 StoredCommand given = StoredCommand.of(row);
                 learn(given);
                 stored.put(name, given.seq());
-            } catch (IllegalArgumentException | IllegalStateException bad) {
+            } catch (RuntimeException bad) {
                 unreadable.add(name);
                 if (!warnedOf.contains(name)) {
                     LOG.warn("Skipping the fleet's command for " + LogFormatUtils.formatValue(name, 200, true)
@@ -73,6 +79,38 @@ final class AppliedCommands {
         entry(breaker.getName()).applyHere(breaker, command);
     }
 
+    /** Returns whether the latest command that the breaker obeyed is the fleet's. */
+    boolean follows(CircuitBreaker breaker) {
+        Entry entry = entries.get(breaker.getName());
+        return entry != null
+                && CommandHistory.latest(breaker.snapshot())
+                        .filter(entry::isFleets)
+                        .isPresent();
+    }
+
+    /** Waits for holds that are still on their way to a breaker, as on a busy machine, but not for its listeners. */
+    void awaitApplied(long deadline) throws InterruptedException {
+        for (Map.Entry<String, Entry> each : entries.entrySet()) {
+            while (each.getValue().isOnItsWay(each.getKey()) && deadline - System.nanoTime() > 0) {
+                Thread.sleep(10);
+            }
+        }
+    }
+
+    /** Applies the fleet's hold again wherever a timed local one is ending. Returns how soon to look again. */
+    Duration resumeHolds(Duration atMost) {
+        Duration next = atMost;
+        for (Map.Entry<String, Entry> each : entries.entrySet()) {
+            Duration due = each.getValue().resume(each.getKey()).orElse(atMost);
+            next = due.compareTo(next) < 0 ? due : next;
+        }
+        return next;
+    }
+
+    private Optional<CircuitBreakerSnapshot> look(String name) {
+        return registry.find(name).flatMap(breaker -> listenerThreads.run(breaker::snapshot));
+    }
+
     long seq(String name) {
         Entry entry = entries.get(name);
         StoredCommand known = entry == null ? null : entry.latest;
@@ -88,20 +126,65 @@ final class AppliedCommands {
         volatile @Nullable StoredCommand latest;
         private @Nullable Long localAt;
         private final AtomicLong turns = new AtomicLong();
+        private final AtomicInteger applying = new AtomicInteger();
+        /** Whether the last command applied from here was a local one, which may read just like the fleet's. */
+        private volatile boolean local;
 
         synchronized void applyHere(CircuitBreaker breaker, Command command) {
             localAt = System.nanoTime();
+            local = true;
             apply(breaker, command, () -> true);
         }
 
-        /** Applies the command if it is news, unless a later one has overtaken it while its errand stalled. */
+        boolean isFleets(StateChange entry) {
+            StoredCommand given = latest;
+            return given != null && !local && CommandHistory.records(entry, given.command());
+        }
+
+        boolean isOnItsWay(String name) {
+            StoredCommand given = latest;
+            return applying.get() > 0
+                    && given != null
+                    && given.holds()
+                    && !local
+                    && look(name).stream()
+                            .flatMap(seen -> seen.history().stream())
+                            .noneMatch(this::isFleets);
+        }
+
+        /** Returns the time until the fleet's hold is due again, if a timed local one is in its way. */
+        synchronized Optional<Duration> resume(String name) {
+            Command hold = latest == null ? null : latest.remainder().orElse(null);
+            CircuitBreakerSnapshot seen = hold == null ? null : look(name).orElse(null);
+            if (hold == null
+                    || seen == null
+                    || CommandHistory.latest(seen)
+                            .filter(entry -> CommandHistory.isTimed(entry) && !isFleets(entry))
+                            .isEmpty()) {
+                return Optional.empty();
+            }
+            Duration due = seen.holdTimeLeft().orElse(Duration.ZERO).minus(HANDOVER);
+            if (due.toMillis() > 0) {
+                return Optional.of(due);
+            }
+            local = false;
+            apply(registry.get(name), hold, () -> true);
+            return Optional.empty();
+        }
+
+        /** Applies the command if it is news, unless a later one has overtaken it while its thread stalled. */
         private void apply(CircuitBreaker breaker, Command command, BooleanSupplier isNews) {
             long turn = turns.incrementAndGet();
             // A change that is already due is announced apart, so that its listeners cannot keep the command waiting.
             listenerThreads.run(breaker::getState);
+            applying.incrementAndGet();
             listenerThreads.run(Executors.callable(() -> {
-                if (isNews.getAsBoolean() && turns.get() == turn) {
-                    breaker.apply(command);
+                try {
+                    if (isNews.getAsBoolean() && turns.get() == turn) {
+                        breaker.apply(command);
+                    }
+                } finally {
+                    applying.decrementAndGet();
                 }
             }));
         }
@@ -117,6 +200,7 @@ final class AppliedCommands {
             latest = given;
             if (localAt == null || given.givenAt() - localAt >= 0) {
                 boolean followsAnother = before != null || localAt != null;
+                local = false;
                 breaker.ifPresent(it -> apply(it, given.command(), () -> isNews(given, followsAnother, it)));
             }
         }

@@ -1,6 +1,7 @@
 package dev.circuitbreaker.spring.fleet;
 
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.spring.setup.InstanceName;
 import dev.circuitbreaker.spring.setup.SetupException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -23,14 +24,20 @@ public class FleetConfiguration {
 
     @Bean
     Member circuitProtectedFleet(
-            FleetName name, ObjectProvider<RedisConnectionFactory> redis, CircuitBreakerRegistry registry) {
+            FleetName name,
+            InstanceName instance,
+            StartWait startWait,
+            ObjectProvider<PollPeriod> period,
+            ObjectProvider<RedisConnectionFactory> redis,
+            CircuitBreakerRegistry registry) {
         RedisConnectionFactory connections = redis.getIfUnique();
         if (connections == null) {
             throw new SetupException(
                     FleetName.KEY + " is set, but there is no single RedisConnectionFactory bean.",
                     "Add spring-boot-starter-data-redis or, if there are several, mark one @Primary.");
         }
-        return new Member(name.value(), connections, registry);
+        return new Member(
+                name, instance, startWait, period.getIfAvailable(() -> PollPeriod.USUAL), connections, registry);
     }
 
     /** Beans may call one another while the application starts, so the first new breaker waits for the holds too. */
@@ -43,7 +50,7 @@ public class FleetConfiguration {
                     AtomicBoolean due = new AtomicBoolean();
                     registry.watch(breaker -> {
                         if (due.getAndSet(false)) {
-                            member.getObject().start();
+                            member.getObject().join();
                         }
                     });
                     // Only now: the member needs this registry, which is still being made.

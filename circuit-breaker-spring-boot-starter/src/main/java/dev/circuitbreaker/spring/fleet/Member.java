@@ -4,17 +4,11 @@ import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.Command;
 import dev.circuitbreaker.spring.actuate.Fleet;
-import io.grpc.Status;
-import java.lang.management.ManagementFactory;
+import dev.circuitbreaker.spring.setup.InstanceName;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -36,16 +30,31 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
     private final CircuitBreakerRegistry registry;
     private final ListenerThreads listenerThreads = new ListenerThreads();
     private final AppliedCommands applied;
-    private final SingletonSupplier<String> instance =
-            SingletonSupplier.of(() -> ManagementFactory.getRuntimeMXBean().getName() + "/"
-                    + UUID.randomUUID().toString().substring(0, 8));
-    private final AtomicBoolean warnedOfInstances = new AtomicBoolean();
+    private final Views views = new Views();
+    private final InstanceName instance;
+    /** Keeps apart the records of instances with one name. */
+    private final SingletonSupplier<String> suffix =
+            SingletonSupplier.of(() -> "/" + UUID.randomUUID().toString().substring(0, 8));
+
+    private final Duration startWait;
+    private final Duration period;
     private volatile @Nullable Link link;
+    private volatile boolean running;
+    private long waitLeftNanos;
 
-    private record Link(Store store, Poller poller) {}
+    private record Link(Store store, Poller poller, HoldKeeper keeper) {}
 
-    Member(String name, RedisConnectionFactory connections, CircuitBreakerRegistry registry) {
-        this.name = name;
+    Member(
+            FleetName name,
+            InstanceName instance,
+            StartWait startWait,
+            PollPeriod period,
+            RedisConnectionFactory connections,
+            CircuitBreakerRegistry registry) {
+        this.name = name.value();
+        this.instance = instance;
+        this.startWait = startWait.value();
+        this.period = period.value();
         this.connections = connections;
         this.registry = registry;
         this.applied = new AppliedCommands(registry, listenerThreads);
@@ -55,9 +64,14 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
     public @Nullable String send(CircuitBreaker breaker, Command command) {
         try {
             String target = breaker.getName();
-            applied.learn(link().store.command(COMMAND_PATIENCE, target, applied.seq(target), command));
-            return null;
-        } catch (Store.Unavailable lost) {
+            Store.Receipt receipt = link().store.command(COMMAND_PATIENCE, target, applied.seq(target), command);
+            applied.learn(receipt.command());
+            return receipt.unreached() == 0
+                    ? null
+                    : "Applied on all instances but the " + receipt.unreached()
+                            + " on version 1.0, because a bad record"
+                            + " has used up this breaker's sequence numbers. They follow once they restart.";
+        } catch (Unavailable lost) {
             applyHere(breaker, command);
             return "Applied on this instance only, because Redis did not confirm it (" + lost.getMessage()
                     + "). Send it again when Redis is back.";
@@ -67,86 +81,98 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
     @Override
     public void applyHere(CircuitBreaker breaker, Command command) {
         applied.applyHere(breaker, command);
+        Link current = link;
+        if (current != null) {
+            current.keeper.wake();
+        }
     }
 
     @Override
     public boolean hasGiven(CircuitBreaker breaker) {
-        return applied.seq(breaker.getName()) > 0;
+        return applied.follows(breaker);
     }
 
     @Override
     public View view(@Nullable String breaker) {
+        Link current = link;
         try {
-            Link current = link();
-            if (current.poller.isConnected()) {
+            if (current != null && current.poller.contact().isConnected()) {
                 current.poller.freshen();
-                return read(
-                        current.store.run(
-                                READ_PATIENCE, breaker == null ? List.of("list") : List.of("detail", breaker)),
-                        breaker != null);
+                List<List<String>> rows = current.store.run(
+                        READ_PATIENCE, breaker == null ? List.of("list") : List.of("detail", breaker));
+                return views.read(status(current, true), rows, breaker != null);
             }
-        } catch (Store.Unavailable lost) {
+        } catch (Unavailable lost) {
             LOG.debug("No view of the fleet", lost);
         }
-        return new View(new Status(name, instance.obtain(), false, false), Map.of(), Map.of(), null);
+        return new View(status(current, false), Map.of(), Map.of(), null);
     }
 
-    private View read(List<List<String>> rows, boolean detailed) {
-        if (!rows.get(0).get(0).equals("0") && !warnedOfInstances.getAndSet(true)) {
-            LOG.warn("Skipping instances of the fleet whose records are corrupt, or of a newer version");
-        }
-        Map<String, Map<String, Integer>> counts = new HashMap<>();
-        List<Instance> instances = new ArrayList<>();
-        for (List<String> row : rows.subList(1, rows.size())) {
-            if (row.size() == 2) {
-                instances.add(new Instance(row.get(0), row.get(1), null));
-            } else {
-                Map<String, Integer> byState = new LinkedHashMap<>();
-                for (String state : List.of("CLOSED", "OPEN", "HALF_OPEN")) {
-                    byState.put(state, Integer.valueOf(row.get(1 + byState.size())));
-                }
-                counts.put(row.get(0), byState);
-            }
-        }
-        instances.sort(Comparator.comparing((Instance it) -> it.state().equals("CLOSED"))
-                .thenComparing(Instance::id));
-        return new View(new Status(name, instance.obtain(), true, true), counts, Map.of(), detailed ? instances : null);
+    private Status status(@Nullable Link current, boolean connected) {
+        return new Status(
+                name,
+                instance.get(),
+                connected,
+                current != null && current.poller.contact().hasReadHolds());
     }
 
-    private Link link() throws Store.Unavailable {
+    private Link link() throws Unavailable {
         Link current = link;
         if (current == null) {
-            throw new Store.Unavailable("this instance has left the fleet");
+            throw new Unavailable("this instance has left the fleet");
         }
         return current;
     }
 
+    /** Joins the fleet, unless that is done, and waits for the holds. The first breaker calls this. */
+    synchronized void join() {
+        Link current = link;
+        if (current != null) {
+            awaitHolds(current.poller);
+            return;
+        }
+        Store store = new Store(connections, name);
+        Poller poller = new Poller(
+                store,
+                applied,
+                () -> listenerThreads.run(() -> Report.of(registry)),
+                () -> instance.get() + suffix.obtain(),
+                period);
+        HoldKeeper keeper = new HoldKeeper(applied, period);
+        link = new Link(store, poller, keeper);
+        waitLeftNanos = startWait.toNanos();
+        awaitHolds(poller);
+        poller.start();
+        keeper.start();
+    }
+
+    /**
+     * Runs before the web server starts. If an early join failed, as it does before the connection factory has started,
+     * this tries again with what is left of the wait.
+     */
     @Override
     public synchronized void start() {
-        if (link == null) {
-            Store store = new Store(connections, name);
-            Poller poller =
-                    new Poller(store, applied, () -> listenerThreads.run(registry::getStates), instance::obtain);
-            link = new Link(store, poller);
-            poller.start();
+        join();
+        running = true;
+    }
+
+    private void awaitHolds(Poller poller) {
+        if (!poller.contact().hasReadHolds() && waitLeftNanos > 0) {
+            long deadline = System.nanoTime() + waitLeftNanos;
+            poller.awaitHolds(deadline);
+            waitLeftNanos = deadline - System.nanoTime();
         }
     }
 
     @Override
     public synchronized void stop() {
+        running = false;
         Link current = link;
-        if (current == null) {
-            return;
-        }
-        link = null;
-        boolean connected = current.poller.isConnected();
-        current.poller.close();
-        try (Store store = current.store) {
-            if (connected) {
-                store.run(READ_PATIENCE, List.of("leave", instance.obtain()));
-            }
-        } catch (Store.Unavailable lost) {
-            LOG.debug("This instance's record is left to expire", lost);
+        if (current != null) {
+            link = null;
+            current.keeper.close();
+            current.poller.close();
+            current.store.close();
         }
     }
 
@@ -159,7 +185,7 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
 
     @Override
     public boolean isRunning() {
-        return link != null;
+        return running;
     }
 
     /** Just inside the connection factory's, and outside whatever brings calls in. */

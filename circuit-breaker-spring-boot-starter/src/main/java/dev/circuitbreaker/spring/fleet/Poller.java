@@ -1,12 +1,9 @@
 package dev.circuitbreaker.spring.fleet;
 
-import dev.circuitbreaker.core.CircuitState;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
@@ -28,49 +25,83 @@ import org.jspecify.annotations.Nullable;
  */
 final class Poller implements AutoCloseable {
     private static final Log LOG = LogFactory.getLog(Member.class);
-    private static final Duration PERIOD = Duration.ofMillis(800);
     private static final Duration PATIENCE = Duration.ofSeconds(2);
-    private static final int MAX_REPORTED = 2000;
+    private static final Duration LEAVE_PATIENCE = Duration.ofMillis(500);
 
     private final Store store;
     private final AppliedCommands applied;
-    private final Supplier<Optional<Map<String, CircuitState>>> reading;
+    private final Supplier<Optional<Report>> reading;
     private final Supplier<String> instance;
+    private final Duration period;
+    private final Contact contact = new Contact();
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(Store.daemons("circuit-breaker-fleet-poll-"));
     private final AtomicBoolean hurried = new AtomicBoolean();
-    private volatile boolean connected = true;
     private String revision = "";
-    private volatile @Nullable Map<String, CircuitState> reported;
+    private volatile @Nullable Report reported;
+    /** The id under which Redis lists this instance. It changes once the web server has a port. */
+    private volatile String listedAs = "";
 
     Poller(
             Store store,
             AppliedCommands applied,
-            Supplier<Optional<Map<String, CircuitState>>> reading,
-            Supplier<String> instance) {
+            Supplier<Optional<Report>> reading,
+            Supplier<String> instance,
+            Duration period) {
         this.store = store;
         this.applied = applied;
         this.reading = reading;
         this.instance = instance;
+        this.period = period;
     }
 
-    /** Waits for the holds in force. That first read is anonymous, since finding the host's name can take seconds. */
+    Contact contact() {
+        return contact;
+    }
+
+    /**
+     * Waits until the holds in force apply here, Redis refuses, or the deadline passes. An attempt has all the time that
+     * is left, since a cold client on a busy machine needs seconds. It is anonymous, since finding the host's name can too.
+     */
+    synchronized void awaitHolds(long deadline) {
+        try {
+            while (!tryToRead(deadline)) {
+                TimeUnit.NANOSECONDS.sleep(Math.min(period.toNanos() / 4, deadline - System.nanoTime()));
+            }
+            applied.awaitApplied(deadline);
+        } catch (InterruptedException stopping) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Returns false if another attempt is worth making. */
+    private boolean tryToRead(long deadline) {
+        try {
+            contact.answered(sync("", Duration.ofNanos(deadline - System.nanoTime())));
+            return true;
+        } catch (Unavailable | RuntimeException lost) {
+            boolean last = !(lost instanceof Unavailable why)
+                    || why.isRefusal()
+                    || deadline - System.nanoTime() <= period.toNanos() / 4;
+            if (last) {
+                contact.failed(lost);
+            }
+            return last;
+        }
+    }
+
     @SuppressWarnings("FutureReturnValueIgnored") // The task catches what it throws.
     void start() {
-        poll("");
-        timer.scheduleWithFixedDelay(() -> poll(instance.get()), 0, PERIOD.toMillis(), TimeUnit.MILLISECONDS);
+        timer.scheduleWithFixedDelay(this::poll, 0, period.toMillis(), TimeUnit.MILLISECONDS);
     }
 
-    boolean isConnected() {
-        return connected;
-    }
-
-    /** Reports changed states ahead of the next poll, so that a view does not contradict the instance that shows it. */
+    /** Reports what has changed ahead of the next poll, so that a view does not contradict the instance that shows it. */
     void freshen() {
-        if (!states().equals(reported) && hurried.compareAndSet(false, true)) {
+        boolean changed = !report().equals(reported) || !instance.get().equals(listedAs);
+        if (changed && hurried.compareAndSet(false, true)) {
             try {
                 timer.submit(() -> {
-                            poll(instance.get());
+                            poll();
                             hurried.set(false);
                         })
                         .get(250, TimeUnit.MILLISECONDS);
@@ -82,56 +113,60 @@ final class Poller implements AutoCloseable {
         }
     }
 
-    private void poll(String id) {
+    private synchronized void poll() {
         try {
-            if (sync(id)) {
+            String id = instance.get();
+            if (!id.equals(listedAs)) {
+                leave(PATIENCE);
+                reported = null;
+                listedAs = id;
+            }
+            String before = revision;
+            contact.answered(sync(id, PATIENCE));
+            if (!revision.equals(before) && !report().equals(reported)) {
                 // Commands have changed states, which the others should see now.
-                sync(id);
+                sync(id, PATIENCE);
             }
-            if (!connected) {
-                LOG.info("The circuit breaker fleet has Redis again");
-            }
-            connected = true;
-        } catch (Store.Unavailable | RuntimeException lost) {
+        } catch (Unavailable | RuntimeException lost) {
             // A request that was given up on may still arrive, so what Redis has is not known.
             reported = null;
             revision = "";
-            if (connected && !timer.isShutdown()) {
-                LOG.warn("The circuit breaker fleet has lost Redis (" + lost.getMessage()
-                        + "). Breakers still protect and keep their holds, but commands stay on one instance");
+            if (!timer.isShutdown()) {
+                contact.failed(lost);
             }
-            connected = false;
         }
     }
 
-    /** Returns whether states changed on the way. */
-    private boolean sync(String id) throws Store.Unavailable {
-        Map<String, CircuitState> states = states();
-        boolean changed = !states.equals(reported);
+    /** Returns whether Redis has any command. */
+    private boolean sync(String id, Duration patience) throws Unavailable {
+        Report report = id.isEmpty() ? Report.EMPTY : report();
+        boolean changed = !report.equals(reported);
         List<String> request = new ArrayList<>(List.of("sync", id, revision, Boolean.toString(changed)));
         if (changed) {
-            states.entrySet().stream()
-                    .sorted(Comparator.comparing(entry -> entry.getValue() == CircuitState.CLOSED))
-                    .limit(MAX_REPORTED)
-                    .forEach(entry -> Collections.addAll(
-                            request, entry.getKey(), entry.getValue().name()));
+            request.addAll(report.arguments());
         }
-        List<List<String>> rows = store.run(PATIENCE, request);
-        reported = Boolean.parseBoolean(rows.get(0).get(1)) ? states : null;
-        if (!revision.equals(rows.get(0).get(0))) {
+        List<List<String>> rows = store.run(patience, request);
+        List<String> head = rows.get(0);
+        reported = Boolean.parseBoolean(head.get(1)) ? report : null;
+        if (!head.get(3).isEmpty()) {
+            LOG.warn("Deleted the fleet's Redis keys that had the wrong type:" + head.get(3));
+        }
+        if (!revision.equals(head.get(0))) {
             restore(applied.reconcile(rows.subList(1, rows.size())));
-            revision = rows.get(0).get(0);
-            return !id.isEmpty() && !states.equals(states());
+            revision = head.get(0);
         }
-        return false;
+        if (!head.get(4).isEmpty()) {
+            throw new Unavailable("it takes no writes: " + head.get(4));
+        }
+        return Boolean.parseBoolean(head.get(2));
     }
 
     /** While a listener holds the reading up, the last report stands. */
-    private Map<String, CircuitState> states() {
-        return reading.get().orElseGet(() -> Objects.requireNonNullElse(reported, Map.of()));
+    private Report report() {
+        return reading.get().orElseGet(() -> Objects.requireNonNullElse(reported, Report.EMPTY));
     }
 
-    private void restore(List<StoredCommand> lost) throws Store.Unavailable {
+    private void restore(List<StoredCommand> lost) throws Unavailable {
         if (!lost.isEmpty()) {
             List<String> request = new ArrayList<>(List.of("restore"));
             lost.forEach(given -> Collections.addAll(request, given.name(), given.json()));
@@ -139,8 +174,19 @@ final class Poller implements AutoCloseable {
         }
     }
 
+    private void leave(Duration patience) {
+        try {
+            if (contact.isConnected() && !listedAs.isEmpty()) {
+                store.run(patience, List.of("leave", listedAs));
+            }
+        } catch (Unavailable lost) {
+            LOG.debug("This instance's record is left to expire", lost);
+        }
+    }
+
     @Override
     public void close() {
         Store.stop(timer);
+        leave(LEAVE_PATIENCE);
     }
 }

@@ -81,7 +81,7 @@ class FleetFaultsTest extends Fleets {
         assertThat(first.send("pay", OPEN, null)).isNotNull();
         redis.start();
         first.awaitConnected(true);
-        assertThat(lines(log, "lost Redis")).isEqualTo(1);
+        assertThat(lines(log, "cannot reach Redis")).isEqualTo(1);
 
         Node second = join();
         redis.cli("CLIENT", "KILL", "TYPE", "normal");

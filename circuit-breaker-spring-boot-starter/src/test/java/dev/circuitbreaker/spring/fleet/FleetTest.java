@@ -155,7 +155,8 @@ class FleetTest extends Fleets {
         redis.cli("HSET", COMMANDS, "fresh", "{\"v\":1,\"seq\":1,\"at\":1,\"state\":\"OPEN\"}");
         node.awaitState("fresh", OPEN);
         node.fleet().view(null);
-        assertThat(node.fleet().view("forced").instances()).contains(new Fleet.Instance("7@shop-1/0a1b2c3d", "OPEN"));
+        assertThat(node.fleet().view("forced").instances())
+                .contains(new Fleet.Instance("7@shop-1/0a1b2c3d", "OPEN", null));
 
         assertThat(log.getAll().lines().filter(line -> line.contains("Skipping")))
                 .hasSize(bad.size() + 1);
@@ -182,7 +183,8 @@ class FleetTest extends Fleets {
         await().until(() -> redis.cli("CLUSTER", "INFO").contains("cluster_state:ok"));
         Node node = keep(new Node(
                 new LettuceConnectionFactory(new RedisClusterConfiguration(List.of("127.0.0.1:" + redis.port))),
-                "shop"));
+                Node.QUICK,
+                Map.of()));
         node.awaitConnected(true);
         assertThat(node.send("pay", OPEN, HOUR)).isNull();
         await().untilAsserted(() -> assertThat(node.fleet().view(null).counts().get("pay"))

@@ -22,20 +22,27 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 
 /** One instance of a fleet, with no web server. */
 final class Node implements AutoCloseable {
+    static final PollPeriod QUICK = new PollPeriod(Duration.ofMillis(50));
+
     final FakeTicker clock = new FakeTicker();
     final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
 
     Node(Redis redis, String fleet, Class<?>... beans) {
-        this(new LettuceConnectionFactory("127.0.0.1", redis.port), fleet, beans);
+        this(connections(redis), QUICK, Map.of(FleetName.KEY, fleet), beans);
     }
 
-    Node(LettuceConnectionFactory connections, String fleet, Class<?>... beans) {
-        TestPropertyValues.of(Map.of(FleetName.KEY, fleet)).applyTo(context);
+    Node(LettuceConnectionFactory connections, PollPeriod period, Map<String, String> properties, Class<?>... beans) {
+        TestPropertyValues.of(Map.of(FleetName.KEY, "shop")).and(properties).applyTo(context);
+        context.registerBean(PollPeriod.class, () -> period);
         context.registerBean(Ticker.class, () -> clock);
         Stream.of(beans).forEach(context::register);
         context.registerBean(LettuceConnectionFactory.class, () -> connections);
         context.register(AopAutoConfiguration.class, CircuitProtectionAutoConfiguration.class);
         context.refresh();
+    }
+
+    static LettuceConnectionFactory connections(Redis redis) {
+        return new LettuceConnectionFactory("127.0.0.1", redis.port);
     }
 
     Fleet fleet() {

@@ -1,0 +1,36 @@
+package dev.circuitbreaker.spring.fleet;
+
+import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.CircuitBreakerSnapshot;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** What an instance tells the others: each breaker's state, with {@code held} in front if a command holds it. */
+record Report(Map<String, String> states) {
+    static final Report EMPTY = new Report(Map.of());
+
+    private static final int MAX_BREAKERS = 2000;
+
+    /** Reading a breaker may call its listeners. */
+    static Report of(CircuitBreakerRegistry registry) {
+        Map<String, String> states = new HashMap<>();
+        for (CircuitBreaker breaker : registry.getAll()) {
+            CircuitBreakerSnapshot seen = breaker.snapshot();
+            states.put(breaker.getName(), (seen.forced() ? "held " : "") + seen.state());
+        }
+        return new Report(states);
+    }
+
+    /** Returns pairs of name and state for the script, trouble first. */
+    List<String> arguments() {
+        return states.entrySet().stream()
+                .sorted(Comparator.comparing(entry -> entry.getValue().equals("CLOSED")))
+                .limit(MAX_BREAKERS)
+                .flatMap(entry -> Stream.of(entry.getKey(), entry.getValue()))
+                .toList();
+    }
+}

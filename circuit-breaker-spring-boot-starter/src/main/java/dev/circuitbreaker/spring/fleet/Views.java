@@ -1,0 +1,50 @@
+package dev.circuitbreaker.spring.fleet;
+
+import dev.circuitbreaker.spring.actuate.Fleet;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/** Turns the rows of the script's {@code list} and {@code detail} into what the endpoint shows. */
+final class Views {
+    private static final Log LOG = LogFactory.getLog(Member.class);
+    private static final Comparator<Fleet.Instance> TROUBLE_FIRST = Comparator.comparing(
+                    (Fleet.Instance it) -> it.state().equals("CLOSED") && !Boolean.TRUE.equals(it.held()))
+            .thenComparing(Fleet.Instance::id);
+
+    private final AtomicBoolean warned = new AtomicBoolean();
+
+    Fleet.View read(Fleet.Status status, List<List<String>> rows, boolean detailed) {
+        if (!rows.get(0).get(0).equals("0") && !warned.getAndSet(true)) {
+            LOG.warn("Skipping instances of the fleet whose records are corrupt, or of a newer version");
+        }
+        Map<String, Map<String, Integer>> counts = new HashMap<>();
+        Map<String, Map<String, Integer>> holds = new HashMap<>();
+        List<Fleet.Instance> instances = new ArrayList<>();
+        for (List<String> row : rows.subList(1, rows.size())) {
+            if (row.size() == 3) {
+                instances.add(new Fleet.Instance(
+                        row.get(0), row.get(1), row.get(2).isEmpty() ? null : Boolean.valueOf(row.get(2))));
+            } else {
+                counts.put(row.get(0), byState(row.subList(1, 4), "CLOSED", "OPEN", "HALF_OPEN"));
+                holds.put(row.get(0), byState(row.subList(4, 6), "CLOSED", "OPEN"));
+            }
+        }
+        instances.sort(TROUBLE_FIRST);
+        return new Fleet.View(status, counts, holds, detailed ? instances : null);
+    }
+
+    private static Map<String, Integer> byState(List<String> numbers, String... states) {
+        Map<String, Integer> counts = new LinkedHashMap<>();
+        for (int i = 0; i < states.length; i++) {
+            counts.put(states[i], Integer.valueOf(numbers.get(i)));
+        }
+        return counts;
+    }
+}
