@@ -58,7 +58,8 @@ final class Spellings {
                             yaml -> warnings.warn(
                                     "No circuit breaker reads the keys under resilience4j.circuitbreaker.",
                                     "These are the equivalent settings, which are not in force:\n\n" + yaml
-                                            + "\nPaste them into application.yml, read their comments, and remove the old keys."));
+                                            + "\nPaste them into application.yml, read their comments, and remove the keys that they replace."
+                                            + " A call-timeout throws CallTimeoutException, so change any fallback that takes TimeoutException."));
         }
     }
 
