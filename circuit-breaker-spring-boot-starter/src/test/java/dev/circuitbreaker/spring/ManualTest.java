@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.circuitbreaker.spring.testing.Contexts;
+import dev.circuitbreaker.spring.testing.EndpointRequests;
 import dev.circuitbreaker.testsupport.Programs;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -34,7 +35,7 @@ class ManualTest extends Contexts {
             import java.util.*;
             import java.util.concurrent.*;
             import org.springframework.context.annotation.Bean;
-            import org.springframework.http.HttpMethod;
+            import %s;
             import org.springframework.security.config.annotation.web.builders.HttpSecurity;
             import org.springframework.security.web.SecurityFilterChain;
             import org.springframework.stereotype.Service;
@@ -79,7 +80,9 @@ class ManualTest extends Contexts {
         // The README's import is checked by .ci/outside.
         String code = example.replaceFirst("^import .*\\s+", "");
         String member = code.startsWith("@") ? code : "void run() throws Exception {" + code + "}";
-        Path source = Files.writeString(folder.resolve("Example.java"), SURROUNDINGS.formatted(member));
+        Path source = Files.writeString(
+                folder.resolve("Example.java"),
+                SURROUNDINGS.formatted(EndpointRequests.onServlet().getName(), member));
         var errors = new ByteArrayOutputStream();
         int status = ToolProvider.getSystemJavaCompiler().run(null, null, errors, "-proc:none", source.toString());
         assertThat(status).as(errors.toString(UTF_8)).isZero();

@@ -1,0 +1,113 @@
+package dev.circuitbreaker.spring.actuate;
+
+import static dev.circuitbreaker.spring.testing.App.ENDPOINT;
+import static dev.circuitbreaker.spring.testing.App.json;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.spring.testing.App;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.RestController;
+
+/** A command does exactly what was asked, or nothing. */
+class CommandFieldsTest {
+    private static final String ONE = ENDPOINT + "/payments";
+
+    @RestController
+    static class Uploads {
+        @PostMapping("/circuitbreakers/upload")
+        public String upload(@RequestBody String body) {
+            return "got " + body.length();
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"SERVLET", "REACTIVE"})
+    void aCommandIsCheckedBeforeItIsApplied(WebApplicationType type) {
+        try (App app = new App(type, List.of(Uploads.class), App.EXPOSED, App.WRITABLE)) {
+            CircuitBreaker breaker = app.breaker("payments");
+            String here = (String) json(app.get(ENDPOINT), "$.instance");
+            assertThat(here).endsWith(":" + URI.create(app.url("")).getPort());
+            assertThat(json(app.get(ONE), "$.instance")).isEqualTo(here);
+            assertThat(json(app.get(ENDPOINT + "/nobody"), "$.instance")).isEqualTo(here);
+
+            for (String misspelt : List.of("duraton", "Duration", "druation", "durations")) {
+                assertRefused(app, "'" + misspelt + "': '10m'", 400, misspelt, "'duration'");
+            }
+            assertRefused(app, "'duration': '31d'", 400, "31d");
+            assertRefused(app, "'duration': '1h30'", 400, "1h30m");
+            assertRefused(app, "'reason': '" + "x".repeat(624) + "'", 400, "500");
+            assertRefused(app, "'instance': 'another'", 409, here);
+            assertRefused(app, "'ticket': '" + "x".repeat(70_000) + "'", 413, "64 KB", here);
+            // With no length given, it is cut off as it arrives.
+            byte[] large = ("{\"state\": \"open\"" + " ".repeat(70_000) + "}").getBytes(UTF_8);
+            var chunked = HttpRequest.newBuilder(URI.create(app.url(ONE)))
+                    .POST(HttpRequest.BodyPublishers.ofInputStream(() -> new ByteArrayInputStream(large)));
+            assertThat(App.send(chunked, "Content-Type", "application/json").statusCode())
+                    .isEqualTo(413);
+            assertThat(breaker.snapshot().history()).isEmpty();
+            assertThat(app.post("/circuitbreakers/upload", "x".repeat(70_000)).body())
+                    .contains("got 70000");
+
+            HttpResponse<String> held = app.post(ONE, "{'state': 'open', 'ticket': 'A-1', 'instance': '" + here + "'}");
+            assertThat(json(held, "$.warning")).asString().contains("[ticket]");
+            assertThat(json(held, "$.holdScope")).isEqualTo("instance");
+            assertThat(json(held, "$.notClosedSince")).isEqualTo(json(held, "$.since"));
+            assertThat(app.post(ONE, "{'state': 'closed'}").body())
+                    .doesNotContain("warning", "holdScope", "notClosedSince");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1h30m, 5400", "9m 58s, 598", "1d 2H, 93600", "90, 90", "PT10M, 600", "' 10m ', 600"})
+    void durationsAreReadAsThePageWritesThem(String written, long seconds) {
+        assertThat(Commands.parse("open", written, null, null).duration()).hasSeconds(seconds);
+    }
+
+    @Test
+    void theListHasTheLastFiveMinutesOnRequest() {
+        try (App app = new App(
+                WebApplicationType.SERVLET, List.of(), App.EXPOSED, "circuit-breaker.fleet.instance-name=shop-1")) {
+            RecentCalls recent = app.bean(BreakersEndpoint.class).recentCalls();
+            recent.stop();
+            app.breaker("idle");
+            app.breaker("payments").execute(() -> "ok");
+            recent.endStep();
+            app.breaker("payments").tryAcquire().failure(new IOException());
+            recent.endStep();
+
+            HttpResponse<String> list = app.get(ENDPOINT + "?recent=true");
+            assertThat(json(list, "$.instance")).isEqualTo("shop-1");
+            assertThat(json(list, "$.readOnly")).isEqualTo(true);
+            assertThat(json(list, "$.mayForce")).isEqualTo(false);
+            assertThat(json(list, "$..recent.success[-2:]")).isEqualTo(List.of(1, 0));
+            assertThat(json(list, "$..recent.failure[-2:]")).isEqualTo(List.of(0, 1));
+            assertThat(app.get(ENDPOINT).body()).doesNotContain("recent");
+
+            IntStream.range(0, 59).forEach(step -> recent.endStep());
+            assertThat(recent.of("payments").failure()).hasSize(60).startsWith(1L);
+            recent.endStep();
+            assertThat(recent.of("payments")).isNull();
+        }
+    }
+
+    private static void assertRefused(App app, String field, int status, String... words) {
+        HttpResponse<String> answer = app.post(ONE, "{'state': 'open', " + field + "}");
+        assertThat(answer.statusCode()).isEqualTo(status);
+        assertThat(answer.body()).contains(words);
+    }
+}
