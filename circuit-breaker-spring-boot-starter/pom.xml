@@ -538,6 +538,11 @@
           <scope>test</scope>
         </dependency>
         <dependency>
+          <groupId>io.micrometer</groupId>
+          <artifactId>micrometer-registry-prometheus</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
           <groupId>dev.failsafe</groupId>
           <artifactId>failsafe</artifactId>
           <version>3.3.2</version>

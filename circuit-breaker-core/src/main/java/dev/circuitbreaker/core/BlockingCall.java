@@ -61,8 +61,12 @@ final class BlockingCall {
         }
         permit.returned(result, handler, context);
         if (permit.hasTimedOut()) {
-            breaker.showNoResult(
-                    null, permit.timeout(breaker.machine().timeoutNanos(), null), CallHandler.Cause.TIMED_OUT, false);
+            Integration.showNoResult(
+                    breaker,
+                    null,
+                    permit.timeout(breaker.machine().timeoutNanos(), null),
+                    CallHandler.Cause.TIMED_OUT,
+                    false);
         }
         return result;
     }
@@ -70,7 +74,7 @@ final class BlockingCall {
     private static <C, T extends @Nullable Object> T fallBack(
             CircuitBreaker breaker, Throwable thrown, CallHandler.Cause cause, CallHandler<C, T> handler, C context) {
         CircuitBreaker.Call<? extends T, ?> fallback = handler.fallbackFor(context, thrown, cause);
-        breaker.showNoResult(null, thrown, cause, fallback != null);
+        Integration.showNoResult(breaker, null, thrown, cause, fallback != null);
         if (fallback == null) {
             throw rethrow(thrown);
         }

@@ -3,12 +3,12 @@ package dev.circuitbreaker.core;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Adapts protected calls to a framework: it chooses their fallbacks, and says what the breaker is to judge. Applications
- * do not need it. One handler serves many calls, and each call brings its own context.
+ * Internal. Adapts protected calls to a framework: it chooses their fallbacks, and says what the breaker is to judge. One
+ * handler serves many calls, and each call brings its own context.
  *
  * @param <C> the context of one call
  * @param <R> what the call and its fallbacks return
- * @see CircuitBreaker#execute(CircuitBreaker.Call, CallHandler, Object)
+ * @see Integration
  */
 public interface CallHandler<C, R extends @Nullable Object> {
 

@@ -3,10 +3,8 @@ package dev.circuitbreaker.core;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hears of each call that was refused, timed out or went to a fallback, so that it can mark the caller's trace. It never
- * hears of other calls. Intended for framework integrations; the Spring Boot starter has one for Micrometer.
- *
- * @see CircuitBreakerFactory.Builder#observer
+ * Internal. Hears of each call that was refused, timed out or went to a fallback, so that it can mark the caller's trace.
+ * It never hears of other calls.
  */
 public interface CallObserver {
     /** {@return the trace of the current thread, or null} It is asked as a future starts, which may end elsewhere. */

@@ -11,7 +11,6 @@ import dev.circuitbreaker.core.state.Refusal;
 import dev.circuitbreaker.core.state.StateMachine;
 import dev.circuitbreaker.core.util.Log;
 import java.time.Duration;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
@@ -55,7 +54,7 @@ public final class CircuitBreaker {
 
     volatile Reporter reporter;
     /** Made on first use, since most names have none. */
-    private volatile @Nullable Keys<CircuitBreaker> keys;
+    volatile @Nullable Keys<CircuitBreaker> keys;
     /** The latest answer for which {@link #tryAcquire} gave null. */
     private volatile @Nullable Refusal lastRefusal;
 
@@ -166,20 +165,6 @@ public final class CircuitBreaker {
     }
 
     /**
-     * Runs an operation with a handler that chooses its fallback. Intended for framework integrations.
-     *
-     * @param operation the call to protect
-     * @param handler chooses the fallback and what to classify
-     * @param context passed to the handler
-     * @return the result of the operation or the fallback
-     * @throws X if the operation throws it. A fallback's exception is also thrown unwrapped, even a checked one
-     */
-    public <C, T extends @Nullable Object, X extends Throwable> T execute(
-            Call<T, X> operation, CallHandler<C, T> handler, C context) throws X {
-        return BlockingCall.run(this, operation, handler, context);
-    }
-
-    /**
      * Runs an operation that has no result.
      *
      * @param operation the call to protect
@@ -233,7 +218,7 @@ public final class CircuitBreaker {
      */
     public <T extends @Nullable Object> CompletableFuture<T> executeAsync(
             Supplier<? extends CompletionStage<T>> operation) {
-        return executeAsync(operation::get, Fallbacks.none(), this);
+        return Integration.executeAsync(this, operation::get, Fallbacks.none(), this);
     }
 
     /**
@@ -247,7 +232,8 @@ public final class CircuitBreaker {
     public <T extends @Nullable Object> CompletableFuture<T> executeAsync(
             Supplier<? extends CompletionStage<T>> operation, Supplier<? extends CompletionStage<T>> fallback) {
         requireNonNull(fallback, "fallback");
-        return executeAsync(operation::get, Fallbacks.<CompletionStage<T>>forRefusals(), fallback::get);
+        return Integration.executeAsync(
+                this, operation::get, Fallbacks.<CompletionStage<T>>forRefusals(), fallback::get);
     }
 
     /**
@@ -262,20 +248,8 @@ public final class CircuitBreaker {
             Supplier<? extends CompletionStage<T>> operation,
             Function<Exception, ? extends CompletionStage<T>> fallback) {
         requireNonNull(fallback, "fallback");
-        return executeAsync(operation::get, Fallbacks.<CompletionStage<T>>forFailures(), fallback::apply);
-    }
-
-    /**
-     * Starts an asynchronous operation with a handler that chooses its fallback. Intended for framework integrations.
-     *
-     * @param operation starts the call
-     * @param handler chooses the fallback and what to classify
-     * @param context passed to the handler
-     * @return a future of the result of the operation or the fallback
-     */
-    public <C, T extends @Nullable Object> CompletableFuture<T> executeAsync(
-            Call<? extends CompletionStage<T>, ?> operation, CallHandler<C, CompletionStage<T>> handler, C context) {
-        return new FutureCall<>(this, handler, context).start(operation);
+        return Integration.executeAsync(
+                this, operation::get, Fallbacks.<CompletionStage<T>>forFailures(), fallback::apply);
     }
 
     /**
@@ -327,19 +301,6 @@ public final class CircuitBreaker {
         machine.announce();
         boolean stillTrue = now != null && (last == null || now.kind == last.kind);
         return Permit.exception(machine, requireNonNullElse(stillTrue ? now : last, Refusal.PROBING));
-    }
-
-    /**
-     * Shows a call that had no result to the {@link CallObserver} and, if a fallback answers it, in the log. This changes
-     * no count. Intended for integrations that run calls themselves, with a {@link Permit}.
-     *
-     * @param trace the call's trace, or null for that of the current thread
-     * @param thrown the refusal, the timeout, or what the call threw
-     * @param cause how that counted
-     * @param fallback whether a fallback is answering
-     */
-    public void showNoResult(@Nullable Object trace, Throwable thrown, CallHandler.Cause cause, boolean fallback) {
-        reporter.report(machine, trace != null ? trace : reporter.currentTrace(), thrown, cause, fallback);
     }
 
     /** Counts a call that a fallback answered. Intended for integrations that run fallbacks themselves. */
@@ -412,29 +373,35 @@ public final class CircuitBreaker {
 
     /** Forgets everything, while those who hold this object go on using it. */
     void becomeLike(CircuitBreaker fresh) {
+        machine.group.handOver(fresh.machine.group);
         machine = fresh.machine;
         reporter = fresh.reporter;
         keys = null;
         lastRefusal = null;
+        machine.group.tellFollowers();
     }
 
     StateMachine machine() {
         return machine;
     }
 
-    Keys<CircuitBreaker> keys() {
+    /** Returns a key's breaker, or this one if there is no key or no room for it. */
+    CircuitBreaker forKey(@Nullable String key) {
+        if (key == null) {
+            return this;
+        }
         Keys<CircuitBreaker> existing = keys;
-        if (existing != null) {
-            return existing;
-        }
-        synchronized (machine.group) {
-            keys = requireNonNullElseGet(keys, () -> new Keys<>(machine, keyed -> new CircuitBreaker(keyed, reporter)));
-            return keys;
-        }
+        return requireNonNullElse((existing != null ? existing : makeKeys()).get(key), this);
     }
 
-    Map<String, CircuitBreaker> keyedBreakers() {
-        return keys == null ? Map.of() : keys().all();
+    private Keys<CircuitBreaker> makeKeys() {
+        Keys<CircuitBreaker> made;
+        synchronized (machine.group) {
+            made = requireNonNullElseGet(keys, () -> new Keys<>(machine, keyed -> new CircuitBreaker(keyed, reporter)));
+            keys = made;
+        }
+        machine.group.tellFollowers();
+        return made;
     }
 
     /** A read may have noticed that time has passed, and listeners hear of that before the reader does. */

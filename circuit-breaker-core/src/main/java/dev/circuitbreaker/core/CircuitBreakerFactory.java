@@ -144,13 +144,7 @@ public final class CircuitBreakerFactory {
             return this;
         }
 
-        /**
-         * Sets what marks the traces of calls that are refused, time out or go to a fallback.
-         *
-         * @param observer the observer; there is none by default
-         * @return this builder
-         */
-        public Builder observer(CallObserver observer) {
+        Builder observer(CallObserver observer) {
             this.observer = requireNonNull(observer, "observer");
             return this;
         }

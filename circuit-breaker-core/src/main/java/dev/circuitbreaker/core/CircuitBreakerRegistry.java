@@ -1,9 +1,7 @@
 package dev.circuitbreaker.core;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
-import dev.circuitbreaker.core.state.StateMachine;
 import dev.circuitbreaker.core.util.Log;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
@@ -33,7 +31,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CircuitBreakerRegistry {
     static final int MAX_NAMES = 100_000;
-    private static final int KEYS_ANNOUNCED_PER_READ = 4;
 
     private final CircuitBreakerFactory factory;
     private final Map<String, CircuitBreaker> breakers = new ConcurrentHashMap<>();
@@ -79,8 +76,7 @@ public final class CircuitBreakerRegistry {
      * @throws IllegalStateException if the name is new and the registry is full
      */
     public CircuitBreaker get(String name, @Nullable String key) {
-        CircuitBreaker own = get(name);
-        return key == null ? own : requireNonNullElse(own.keys().get(key), own);
+        return get(name).forKey(key);
     }
 
     /**
@@ -90,27 +86,9 @@ public final class CircuitBreakerRegistry {
      * @return an unmodifiable copy, by key; empty for an unknown name
      */
     public Map<String, CircuitBreaker> getKeys(String name) {
-        return find(name).map(CircuitBreaker::keyedBreakers).orElse(Map.of());
-    }
-
-    /**
-     * Takes a snapshot of every keyed breaker of a name.
-     *
-     * <p>This runs the listeners of only a few keys. Other keys' changes are delivered when those keys are next used or
-     * read.
-     *
-     * @param name the breaker's name
-     * @return the snapshots by key; empty for an unknown name
-     */
-    public Map<String, CircuitBreakerSnapshot> getKeySnapshots(String name) {
-        Map<String, CircuitBreakerSnapshot> snapshots = new HashMap<>();
-        int announced = 0;
-        for (Map.Entry<String, CircuitBreaker> keyed : getKeys(name).entrySet()) {
-            StateMachine machine = keyed.getValue().machine();
-            snapshots.put(keyed.getKey(), Snapshot.of(machine));
-            announced += announced < KEYS_ANNOUNCED_PER_READ && machine.announce() ? 1 : 0;
-        }
-        return Collections.unmodifiableMap(snapshots);
+        Map<String, CircuitBreaker> copy = new HashMap<>();
+        find(name).map(own -> own.keys).ifPresent(keys -> keys.forEach(copy::put));
+        return Collections.unmodifiableMap(copy);
     }
 
     /**
@@ -147,7 +125,7 @@ public final class CircuitBreakerRegistry {
      * hold, key, history, count or learned traffic. References to the breakers of names stay valid. No listener hears of
      * it, and calls that are still running count nowhere.
      */
-    public void renewAll() {
+    void renewAll() {
         getAll().forEach(breaker -> breaker.becomeLike(factory.create(breaker.getName())));
     }
 

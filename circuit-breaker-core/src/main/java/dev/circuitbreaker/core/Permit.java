@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * <p>{@link #returned} and {@link #threw} leave the verdict to the breaker's settings. {@link #success}, {@link #failure}
  * and {@link #ignore} give your own.
  *
- * <p>You run the call, so a call timeout applies only through {@link #callInTime} or {@link #onTimeout}.
+ * <p>You run the call, so the breaker's call timeout does not apply to it.
  */
 public final class Permit {
     private static final AtomicReferenceFieldUpdater<Permit, Object> PENDING =
@@ -92,31 +92,14 @@ public final class Permit {
         return threw(thrown, Fallbacks.none(), this).needsFallback();
     }
 
-    /**
-     * For integrations: counts a call that returned, by the evidence that a handler gives.
-     *
-     * @param result what it returned
-     * @param handler the call's handler
-     * @param context the call's context
-     * @param <C> the type of the context
-     */
-    public <C> void returned(@Nullable Object result, CallHandler<C, ?> handler, C context) {
+    <C> void returned(@Nullable Object result, CallHandler<C, ?> handler, C context) {
         Object evidence = evidence(handler, context, result);
         Outcome outcome = evidence == result ? machine.classify(result) : outcomeOf(machine, evidence);
         report(outcome, evidence);
         handler.judged(context, timedOut ? Outcome.FAILURE : outcome);
     }
 
-    /**
-     * For integrations: counts a call that threw, by the evidence that a handler gives.
-     *
-     * @param thrown what it threw
-     * @param handler the call's handler
-     * @param context the call's context
-     * @param <C> the type of the context
-     * @return how it counted, for the choice of a fallback
-     */
-    public <C> CallHandler.Cause threw(Throwable thrown, CallHandler<C, ?> handler, C context) {
+    <C> CallHandler.Cause threw(Throwable thrown, CallHandler<C, ?> handler, C context) {
         Object evidence = evidence(handler, context, thrown);
         Outcome outcome = outcomeOf(machine, evidence);
         report(outcome, evidence instanceof Outcome ? thrown : evidence);
@@ -135,14 +118,8 @@ public final class Permit {
     /**
      * Runs part of the call on this thread, and reports nothing. Calls that it makes through the same breaker share this
      * permit's slot, where they might otherwise be refused for lack of one.
-     *
-     * @param operation the code to run
-     * @param <T> the type of its result
-     * @param <X> the type of exception that it throws
-     * @return its result
-     * @throws X whatever it throws
      */
-    public <T extends @Nullable Object, X extends Throwable> T call(CircuitBreaker.Call<T, X> operation) throws X {
+    <T extends @Nullable Object, X extends Throwable> T call(CircuitBreaker.Call<T, X> operation) throws X {
         Admission admission = withSlot();
         return admission == null
                 ? operation.call()
@@ -153,7 +130,7 @@ public final class Permit {
      * Lets later calls on this thread share this permit's slot, as within {@link #call}, until its end is reported. This
      * is for a call that has no block of code to itself, such as the use of a connection.
      */
-    public void shareWithThread() {
+    void shareWithThread() {
         Admission admission = withSlot();
         if (admission != null) {
             stays = true;
@@ -178,19 +155,11 @@ public final class Permit {
     }
 
     /**
-     * Runs part of the call as {@link #call} does, and interrupts it if it takes longer than the breaker's {@linkplain
-     * CircuitBreakerConfig.Builder#callTimeout call timeout}. That counts as the call's failure at once. Report its end as
-     * usual, which gives back its slot.
-     *
-     * @param operation the code to run
-     * @param <T> the type of its result
-     * @param <X> the type of exception that it throws
-     * @return its result, even a late one
-     * @throws X whatever it throws in time
-     * @throws CallTimeoutException if it throws an exception after it was interrupted
+     * Runs part of the call as {@link #call} does, and interrupts it at the call timeout. That counts as the call's failure at
+     * once, and its end is still reported, which gives back its slot. A late result is returned, and a late exception becomes
+     * the cause of a {@link CallTimeoutException}.
      */
-    public <T extends @Nullable Object, X extends Throwable> T callInTime(CircuitBreaker.Call<T, X> operation)
-            throws X {
+    <T extends @Nullable Object, X extends Throwable> T callInTime(CircuitBreaker.Call<T, X> operation) throws X {
         long limit = machine.timeoutNanos();
         if (limit == 0) {
             return call(operation);
@@ -218,13 +187,10 @@ public final class Permit {
     }
 
     /**
-     * Starts the breaker's {@linkplain CircuitBreakerConfig.Builder#callTimeout call timeout}, if it has one, for a call
-     * that does not block. Use it once, before the call starts. If nothing is reported in time, that counts as the call's
-     * failure. Report its end as usual, which gives back its slot.
-     *
-     * @param end ends the call; it runs on another thread, and never in observe mode
+     * Starts the call timeout, if there is one, before a call that does not block. If nothing is reported in time, that counts
+     * as the call's failure, and {@code end} runs on another thread, though never in observe mode.
      */
-    public void onTimeout(Consumer<CallTimeoutException> end) {
+    void onTimeout(Consumer<CallTimeoutException> end) {
         long limit = machine.timeoutNanos();
         if (limit != 0) {
             Timer timer = machine.group.timer;

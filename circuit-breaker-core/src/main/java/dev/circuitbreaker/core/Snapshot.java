@@ -58,8 +58,7 @@ record Snapshot(
                 timed.map(hold -> hold.timeLeft(group.clock.now())),
                 group.history(),
                 window.map(Window.Counts::calls),
-                window.filter(counts -> counts.calls() >= group.config().minimumCalls())
-                        .map(Window.Counts::failureRate),
+                failureRate(window, group.config()),
                 status.limit(),
                 status.running(),
                 Optional.ofNullable(totals.lastFailure),
@@ -71,6 +70,10 @@ record Snapshot(
                 totals.fallbacks.sum(),
                 totals.evictedKeys.get(),
                 totals.transitions());
+    }
+
+    static Optional<Double> failureRate(Optional<Window.Counts> window, CircuitBreakerConfig config) {
+        return window.filter(counts -> counts.calls() >= config.minimumCalls()).map(Window.Counts::failureRate);
     }
 
     @Override

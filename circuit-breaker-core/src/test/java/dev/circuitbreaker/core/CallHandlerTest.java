@@ -3,6 +3,7 @@ package dev.circuitbreaker.core;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.circuitbreaker.core.CallHandler.Cause;
 import java.io.IOException;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
@@ -28,21 +29,22 @@ class CallHandlerTest extends Fixture {
                 return () -> context + " " + cause;
             }
         };
-        assertThat(breaker.execute(throwing(new IllegalArgumentException()), handler, "a"))
+        assertThat(Integration.execute(breaker, throwing(new IllegalArgumentException()), handler, "a"))
                 .isEqualTo("a IGNORED");
-        assertThat(breaker.execute(throwing(new IllegalStateException()), handler, "b"))
+        assertThat(Integration.execute(breaker, throwing(new IllegalStateException()), handler, "b"))
                 .isEqualTo("b FAILED");
-        assertThat(breaker.execute(() -> "ok", handler, "c")).isEqualTo("c REFUSED");
+        assertThat(Integration.execute(breaker, () -> "ok", handler, "c")).isEqualTo("c REFUSED");
         assertThat(breaker.snapshot().fallbacks()).isEqualTo(3);
     }
 
     @Test
     void evidenceDecidesTheCountButNotWhatTheCallerGets() {
         IOException thrown = new IOException();
-        assertThatThrownBy(() -> breaker.execute(throwing(thrown), judging(ending -> Outcome.SUCCESS), this))
+        assertThatThrownBy(
+                        () -> Integration.execute(breaker, throwing(thrown), judging(ending -> Outcome.SUCCESS), this))
                 .isSameAs(thrown);
         assertThat(breaker.snapshot().successes()).isEqualTo(1);
-        assertThat(breaker.execute(() -> "503", judging(ending -> thrown), this))
+        assertThat(Integration.execute(breaker, () -> "503", judging(ending -> thrown), this))
                 .isEqualTo("503");
         assertThat(breaker.getState()).isEqualTo(CircuitState.OPEN);
     }
@@ -50,7 +52,8 @@ class CallHandlerTest extends Fixture {
     @Test
     void evidenceThatThrowsStillEndsTheProbe() {
         halfOpen(breaker);
-        assertThat(breaker.execute(
+        assertThat(Integration.execute(
+                        breaker,
                         () -> "ok",
                         judging(ending -> {
                             throw new IllegalStateException();

@@ -3,6 +3,7 @@ package dev.circuitbreaker.core;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.circuitbreaker.core.CallHandler.Cause;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -83,10 +84,10 @@ class SeeingTest extends Fixture {
         };
         CircuitBreaker breaker =
                 breaker(config().recordExceptions(IOException.class).recordResult("bad"::equals));
-        breaker.execute(() -> "bad", handler, "");
+        Integration.execute(breaker, () -> "bad", handler, "");
         breaker.acquire().returned("good", handler, "");
-        breaker.execute(throwing(new IllegalStateException()), handler, "");
-        breaker.execute(throwing(new CancellationException()), handler, "");
+        Integration.execute(breaker, throwing(new IllegalStateException()), handler, "");
+        Integration.execute(breaker, throwing(new CancellationException()), handler, "");
         assertThat(heard)
                 .containsExactly(
                         Outcome.FAILURE, Outcome.SUCCESS, CallHandler.Cause.ANSWERED, CallHandler.Cause.IGNORED);

@@ -48,7 +48,7 @@ class SlotLeaksTest extends Fixture {
             Map.entry("error", breaker -> callThrowing(breaker, new StackOverflowError())),
             Map.entry("classifier of a result", breaker -> breaker.execute(() -> "odd")),
             Map.entry("classifier of an exception", breaker -> callThrowing(breaker, new ArithmeticException())),
-            Map.entry("handler", breaker -> breaker.execute(() -> "ok", BROKEN_HANDLER, "")),
+            Map.entry("handler", breaker -> Integration.execute(breaker, () -> "ok", BROKEN_HANDLER, "")),
             Map.entry(
                     "fallback",
                     breaker -> breaker.execute(throwing(new IllegalStateException()), e -> {

@@ -4,7 +4,7 @@ import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerFactory;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
-import dev.circuitbreaker.core.OutcomeClassifier;
+import dev.circuitbreaker.spring.autoconfigure.CircuitProtectionAutoConfiguration;
 import dev.failsafe.Failsafe;
 import dev.failsafe.FailsafeExecutor;
 import io.github.resilience4j.bulkhead.Bulkhead;
@@ -20,6 +20,7 @@ import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.Threads;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 
 /** A successful call through a closed breaker that all threads share. */
 @SuppressWarnings("UnnecessaryLambda") // Made once, so that what is allocated is the library's own.
@@ -48,35 +49,31 @@ public class Calls extends Measured {
 
     @State(Scope.Benchmark)
     public static class Ours {
-        @Param({"default", "classified", "count", "time", "slow", "adaptive", "limited", "timed"})
+        @Param({"default", "starter", "count", "time", "slow", "adaptive", "limited", "timed"})
         public String rule;
 
         CircuitBreaker breaker;
 
         @Setup
         public void make() {
-            CircuitBreakerConfig.Builder config = CircuitBreakerConfig.builder();
-            CircuitBreakerFactory.Builder factory = CircuitBreakerFactory.builder();
-            if (rule.equals("classified")) {
-                // The starter installs a classifier, so this is the default rule as Spring applications have it.
-                factory.classifier(new OutcomeClassifier() {});
+            if (rule.equals("starter")) {
+                // The default rule as Spring applications have it, with the starter's classifiers.
+                try (var context = new AnnotationConfigApplicationContext(CircuitProtectionAutoConfiguration.class)) {
+                    breaker = context.getBean(CircuitBreakerRegistry.class).get("shop");
+                }
+                return;
             }
-            factory.defaults(
-                    switch (rule) {
-                        case "count" -> config.failureRateThreshold(50).build();
-                        case "time" ->
-                            config.failureRateThreshold(50)
-                                    .windowDuration(Duration.ofSeconds(10))
-                                    .build();
-                        case "slow" ->
-                            config.slowCallThreshold(Duration.ofSeconds(5)).build();
-                        case "limited" -> config.maxConcurrentCalls(25).build();
-                        case "timed" ->
-                            config.callTimeout(Duration.ofSeconds(2)).build();
-                        case "adaptive" -> CircuitBreakerConfig.adaptive();
-                        default -> config.build();
-                    });
-            breaker = factory.build().create("shop");
+            CircuitBreakerConfig.Builder config = CircuitBreakerConfig.builder();
+            switch (rule) {
+                case "count" -> config.failureRateThreshold(50);
+                case "time" -> config.failureRateThreshold(50).windowDuration(Duration.ofSeconds(10));
+                case "slow" -> config.slowCallThreshold(Duration.ofSeconds(5));
+                case "limited" -> config.maxConcurrentCalls(25);
+                case "timed" -> config.callTimeout(Duration.ofSeconds(2));
+                case "adaptive" -> config.adaptive();
+                default -> {}
+            }
+            breaker = CircuitBreaker.of("shop", config.build());
         }
     }
 

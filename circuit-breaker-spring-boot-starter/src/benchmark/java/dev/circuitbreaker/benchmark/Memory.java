@@ -3,6 +3,10 @@ package dev.circuitbreaker.benchmark;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerFactory;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.spring.metrics.BreakerMeters;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
@@ -26,6 +30,13 @@ final class Memory {
             print(rule + ", a breaker", registry, name -> registry.get(name).run(() -> {}));
             print(rule + ", a key", registry, key -> registry.get("shop", key).run(() -> {}));
         });
+        var metered = new CircuitBreakerRegistry(CircuitBreakerFactory.builder().build());
+        var prometheus = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+        new BreakerMeters(metered).bindTo(prometheus);
+        print(
+                "default, a breaker with Prometheus",
+                List.of(metered, prometheus),
+                name -> metered.get(name).run(() -> {}));
         var theirs = io.github.resilience4j.circuitbreaker.CircuitBreakerRegistry.ofDefaults();
         print(
                 "Resilience4j, a breaker",

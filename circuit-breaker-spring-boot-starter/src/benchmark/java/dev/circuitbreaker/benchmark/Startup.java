@@ -33,14 +33,27 @@ final class Startup {
             long[] without = new long[RUNS];
             long[] added = new long[RUNS];
             for (int i = 0; i < RUNS; i++) {
-                without[i] = fork(classes, beans, false);
-                added[i] = fork(classes, beans, true) - without[i];
+                without[i] = fork(classes, beans, false, 0);
+                added[i] = fork(classes, beans, true, 0) - without[i];
             }
             Arrays.sort(without);
             Arrays.sort(added);
             System.out.printf(
                     "| %d beans | %d ms without | adds %d ms (%d to %d) |%n",
                     beans, without[RUNS / 2], added[RUNS / 2], added[RUNS / 4], added[RUNS - 1 - RUNS / 4]);
+        }
+        for (int services : new int[] {1000, 10_000}) {
+            Files.write(
+                    classes.resolve("services" + services + ".properties"),
+                    IntStream.range(0, services)
+                            .mapToObj(i -> "circuit-breaker.services.service-" + i + ".failure-threshold=3")
+                            .toList());
+            long[] added = new long[RUNS];
+            for (int i = 0; i < RUNS; i++) {
+                added[i] = fork(classes, 0, true, services) - fork(classes, 0, false, services);
+            }
+            Arrays.sort(added);
+            System.out.printf("| %d services | adds %d ms |%n", services, added[RUNS / 2]);
         }
     }
 
@@ -58,7 +71,7 @@ final class Startup {
         return folder;
     }
 
-    private static long fork(Path classes, int beans, boolean starter) throws IOException {
+    private static long fork(Path classes, int beans, boolean starter, int services) throws IOException {
         // An application of Boot alone, since the other libraries here would drown the difference.
         String path = Pattern.compile(File.pathSeparator)
                 .splitAsStream(System.getProperty("java.class.path"))
@@ -72,7 +85,8 @@ final class Startup {
                         path,
                         Startup.class.getName(),
                         "" + beans,
-                        "" + starter)
+                        "" + starter,
+                        "" + services)
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
         return Long.parseLong(new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8).strip());
@@ -92,6 +106,7 @@ final class Startup {
                 .properties(
                         "spring.main.banner-mode=off",
                         "logging.level.root=error",
+                        "spring.config.name=services" + arguments[2],
                         "spring.autoconfigure.exclude=" + excluded)
                 .initializers((GenericApplicationContext context) -> types.forEach(context::registerBean))
                 .run();

@@ -5,10 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.jayway.jsonpath.JsonPath;
 import com.tngtech.archunit.core.domain.JavaClass;
+import dev.circuitbreaker.core.CallHandler;
+import dev.circuitbreaker.core.CallObserver;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerFactory;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.CircuitBreakerSnapshot;
+import dev.circuitbreaker.core.Integration;
+import dev.circuitbreaker.core.Readings;
 import dev.circuitbreaker.spring.actuate.BreakerView;
 import dev.circuitbreaker.spring.actuate.Fleet;
 import dev.circuitbreaker.spring.metrics.BreakerMeters;
@@ -34,6 +38,10 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 class ApiListingTest {
     /** The last release's listing, frozen. A file, and not a git tag, so that a shallow clone has it. */
     private static final Path RELEASED = Path.of("src/test/resources/api-1.0.0.txt");
+
+    /** Public only for the starter's sake. Their Javadoc says so. */
+    private static final Set<Class<?>> INTERNAL =
+            Set.of(Integration.class, Readings.class, CallHandler.class, CallObserver.class);
 
     private static final File METADATA = new File("target/classes/META-INF/spring-configuration-metadata.json");
 
@@ -138,7 +146,10 @@ class ApiListingTest {
     }
 
     private static boolean isVisible(Class<?> type) {
-        return type == null || (Modifier.isPublic(type.getModifiers()) && isVisible(type.getEnclosingClass()));
+        return type == null
+                || (!INTERNAL.contains(type)
+                        && Modifier.isPublic(type.getModifiers())
+                        && isVisible(type.getEnclosingClass()));
     }
 
     private static String signatures(Class<?> type) {
@@ -170,6 +181,7 @@ class ApiListingTest {
         breakers.get("RATE")
                 .reconfigure(
                         CircuitBreakerConfig.builder().failureRateThreshold(50).build());
+        breakers.get("NAME", "KEY");
         var meters = new SimpleMeterRegistry();
         new BreakerMeters(breakers).bindTo(meters);
         return meters.getMeters().stream()
@@ -185,6 +197,7 @@ class ApiListingTest {
         return Stream.of(
                         BreakerView.class,
                         BreakerView.Window.class,
+                        BreakerView.Recent.class,
                         BreakerView.Change.class,
                         BreakerView.Key.class,
                         Fleet.Status.class,

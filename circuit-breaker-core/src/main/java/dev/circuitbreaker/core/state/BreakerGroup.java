@@ -12,8 +12,10 @@ import dev.circuitbreaker.core.rules.Classification;
 import dev.circuitbreaker.core.rules.Rules;
 import dev.circuitbreaker.core.timer.Timer;
 import dev.circuitbreaker.core.util.Clock;
+import dev.circuitbreaker.core.util.Log;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a name's own breaker and its keys share. */
@@ -28,6 +30,9 @@ public final class BreakerGroup {
     volatile Revision revision;
     /** Of the name's own breaker, and written under its lock. */
     volatile List<Transition> history = List.of();
+
+    /** Those who show the breaker, and must hear when what there is to show has changed. */
+    private volatile List<Runnable> followers = List.of();
 
     public BreakerGroup(
             String name,
@@ -50,6 +55,27 @@ public final class BreakerGroup {
 
     public List<StateChange> history() {
         return Collections.unmodifiableList(history);
+    }
+
+    public synchronized void follow(Runnable follower) {
+        followers = Stream.concat(followers.stream(), Stream.of(follower)).toList();
+    }
+
+    /** Passes the followers on to the group that replaces this one. */
+    public void handOver(BreakerGroup successor) {
+        followers.forEach(successor::follow);
+    }
+
+    /** Call it with no lock held. It runs during a call, which a follower must not fail. */
+    public void tellFollowers() {
+        for (Runnable follower : followers) {
+            try {
+                follower.run();
+            } catch (RuntimeException broken) {
+                Log.LOG.log(
+                        System.Logger.Level.WARNING, Log.subject(name, null) + " could not update its meters", broken);
+            }
+        }
     }
 
     /** Replaces the settings or the command, whichever is given. */

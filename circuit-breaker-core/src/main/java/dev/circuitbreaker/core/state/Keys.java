@@ -7,15 +7,14 @@ import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -33,8 +32,6 @@ import org.jspecify.annotations.Nullable;
 public final class Keys<B> {
     private static final int MAX_KEY_LENGTH = 200;
     private static final int LOOKS_PER_NEW_KEY = 32;
-    /** Keys in the youngest sixteenth are not stamped again, which keeps hot keys from writing to shared memory. */
-    private static final int YOUNG_SHIFT = 4;
 
     private final StateMachine parent;
     private final BreakerGroup group;
@@ -83,16 +80,14 @@ public final class Keys<B> {
         if (entry == null) {
             return addAndReport(key);
         }
-        if (lastStamp - entry.stamp > group.config().maxKeys() >> YOUNG_SHIFT) {
+        if (lastStamp - entry.stamp > group.revision.youngKeys) {
             entry.stamp = ++lastStamp;
         }
         return entry.breaker;
     }
 
-    public Map<String, B> all() {
-        Map<String, B> copy = new HashMap<>();
-        entries.forEach((key, entry) -> copy.put(key, entry.breaker));
-        return Collections.unmodifiableMap(copy);
+    public void forEach(BiConsumer<String, B> action) {
+        entries.forEach((key, entry) -> action.accept(key, entry.breaker));
     }
 
     /** The result is longer than any key that is kept whole, so it cannot be taken for one. */

@@ -75,6 +75,7 @@ public abstract class Lifecycle {
     public void reconfigure(CircuitBreakerConfig config) {
         group.revise(config, null);
         advance();
+        group.tellFollowers();
         announce();
     }
 

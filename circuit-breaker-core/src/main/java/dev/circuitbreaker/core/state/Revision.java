@@ -24,6 +24,9 @@ final class Revision {
     /** Whether a healthy call needs neither a slot nor an alarm. */
     final boolean allowsFastPath;
 
+    /** Keys with stamps this near the latest are not stamped again, which keeps hot keys from writing to shared memory. */
+    final int youngKeys;
+
     final long madeAt;
     /** Rises when settings make a rule's counts void, so that a key that missed some revisions can still tell. */
     final int countsVersion;
@@ -42,6 +45,7 @@ final class Revision {
         this.maxCalls = config.maxConcurrentCalls().orElse(0);
         this.timeoutNanos = config.callTimeout().map(Clock::nanos).orElse(0L);
         this.allowsFastPath = maxCalls == 0 && timeoutNanos == 0;
+        this.youngKeys = config.maxKeys() / 16;
         this.hold = hold;
         this.madeAt = madeAt;
         this.countsVersion = countsVersion;

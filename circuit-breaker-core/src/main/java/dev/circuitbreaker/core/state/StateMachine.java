@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * rule of the phase that admitted the call. If that phase is over, its rule is not asked.
  *
  * <p><b>The fast path.</b> Nearly always, one more success would change nothing in a closed phase's rule. A call that finds
- * {@link #fastPath} set, before and after, only adds to the total, which halves its cost.
+ * the phase at rest, before and after, only adds to the total, and with no limit or timeout it need not even ask.
  *
  * <p><b>Accepted races.</b> A closed phase's verdict and the transition are two steps: between them, calls are admitted,
  * reads say closed, and a success cannot undo the verdict. A wait starts at a reading of the clock taken before the phase
@@ -54,11 +54,19 @@ public final class StateMachine extends Lifecycle {
 
     /** Returns the admission of a call that need not ask for one, or null. */
     public @Nullable Admission fastPath() {
+        return revision.allowsFastPath ? atRest() : null;
+    }
+
+    private @Nullable Closed atRest() {
         return revision.replaced ? null : fastPath;
     }
 
     /** Brings the breaker up to date for a call, and returns the call's start, if anything will need that. */
     public long arrive() {
+        return atRest() != null ? Clock.UNREAD : arriveInFull();
+    }
+
+    private long arriveInFull() {
         long now = advance();
         if (announce()) {
             // The call is not to blame for the listeners' time.
@@ -164,8 +172,12 @@ public final class StateMachine extends Lifecycle {
 
     /** Takes the end of an admitted call. Its caller sees to it that this happens once. */
     public void end(Admission admission, long start, Outcome outcome, @Nullable Object evidence) {
-        if (outcome == Outcome.SUCCESS && admission == fastPath()) {
+        Admission resting = outcome == Outcome.SUCCESS ? atRest() : null;
+        if (admission == resting) {
             successes.increment();
+        } else if (admission instanceof Slots.Kept kept && kept.admission == resting) {
+            successes.increment();
+            slots.giveBack();
         } else {
             endInFull(admission, start, outcome, evidence);
         }
@@ -261,8 +273,7 @@ public final class StateMachine extends Lifecycle {
                 && evidence instanceof Throwable thrown
                 && Causes.any(thrown, this::isOwnLackOfSlots);
         Verdict verdict = origin.judge(inItsOwnWay ? Outcome.SUCCESS : outcome, evidence, start, now);
-        if (origin instanceof Closed closed
-                && (outcome.isFailure() || (fastPath == null && revision.allowsFastPath && closed.isAtRest()))) {
+        if (origin instanceof Closed closed && (outcome.isFailure() || (fastPath == null && closed.isAtRest()))) {
             updateFastPath(closed);
         }
         if (verdict != null) {
@@ -285,8 +296,7 @@ public final class StateMachine extends Lifecycle {
 
     /** Runs once the rule has the outcome. Then, thanks to the lock, the path never opens on older news. */
     private synchronized void updateFastPath(Closed closed) {
-        boolean needsSuccesses =
-                !revision.allowsFastPath || hasEventsWaiting() || (parent != null && parent.awaitsKeys());
+        boolean needsSuccesses = hasEventsWaiting() || (parent != null && parent.awaitsKeys());
         fastPath = closed == phase && closed.isAtRest() && !needsSuccesses ? closed : null;
     }
 

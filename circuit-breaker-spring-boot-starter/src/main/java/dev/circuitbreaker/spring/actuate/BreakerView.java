@@ -3,6 +3,7 @@ package dev.circuitbreaker.spring.actuate;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerSnapshot;
 import dev.circuitbreaker.core.CircuitState;
+import dev.circuitbreaker.core.Readings;
 import dev.circuitbreaker.core.StateChange;
 import java.time.Duration;
 import java.time.Instant;
@@ -87,7 +88,7 @@ public record BreakerView(
             @Nullable Recent recent,
             @Nullable Detail detail) {
         boolean detailed = detail != null;
-        Map<String, CircuitBreakerSnapshot> keyed = parts.registry().getKeySnapshots(breaker.getName());
+        Readings readings = new Readings(breaker);
         CircuitBreakerSnapshot seen = breaker.snapshot();
         Fleet member = parts.fleet();
         Map<String, Long> calls = new LinkedHashMap<>();
@@ -120,8 +121,8 @@ public record BreakerView(
                                         .map(rate -> Math.round(rate * 10) / 10.0)
                                         .orElse(null)))
                         .orElse(null),
-                keyed.isEmpty() ? null : countByState(keyed),
-                detailed && !keyed.isEmpty() ? notClosed(keyed) : null,
+                readings.hasKeys() ? countByState(readings) : null,
+                detailed && readings.hasKeys() ? notClosed(readings.keysNotClosed()) : null,
                 detailed ? breaker.getConfig().toMap() : null,
                 detailed ? seen.history().stream().map(Change::new).toList() : null,
                 fleet.counts().get(breaker.getName()),
@@ -141,16 +142,14 @@ public record BreakerView(
         return time.map(wait -> wait.minusNanos(1).toSeconds() + 1).orElse(null);
     }
 
-    private static Map<String, Integer> countByState(Map<String, CircuitBreakerSnapshot> keyed) {
+    private static Map<String, Integer> countByState(Readings readings) {
         Map<String, Integer> counts = new LinkedHashMap<>();
-        Stream.of(CircuitState.values()).forEach(state -> counts.put(state.name(), 0));
-        keyed.values().forEach(seen -> counts.merge(seen.state().name(), 1, Integer::sum));
+        Stream.of(CircuitState.values()).forEach(state -> counts.put(state.name(), readings.keysIn(state)));
         return counts;
     }
 
     private static List<Key> notClosed(Map<String, CircuitBreakerSnapshot> keyed) {
         return keyed.entrySet().stream()
-                .filter(entry -> entry.getValue().state() != CircuitState.CLOSED)
                 .sorted(Map.Entry.comparingByKey())
                 .limit(MAX_LISTED_KEYS)
                 .map(entry -> {

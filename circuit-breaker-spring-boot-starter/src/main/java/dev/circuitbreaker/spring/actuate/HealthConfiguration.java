@@ -1,7 +1,9 @@
 package dev.circuitbreaker.spring.actuate;
 
+import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.CircuitState;
+import dev.circuitbreaker.core.Readings;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.TreeMap;
@@ -22,12 +24,12 @@ import org.springframework.context.annotation.Configuration;
 class HealthConfiguration {
     private static Map<String, Object> details(CircuitBreakerRegistry registry) {
         Map<String, Object> details = new LinkedHashMap<>(registry.getStates());
-        Map<String, Long> keys = new TreeMap<>();
-        for (String name : details.keySet()) {
-            registry.getKeySnapshots(name).values().stream()
-                    .filter(key -> key.state() != CircuitState.CLOSED)
-                    .forEach(key -> keys.merge(name, 1L, Long::sum));
+        Map<String, Integer> keys = new TreeMap<>();
+        for (CircuitBreaker breaker : registry.getAll()) {
+            Readings readings = new Readings(breaker);
+            keys.put(breaker.getName(), readings.keysIn(CircuitState.OPEN) + readings.keysIn(CircuitState.HALF_OPEN));
         }
+        keys.values().removeIf(count -> count == 0);
         if (!keys.isEmpty()) {
             details.putIfAbsent("keysNotClosed", keys);
         }

@@ -2,6 +2,7 @@ package dev.circuitbreaker.spring.aop;
 
 import dev.circuitbreaker.core.CallHandler;
 import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.spring.setup.Library;
 import dev.circuitbreaker.spring.tracing.ObservedCall;
@@ -88,12 +89,12 @@ interface CallStyle {
         public Caller with(Fallbacks fallbacks, @Nullable ObservationRegistry observations) {
             var handler = fallbacks.<@Nullable Object>handler((answer, fallback) -> answer, isVoid);
             if (observations == null) {
-                return (breaker, call) -> breaker.execute(call::proceed, handler, call);
+                return (breaker, call) -> Integration.execute(breaker, call::proceed, handler, call);
             }
             return (breaker, call) -> {
                 var observed = new ObservedCall<>(observations, breaker.getName(), null, handler);
                 try {
-                    return observed.inScope(() -> breaker.execute(call::proceed, observed, call));
+                    return observed.inScope(() -> Integration.execute(breaker, call::proceed, observed, call));
                 } catch (Throwable thrown) {
                     observed.stop(thrown, Outcome.IGNORED);
                     throw thrown;
@@ -126,7 +127,7 @@ interface CallStyle {
                 CircuitBreaker breaker,
                 MethodInvocation call,
                 CallHandler<MethodInvocation, CompletionStage<Object>> handler) {
-            return breaker.executeAsync(() -> stage(call.proceed(), call.getMethod()), handler, call);
+            return Integration.executeAsync(breaker, () -> stage(call.proceed(), call.getMethod()), handler, call);
         }
 
         @SuppressWarnings("unchecked") // Values are only passed on.

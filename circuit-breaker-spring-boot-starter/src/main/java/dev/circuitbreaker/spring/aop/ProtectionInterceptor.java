@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.spring.aop.Declarations.Declaration;
 import io.micrometer.observation.ObservationRegistry;
 import java.lang.reflect.Method;
@@ -37,14 +38,13 @@ final class ProtectionInterceptor implements MethodInterceptor {
     /** One layer, and those inside it. */
     private record Plan(
             Class<?> beanClass,
-            CircuitBreakerRegistry registry,
             CircuitBreaker own,
             @Nullable KeyExpression key,
             CallStyle.Caller caller,
             @Nullable Plan inner) {
         @Nullable
         Object follow(MethodInvocation call) throws Throwable {
-            CircuitBreaker breaker = key == null ? own : registry.get(own.getName(), key.evaluate(call.getArguments()));
+            CircuitBreaker breaker = key == null ? own : Integration.forKey(own, key.evaluate(call.getArguments()));
             Plan next = inner;
             return caller.call(breaker, next == null ? call : new Invocation(call, () -> next.follow(call)));
         }
@@ -80,11 +80,9 @@ final class ProtectionInterceptor implements MethodInterceptor {
                 .toList();
         Fallbacks fallbacks = layer.fallbacks()
                 .runBy((fallback, call) -> annotated.contains(fallback) ? invoke(call) : call.proceed());
-        CircuitBreakerRegistry breakers = registry.get();
         return new Plan(
                 beanClass,
-                breakers,
-                breakers.get(layer.name()),
+                registry.get().get(layer.name()),
                 layer.key(),
                 declared.style().with(fallbacks, observations.get()),
                 depth + 1 < declared.layers().size() ? plan(declared, depth + 1, beanClass) : null);

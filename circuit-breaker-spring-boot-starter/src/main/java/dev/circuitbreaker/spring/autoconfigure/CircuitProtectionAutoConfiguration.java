@@ -2,6 +2,7 @@ package dev.circuitbreaker.spring.autoconfigure;
 
 import dev.circuitbreaker.core.CircuitBreakerFactory;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.core.Ticker;
 import dev.circuitbreaker.spring.CircuitBreakerConfigCustomizer;
 import dev.circuitbreaker.spring.actuate.EndpointConfiguration;
@@ -69,8 +70,8 @@ public class CircuitProtectionAutoConfiguration {
         CircuitBreakerFactory.Builder builder = CircuitBreakerFactory.builder()
                 .defaultsBy(configs::configFor)
                 .classifier(new Classifiers(beans))
-                .observer(new TraceMarks())
                 .listener(beans::publishEvent);
+        Integration.observe(builder, new TraceMarks());
         ticker.ifAvailable(builder::ticker);
         new ListenerBeans(beans).each().forEach(builder::listener);
         return builder.build();
@@ -202,10 +203,8 @@ public class CircuitProtectionAutoConfiguration {
     @ConditionalOnClass(MeterRegistry.class)
     static class WithMicrometer {
         @Bean
-        BreakerMeters circuitProtectedMeters(CircuitBreakerRegistry registry, LiveConfigs configs) {
-            BreakerMeters meters = new BreakerMeters(registry);
-            configs.afterRefresh(meters::followSettings);
-            return meters;
+        BreakerMeters circuitProtectedMeters(CircuitBreakerRegistry registry) {
+            return new BreakerMeters(registry);
         }
     }
 }

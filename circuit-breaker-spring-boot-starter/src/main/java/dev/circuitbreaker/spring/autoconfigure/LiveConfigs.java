@@ -8,7 +8,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.env.ConfigurableEnvironment;
@@ -19,8 +18,6 @@ final class LiveConfigs {
     private final ObjectProvider<CircuitBreakerConfigCustomizer> customizers;
     /** What each name was last given. Names from a factory of the application's own are not here. */
     private final Map<String, CircuitBreakerConfig> served = new ConcurrentHashMap<>();
-
-    private final List<Runnable> followers = new CopyOnWriteArrayList<>();
 
     private volatile ServiceConfigs properties;
 
@@ -38,10 +35,6 @@ final class LiveConfigs {
         CircuitBreakerConfig config = customized(name, properties);
         served.put(name, config);
         return config;
-    }
-
-    void afterRefresh(Runnable follower) {
-        followers.add(follower);
     }
 
     boolean hasServed(String name) {
@@ -74,7 +67,6 @@ final class LiveConfigs {
             served.put(breaker.getName(), config);
             breaker.reconfigure(config);
         });
-        followers.forEach(Runnable::run);
     }
 
     /** A configuration's {@code equals} leaves out the settings that its rule does not use, but they can still be read. */

@@ -34,7 +34,6 @@ final class ServiceConfigs {
         StrictBinder binder = new StrictBinder(environment);
         Warnings warnings = binder.warnings();
         Spellings spellings = new Spellings(environment, warnings);
-        properties = binder.bind(CircuitBreakerProperties.PREFIX, CircuitBreakerProperties.class);
 
         Map<String, Level> levels = new LinkedHashMap<>();
         BiConsumer<String, Settings> collect = (name, settings) -> levels.computeIfAbsent(
@@ -44,7 +43,7 @@ final class ServiceConfigs {
         spellings
                 .inSplitVariables()
                 .forEach(name -> collect.accept(name, binder.bind(SERVICES + name, Settings.class)));
-        properties.services().forEach(collect);
+        properties = binder.bindAll(collect);
 
         Level base = new Level(CircuitBreakerProperties.PREFIX + ".defaults", List.of(properties.defaults()));
         Setting.FOR_SERVICES.stream().filter(base::sets).forEach(key -> {

@@ -6,9 +6,11 @@ import dev.circuitbreaker.spring.setup.Warnings;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -37,15 +39,34 @@ import org.springframework.util.ClassUtils;
 final class StrictBinder {
     private static final String SERVICES = CircuitBreakerProperties.PREFIX + ".services";
 
-    private final Binder binder;
+    private final Environment environment;
+    private final Binder whole;
+    private final boolean hasSystemProperties = System.getProperties().stringPropertyNames().stream()
+            .anyMatch(key -> Names.relaxed(key).startsWith("circuitbreaker"));
     private @Nullable Warnings warnings;
 
     StrictBinder(Environment environment) {
+        this.environment = environment;
+        this.whole = binder(ConfigurationPropertySources.get(environment));
+    }
+
+    private Binder binder(Iterable<ConfigurationPropertySource> sources) {
         PlaceholdersResolver placeholders = new PropertySourcesPlaceholdersResolver(environment);
         // A properties file keeps the spaces at the end of a line.
-        this.binder = new Binder(
-                ConfigurationPropertySources.get(environment),
+        return new Binder(
+                sources,
                 value -> placeholders.resolvePlaceholders(value instanceof String text ? text.strip() : value));
+    }
+
+    /** Binds all our keys. The services go to the consumer, and are not in the result. */
+    CircuitBreakerProperties bindAll(BiConsumer<String, CircuitBreakerProperties.Settings> services) {
+        Iterator<Binder> parts =
+                ServiceKeys.split(environment).stream().map(this::binder).iterator();
+        CircuitBreakerProperties rest =
+                bind(parts.next(), CircuitBreakerProperties.PREFIX, Bindable.of(CircuitBreakerProperties.class));
+        var each = Bindable.mapOf(String.class, CircuitBreakerProperties.Settings.class);
+        parts.forEachRemaining(part -> bind(part, SERVICES, each).forEach(services));
+        return rest;
     }
 
     Warnings warnings() {
@@ -57,16 +78,19 @@ final class StrictBinder {
     }
 
     <T> T bind(String name, Class<T> type) {
+        return bind(whole, name, Bindable.of(type));
+    }
+
+    private <T> T bind(Binder binder, String name, Bindable<T> type) {
         Handler handler = new Handler(source -> new UnboundElementsSourceFilter().apply(source));
-        T bound = explained(() -> binder.bindOrCreate(name, Bindable.of(type), handler));
+        T bound = explained(() -> binder.bindOrCreate(name, type, handler));
         handler.doubtful.forEach(property -> warnings()
                 .warn(
                         place(property) + " is " + property.getValue() + " seconds.",
                         "If you mean milliseconds, add 'ms'; if not, 's'."));
-        if (System.getProperties().stringPropertyNames().stream()
-                .anyMatch(key -> Names.relaxed(key).startsWith("circuitbreaker"))) {
+        if (hasSystemProperties) {
             try {
-                explained(() -> binder.bindOrCreate(name, Bindable.of(type), new Handler(source -> true)));
+                explained(() -> binder.bindOrCreate(name, type, new Handler(source -> true)));
             } catch (SetupException unknown) {
                 unknown.asWarning(warnings());
             }
@@ -75,7 +99,7 @@ final class StrictBinder {
     }
 
     <T> @Nullable T find(String name, Class<T> type) {
-        return explained(() -> binder.bind(name, type)).orElse(null);
+        return explained(() -> whole.bind(name, type)).orElse(null);
     }
 
     private static <T> T explained(Supplier<T> binding) {

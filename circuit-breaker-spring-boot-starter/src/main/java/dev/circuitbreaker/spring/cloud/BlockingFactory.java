@@ -1,6 +1,7 @@
 package dev.circuitbreaker.spring.cloud;
 
 import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.Integration;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.springframework.cloud.client.circuitbreaker.CircuitBreaker;
@@ -34,7 +35,7 @@ final class BlockingFactory extends CircuitBreakerFactory<CircuitBreakerConfig, 
             @Override
             public <T> T run(Supplier<T> call, Function<Throwable, T> fallback) {
                 if (breaker != null) {
-                    return breaker.execute(call::get, new CloudFallback<T>(breaker), fallback);
+                    return Integration.execute(breaker, call::get, new CloudFallback<T>(breaker), fallback);
                 }
                 try {
                     return call.get();

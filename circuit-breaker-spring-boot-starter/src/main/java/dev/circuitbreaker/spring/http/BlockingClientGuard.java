@@ -2,6 +2,7 @@ package dev.circuitbreaker.spring.http;
 
 import dev.circuitbreaker.core.CallHandler;
 import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.Integration;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +34,7 @@ record BlockingClientGuard(HostBreakers breakers) implements ClientHttpRequestIn
         CircuitBreaker breaker = breakers.of(request.getURI());
         Exchange exchange = new Exchange(breaker);
         request.getAttributes().put(LastInterceptor.EXCHANGE, exchange);
-        return breaker.execute(() -> execution.execute(request, body), BY_STATUS, exchange);
+        return Integration.execute(breaker, () -> execution.execute(request, body), BY_STATUS, exchange);
     }
 
     void addTo(RestClient.Builder builder) {

@@ -7,6 +7,7 @@ import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerException;
+import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.core.Permit;
 import dev.circuitbreaker.spring.setup.Library;
 import java.sql.Connection;
@@ -56,18 +57,18 @@ final class ConnectionInterceptor implements MethodInterceptor {
             if (isHealthCheck()) {
                 return call.proceed();
             }
-            breaker.showNoResult(null, refusal, CallHandler.Cause.REFUSED, false);
+            Integration.showNoResult(breaker, null, refusal, CallHandler.Cause.REFUSED, false);
             throw refusal;
         }
         ASKING.set(breaker);
         try {
-            Connection connection = (Connection) requireNonNull(permit.callInTime(call::proceed));
-            permit.shareWithThread();
+            Connection connection = (Connection) requireNonNull(Integration.callInTime(permit, call::proceed));
+            Integration.shareWithThread(permit);
             return new ProtectedConnection(connection, permit, breaker, timeout).proxy();
         } catch (Throwable thrown) {
             permit.threw(thrown);
             if (thrown instanceof CallTimeoutException) {
-                breaker.showNoResult(null, thrown, CallHandler.Cause.TIMED_OUT, false);
+                Integration.showNoResult(breaker, null, thrown, CallHandler.Cause.TIMED_OUT, false);
             }
             throw thrown;
         } finally {

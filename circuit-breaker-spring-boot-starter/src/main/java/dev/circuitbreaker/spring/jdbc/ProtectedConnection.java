@@ -3,6 +3,7 @@ package dev.circuitbreaker.spring.jdbc;
 import dev.circuitbreaker.core.CallHandler;
 import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.core.Permit;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
@@ -120,7 +121,7 @@ final class ProtectedConnection implements InvocationHandler {
                 throw failure;
             }
             CallTimeoutException ended = new CallTimeoutException(breaker.getName(), timeout, failure);
-            breaker.showNoResult(null, ended, CallHandler.Cause.TIMED_OUT, false);
+            Integration.showNoResult(breaker, null, ended, CallHandler.Cause.TIMED_OUT, false);
             trouble = ended;
             throw ended;
         } finally {

@@ -3,26 +3,24 @@ package dev.circuitbreaker.spring.metrics;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
-import dev.circuitbreaker.core.CircuitBreakerSnapshot;
 import dev.circuitbreaker.core.CircuitState;
+import dev.circuitbreaker.core.Readings;
+import dev.circuitbreaker.core.Readings.Total;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
-import java.util.function.ToLongFunction;
 
 /** Internal. Meters that read a breaker's own counts when they are scraped, and so add nothing to a call. */
 public final class BreakerMeters implements MeterBinder {
     private final CircuitBreakerRegistry breakers;
-    private final Queue<Binding> bindings = new ConcurrentLinkedQueue<>();
 
     /** Covers the registry's breakers, present and future. */
     public BreakerMeters(CircuitBreakerRegistry breakers) {
@@ -31,115 +29,107 @@ public final class BreakerMeters implements MeterBinder {
 
     @Override
     public void bindTo(MeterRegistry meters) {
-        breakers.watch(breaker -> {
-            Binding binding = new Binding(meters, breaker);
-            bindings.add(binding);
-            binding.register();
-        });
+        breakers.watch(breaker -> new Binding(meters, breaker).register());
     }
 
-    /** Adds and removes gauges after a change of settings, without waiting for a scrape. */
-    public void followSettings() {
-        bindings.forEach(Binding::followSettings);
-    }
-
-    private final class Binding {
+    /** The meters of one breaker. They refer to this only weakly, and the breaker keeps it alive as its follower. */
+    private static final class Binding {
         private final MeterRegistry meters;
         private final CircuitBreaker breaker;
-        private final Map<String, Gauge> optional = new HashMap<>(0);
+        private final Readings readings;
+        private final Map<String, Meter> optional = new HashMap<>(0);
 
         Binding(MeterRegistry meters, CircuitBreaker breaker) {
             this.meters = meters;
             this.breaker = breaker;
+            this.readings = new Readings(breaker);
         }
 
         void register() {
-            followSettings();
+            readings.onChange(this::keepThoseThatApply);
+            keepThoseThatApply();
             for (CircuitState state : CircuitState.values()) {
-                String tag = state.name().toLowerCase(Locale.ROOT);
-                gauge("state", "1 for the current state, else 0", seen -> seen.state() == state ? 1 : 0, "state", tag);
-                gauge("keys", "Keyed breakers by state", seen -> (double) keysIn(state), "state", tag);
-                counter("transitions", "State changes", seen -> seen.transitionsTo(state), "to", tag);
+                String tag = tag(state);
+                gauge(
+                        "state",
+                        "1 for the current state, else 0",
+                        seen -> breaker.getState() == state ? 1 : 0,
+                        "state",
+                        tag);
+                gauge("keys", "Keyed breakers by state", seen -> seen.keysIn(state), "state", tag);
+                counter("transitions", "State changes", seen -> (double) seen.transitionsTo(state), "to", tag);
             }
             gauge("forced", "1 while held by hand", seen -> seen.forced() ? 1 : 0);
             gauge(
                     "observing",
                     "1 in observe mode",
-                    seen -> followSettings().mode() == CircuitBreakerConfig.Mode.OBSERVE ? 1 : 0);
-            calls("would_reject", CircuitBreakerSnapshot::wouldReject);
-            calls("success", CircuitBreakerSnapshot::successes);
-            calls("failure", CircuitBreakerSnapshot::failures);
-            calls("ignored", CircuitBreakerSnapshot::ignored);
-            calls("rejected", CircuitBreakerSnapshot::rejected);
-            counter(
-                    "keys.evicted",
-                    "Keyed breakers dropped to stay within max-keys",
-                    CircuitBreakerSnapshot::evictedKeys);
-            counter("fallbacks", "Calls that a fallback answered", CircuitBreakerSnapshot::fallbacks);
+                    seen -> breaker.getConfig().mode() == CircuitBreakerConfig.Mode.OBSERVE ? 1 : 0);
+            calls("would_reject", Total.WOULD_REJECT);
+            calls("success", Total.SUCCESSES);
+            calls("failure", Total.FAILURES);
+            calls("ignored", Total.IGNORED);
+            calls("rejected", Total.REJECTED);
+            counter("fallbacks", "Calls that a fallback answered", seen -> (double) seen.total(Total.FALLBACKS));
         }
 
-        /**
-         * Keeps the gauges of a limit or a rate only while the settings have one, and returns the settings. Nothing announces a
-         * {@code reconfigure} in code, so the gauge that reads the settings at each scrape comes through here.
-         */
-        synchronized CircuitBreakerConfig followSettings() {
+        private synchronized void keepThoseThatApply() {
             CircuitBreakerConfig config = breaker.getConfig();
             boolean limited = config.isAdaptive() || config.maxConcurrentCalls().isPresent();
-            keep(limited, "limit", "Calls that may be in flight", CircuitBreakerSnapshot::limit);
-            keep(limited, "running", "Calls in flight under a limit", CircuitBreakerSnapshot::running);
+            keep(limited, "limit", name -> gauge(name, "Calls that may be in flight", seen -> orNaN(seen.limit())));
+            keep(
+                    limited,
+                    "running",
+                    name -> gauge(name, "Calls in flight under a limit", seen -> orNaN(seen.running())));
             keep(
                     config.failureRateThreshold().isPresent(),
                     "failure.rate",
-                    "Percentage of the window that has failed",
-                    CircuitBreakerSnapshot::failureRate);
-            return config;
+                    name -> gauge(name, "Percentage of the window that has failed", seen -> orNaN(seen.failureRate())));
+            keep(
+                    readings.hasKeys(),
+                    "keys.evicted",
+                    name -> counter(name, "Keyed breakers dropped to stay within max-keys", seen ->
+                            (double) seen.total(Total.EVICTED_KEYS)));
         }
 
-        private void keep(
-                boolean applies,
-                String name,
-                String description,
-                Function<CircuitBreakerSnapshot, Optional<? extends Number>> value) {
+        private void keep(boolean applies, String name, Function<String, Meter> register) {
             if (applies) {
-                optional.computeIfAbsent(
-                        name,
-                        unused -> gauge(
-                                name,
-                                description,
-                                seen -> value.apply(seen)
-                                        .map(Number::doubleValue)
-                                        .orElse(Double.NaN)));
+                optional.computeIfAbsent(name, register);
             } else if (optional.containsKey(name)) {
                 meters.remove(optional.remove(name));
             }
         }
 
-        private long keysIn(CircuitState state) {
-            return breakers.getKeySnapshots(breaker.getName()).values().stream()
-                    .filter(keyed -> keyed.state() == state)
-                    .count();
+        private void calls(String outcome, Total total) {
+            counter("calls", "Calls by outcome", seen -> (double) seen.total(total), "outcome", outcome);
         }
 
-        private void calls(String outcome, ToLongFunction<CircuitBreakerSnapshot> count) {
-            counter("calls", "Calls by outcome", count, "outcome", outcome);
-        }
-
-        private void counter(
-                String name, String description, ToLongFunction<CircuitBreakerSnapshot> count, String... tags) {
-            FunctionCounter.builder("circuit.breaker." + name, breaker, it -> (double) count.applyAsLong(it.snapshot()))
+        private Meter counter(String name, String description, ToDoubleFunction<Readings> count, String... tags) {
+            return FunctionCounter.builder(fullName(name), readings, count)
                     .description(description)
                     .tag("name", breaker.getName())
                     .tags(tags)
                     .register(meters);
         }
 
-        private Gauge gauge(
-                String name, String description, ToDoubleFunction<CircuitBreakerSnapshot> value, String... tags) {
-            return Gauge.builder("circuit.breaker." + name, breaker, it -> value.applyAsDouble(it.snapshot()))
+        private Meter gauge(String name, String description, ToDoubleFunction<Readings> value, String... tags) {
+            return Gauge.builder(fullName(name), readings, value)
                     .description(description)
                     .tag("name", breaker.getName())
                     .tags(tags)
                     .register(meters);
+        }
+
+        /** Interned, like the tags, since every breaker's meters keep them. */
+        private static String fullName(String name) {
+            return ("circuit.breaker." + name).intern();
+        }
+
+        private static String tag(CircuitState state) {
+            return state.name().toLowerCase(Locale.ROOT).intern();
+        }
+
+        private static double orNaN(Optional<? extends Number> value) {
+            return value.map(Number::doubleValue).orElse(Double.NaN);
         }
     }
 }

@@ -1,6 +1,7 @@
 package dev.circuitbreaker.spring.test;
 
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.core.ManualTicker;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -27,7 +28,7 @@ final class KitConfiguration {
     ApplicationListener<TestContextEvent> circuitProtectedRenewal(CircuitBreakerRegistry registry) {
         return event -> {
             if (event instanceof BeforeTestMethodEvent || event instanceof AfterTestMethodEvent) {
-                registry.renewAll();
+                Integration.renewAll(registry);
             }
         };
     }

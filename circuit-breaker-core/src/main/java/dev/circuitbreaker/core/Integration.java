@@ -1,0 +1,85 @@
+package dev.circuitbreaker.core;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Internal. What the Spring Boot starter needs of core, and applications do not. It may change in any release. */
+public final class Integration {
+    private Integration() {}
+
+    /** Runs a blocking call. Whatever it or its fallback throws comes out unwrapped, even if it is checked. */
+    public static <C, T extends @Nullable Object, X extends Throwable> T execute(
+            CircuitBreaker breaker, CircuitBreaker.Call<T, X> operation, CallHandler<C, T> handler, C context)
+            throws X {
+        return BlockingCall.run(breaker, operation, handler, context);
+    }
+
+    /** Starts a call whose outcome is how its stage ends. */
+    public static <C, T extends @Nullable Object> CompletableFuture<T> executeAsync(
+            CircuitBreaker breaker,
+            CircuitBreaker.Call<? extends CompletionStage<T>, ?> operation,
+            CallHandler<C, CompletionStage<T>> handler,
+            C context) {
+        return new FutureCall<>(breaker, handler, context).start(operation);
+    }
+
+    /** Shows a call that had no result in its trace, or with null in this thread's, and logs any fallback. Counts nothing. */
+    public static void showNoResult(
+            CircuitBreaker breaker,
+            @Nullable Object trace,
+            Throwable thrown,
+            CallHandler.Cause cause,
+            boolean fallback) {
+        Reporter reporter = breaker.reporter;
+        reporter.report(breaker.machine(), trace != null ? trace : reporter.currentTrace(), thrown, cause, fallback);
+    }
+
+    /** Counts a call that returned, by the evidence that its handler gives. */
+    public static <C> void returned(Permit permit, @Nullable Object result, CallHandler<C, ?> handler, C context) {
+        permit.returned(result, handler, context);
+    }
+
+    /** Counts a call that threw, by the evidence that its handler gives, and returns how it counted. */
+    public static <C> CallHandler.Cause threw(Permit permit, Throwable thrown, CallHandler<C, ?> handler, C context) {
+        return permit.threw(thrown, handler, context);
+    }
+
+    /** Runs part of a permit's call on this thread. Calls nested in it share the permit's slot. */
+    public static <T extends @Nullable Object, X extends Throwable> T call(
+            Permit permit, CircuitBreaker.Call<T, X> operation) throws X {
+        return permit.call(operation);
+    }
+
+    /** Does the same, and interrupts it at the call timeout. */
+    public static <T extends @Nullable Object, X extends Throwable> T callInTime(
+            Permit permit, CircuitBreaker.Call<T, X> operation) throws X {
+        return permit.callInTime(operation);
+    }
+
+    /** Starts the call timeout, if there is one, for a call that does not block. */
+    public static void onTimeout(Permit permit, Consumer<CallTimeoutException> end) {
+        permit.onTimeout(end);
+    }
+
+    /** Lets later calls on this thread share the permit's slot, until its end is reported. */
+    public static void shareWithThread(Permit permit) {
+        permit.shareWithThread();
+    }
+
+    /** Returns a key's breaker as the registry does, for a caller that has the name's own already. */
+    public static CircuitBreaker forKey(CircuitBreaker own, @Nullable String key) {
+        return own.forKey(key);
+    }
+
+    /** Sets what marks the traces of the factory's breakers. */
+    public static void observe(CircuitBreakerFactory.Builder factory, CallObserver observer) {
+        factory.observer(observer);
+    }
+
+    /** Makes each breaker as new, between tests. References to the breakers of names stay valid. */
+    public static void renewAll(CircuitBreakerRegistry registry) {
+        registry.renewAll();
+    }
+}

@@ -1,0 +1,80 @@
+package dev.circuitbreaker.core;
+
+import static dev.circuitbreaker.core.CircuitState.CLOSED;
+import static dev.circuitbreaker.core.CircuitState.HALF_OPEN;
+import static dev.circuitbreaker.core.CircuitState.OPEN;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class ReadingsTest {
+    private final ManualTicker ticker = new ManualTicker();
+    private final CircuitBreakerConfig config = CircuitBreakerConfig.builder()
+            .failureRateThreshold(90)
+            .minimumCalls(4)
+            .maxConcurrentCalls(3)
+            .maxKeys(2)
+            .slowCallThreshold(Duration.ofSeconds(1))
+            .build();
+    private final CircuitBreakerRegistry registry = new CircuitBreakerRegistry(
+            CircuitBreakerFactory.builder().defaults(config).ticker(ticker).build());
+    private final CircuitBreaker breaker = registry.get("shop");
+    private final Readings readings = new Readings(breaker);
+
+    @Test
+    void eachFigureIsThatOfThePresentMoment() {
+        IntStream.range(0, 3).forEach(i -> breaker.acquire().success());
+        IntStream.range(0, 2).forEach(i -> breaker.acquire().ignore());
+        breaker.acquire();
+        assertThat(readings.failureRate()).isEmpty();
+        assertThat(readings.limit()).hasValue(3);
+        assertThat(readings.running()).hasValue(1);
+        assertThat(readings.forced()).isFalse();
+
+        ticker.advance(Duration.ofSeconds(2));
+        assertThat(readings.total(Readings.Total.FAILURES)).isOne();
+        assertThat(readings.failureRate()).hasValue(25.0);
+
+        breaker.holdOpen(Duration.ofSeconds(5), "planned");
+        IntStream.range(0, 4).forEach(i -> breaker.run(() -> {}, () -> {}));
+        breaker.tryAcquire();
+        assertThat(readings.forced()).isTrue();
+        assertThat(Stream.of(Readings.Total.values()).map(readings::total)).containsExactly(3L, 1L, 2L, 5L, 0L, 4L, 0L);
+        ticker.advance(Duration.ofSeconds(5));
+        assertThat(readings.transitionsTo(HALF_OPEN)).isOne();
+        assertThat(readings.transitionsTo(CLOSED)).isZero();
+    }
+
+    @Test
+    void keysAreCountedByState() {
+        assertThat(readings.hasKeys()).isFalse();
+        assertThat(readings.keysIn(CLOSED)).isZero();
+        Integration.forKey(breaker, "a").forceOpen();
+        registry.get("shop", "b");
+        registry.get("shop", "c");
+        assertThat(readings.hasKeys()).isTrue();
+        assertThat(Stream.of(CLOSED, OPEN, HALF_OPEN).map(readings::keysIn)).containsExactly(1, 1, 0);
+        assertThat(readings.keysNotClosed()).containsOnlyKeys("a");
+        assertThat(readings.total(Readings.Total.EVICTED_KEYS)).isOne();
+    }
+
+    @Test
+    void followersHearOfNewSettingsAndOfTheFirstKeyEvenIfOneThrows() {
+        List<Boolean> heard = new ArrayList<>();
+        readings.onChange(() -> {
+            throw new IllegalStateException("broken");
+        });
+        readings.onChange(() -> heard.add(readings.hasKeys()));
+        breaker.reconfigure(CircuitBreakerConfig.defaults());
+        registry.get("shop", "a");
+        registry.get("shop", "b");
+        Integration.renewAll(registry);
+        registry.get("shop", "a");
+        assertThat(heard).containsExactly(false, true, false, true);
+    }
+}
