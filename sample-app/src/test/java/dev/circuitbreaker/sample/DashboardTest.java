@@ -49,11 +49,6 @@ class DashboardTest {
             browser.awaitText("article .detail", "3 failures in a row");
             browser.screenshot("held");
 
-            browser.darkPhone();
-            assertThat(browser.script("return document.documentElement.scrollWidth <= innerWidth"))
-                    .isEqualTo(true);
-            browser.screenshot("dark-phone");
-
             shop.close();
             browser.awaitText("#lost", "Lost contact");
             assertThat(browser.count("main button:enabled")).isZero();

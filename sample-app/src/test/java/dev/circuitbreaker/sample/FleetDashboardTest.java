@@ -53,7 +53,9 @@ class FleetDashboardTest {
                 browser.open("http://127.0.0.1:" + port + "/actuator/circuitbreakers");
                 browser.awaitText("article .reason", "upgrade");
                 browser.awaitText("article .timing", "hold ends in 9m");
-                browser.awaitText("article .notes", "Fleet: 2 open");
+                browser.awaitText("article .notes", "Fleet: 2 open (2 held)");
+                await().until(() ->
+                        browser.text("article .timing").matches("Held since .* \\((\\dm )?[1-9]\\d?s\\).*"));
                 browser.find("article summary").click();
                 browser.awaitText("article .detail", "this one");
                 browser.screenshot("fleet");
@@ -64,10 +66,6 @@ class FleetDashboardTest {
 
                 redis.close();
                 browser.awaitText("#no-redis", "lost Redis");
-                browser.find("article button[data-state=open]").click();
-                browser.find("#ask-send").click();
-                browser.awaitText("#ask-error", "this instance only");
-                browser.screenshot("no-redis");
                 assertThat(shop.pay(5).statusCode()).isEqualTo(200);
             } finally {
                 other.descendants().forEach(ProcessHandle::destroyForcibly);

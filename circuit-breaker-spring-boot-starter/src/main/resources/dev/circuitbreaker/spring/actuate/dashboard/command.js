@@ -14,8 +14,8 @@ let noticeTimer;
 
 function beginCommand(name, state) {
   // The instance is fixed here, since the page behind the dialog may move on to another.
-  const {instance, fleet} = connection.shown;
-  command = {name, state, instance, fleet, stage: 'editing'};
+  const {instance, fleet, circuitBreakers} = connection.shown;
+  command = {name, state, instance, fleet, underFleetHold: circuitBreakers[name].holdScope === 'fleet', stage: 'editing'};
   form.reset();
   // Opening defaults to a hold that ends by itself. Closing defaults to protecting again.
   form.duration.value = state === 'open' ? '10m' : '';
@@ -32,15 +32,19 @@ function beginCommand(name, state) {
 
 const isForFleet = () => Boolean(command.fleet) && form.scope.value === 'fleet';
 
+function reach({instance, fleet, underFleetHold}) {
+  if (isForFleet()) return !fleet.connected && `${instance} is without Redis, so this may reach one instance only.`;
+  return `This reaches only ${instance}, and a restart there drops any hold.`
+    + (underFleetHold ? ' It sets the fleet\'s hold aside there, for the duration or else until the fleet\'s next command.' : '');
+}
+
 function drawCommand() {
-  const {stage, state, instance, fleet, message} = command;
+  const {stage, state, message} = command;
   const settled = stage === 'partial' || stage === 'unknown';
   dialog.dataset.stage = stage;
   $('#ask fieldset').disabled = $('#ask-send').disabled = stage !== 'editing';
   $('#ask-cancel').disabled = stage === 'sending';
-  put($('#ask-reach'), !settled && (isForFleet()
-    ? !fleet.connected && `${instance} has lost Redis, so this may reach one instance only.`
-    : `This reaches only ${instance}, and a restart there drops any hold.`));
+  put($('#ask-reach'), !settled && reach(command));
   put($('#ask-progress'), stage === 'sending' && 'Waiting for the answer. The command cannot be called back.');
   put($('#ask-error'), message);
   $('#ask-sign-in').hidden = connection.state !== 'signed-out';
@@ -56,12 +60,14 @@ function showNotice(text) {
 
 /** Says what the answer shows to have happened, which need not be what was asked. */
 function accepted(name, fields, view) {
-  const what = view.heldUntil ? `held ${fields.state} until ${clock(view.heldUntil, view.now)}`
-    : view.forced ? 'opened until someone closes it' : word(view.state).toLowerCase();
-  const done = `${name} was ${what}, ${view.scope === 'fleet' ? 'for the whole fleet' : `on ${view.instance} only`}.`;
+  const what = view.heldUntil ? `held ${view.state.toLowerCase()} until ${clock(view.heldUntil, view.now)}`
+    : view.forced ? 'held open with no end' : word(view.state).toLowerCase();
   const warning = view.warning
-    ?? (fields.instance && fields.instance !== view.instance && `That is not ${fields.instance}.`);
-  return warning ? {stage: 'partial', message: `${done} ${warning}`} : {stage: 'done', message: done};
+    || (fields.instance && fields.instance !== view.instance && `The command was meant for ${fields.instance}.`)
+    || (view.state.toLowerCase() !== fields.state && 'The command was accepted, but did not leave it as asked.');
+  if (warning) return {stage: 'partial', message: `${name} was ${what} on ${view.instance}. ${warning}`};
+  const where = view.scope === 'fleet' ? 'for the whole fleet' : `on ${view.instance} only`;
+  return {stage: 'done', message: `${name} was ${what}, ${where}.`};
 }
 
 function whyRefused(fields, {status, cause, body}) {
@@ -100,7 +106,8 @@ form.onsubmit = async event => {
     showNotice(command.message);
     dialog.close();
   } else {
-    drawPage();
+    drawCommand();
+    if (!dialog.open) dialog.showModal();
     (command.stage === 'editing' ? focused : $('#ask-cancel')).focus();
   }
 };
