@@ -1,8 +1,12 @@
 package dev.circuitbreaker.spring.actuate;
 
+import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 import org.springframework.boot.actuate.endpoint.EndpointId;
+import org.springframework.boot.actuate.endpoint.InvocationContext;
 import org.springframework.boot.actuate.endpoint.OperationType;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.invoke.OperationInvoker;
 import org.springframework.boot.actuate.endpoint.invoke.OperationInvokerAdvisor;
 import org.springframework.boot.actuate.endpoint.invoke.OperationParameters;
@@ -19,13 +23,14 @@ final class GivenFields implements OperationInvokerAdvisor {
             return invoker;
         }
         return context -> {
-            Map<String, Object> arguments = context.getArguments();
+            Map<String, Object> arguments = new LinkedHashMap<>(context.getArguments());
             arguments.put(
                     "givenFields",
                     arguments.keySet().stream()
                             .filter(field -> !field.equals(SELECTOR) && !field.equals("_csrf"))
                             .toArray(String[]::new));
-            return invoker.invoke(context);
+            return invoker.invoke(new InvocationContext(
+                    Objects.requireNonNull(context.resolveArgument(SecurityContext.class)), arguments));
         };
     }
 }
