@@ -69,14 +69,15 @@ public final class Browser implements AutoCloseable {
         Map<String, Object> options = Map.of(
                 "binary", Programs.require("firefox-esr"),
                 "args", List.of("-headless", "-width=1100", "-height=760"),
-                "env", Map.of("TZ", ZONE.getId()),
                 // Like Chromium above, it looks up no name, and so reaches nothing but 127.0.0.1.
                 "prefs", Map.of("network.dns.disabled", true, "network.proxy.type", 0));
         int port = Programs.freePort();
-        Process gecko = new ProcessBuilder(Programs.require("geckodriver"), "--port=" + port, "--websocket-port=0")
+        ProcessBuilder launch = new ProcessBuilder(
+                        Programs.require("geckodriver"), "--port=" + port, "--websocket-port=0")
                 .redirectErrorStream(true)
-                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-                .start();
+                .redirectOutput(ProcessBuilder.Redirect.DISCARD);
+        launch.environment().put("TZ", ZONE.getId());
+        Process gecko = launch.start();
         try {
             Programs.awaitListening(port);
             return new Browser(
@@ -132,7 +133,9 @@ public final class Browser implements AutoCloseable {
 
     /** Replaces what a field holds. */
     public void fill(String selector, String text) {
-        find(selector).sendKeys(Keys.chord(Keys.CONTROL, "a"), Keys.BACK_SPACE, text);
+        find(selector).sendKeys(Keys.chord(Keys.CONTROL, "a"));
+        // Apart, because Firefox keeps Control down until the end of a call.
+        find(selector).sendKeys(Keys.BACK_SPACE, text);
     }
 
     public void doubleClick(String selector) {
