@@ -38,7 +38,11 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  *
  * <p>By default, an exception counts as a failure. An {@link Error}, an interruption, a cancellation and another
- * breaker's refusal are ignored. A call that ends after the state has changed does not affect the new state.
+ * breaker's refusal are ignored. A call that ends after the state has changed counts in the totals, but cannot open or
+ * close the breaker. The adaptive rule may still learn from how long it took.
+ *
+ * <p>A breaker keeps its state in memory, so a restart ends any {@linkplain #forceOpen() force} or
+ * {@linkplain #holdOpen hold}.
  *
  * <p>A call nested in another, on the same thread and through the same breaker, shares the outer call's probe slot.
  *

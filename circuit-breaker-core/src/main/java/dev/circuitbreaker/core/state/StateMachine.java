@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  * no lock. A half-open one has slots, which the lock guards.
  *
  * <p><b>One way out.</b> {@link #end} gives the slot back, and {@link #count} takes the outcome to the totals and to the
- * rule of the phase that admitted the call. If that phase is over, its rule is not asked.
+ * rule of the phase that admitted the call. If that phase is over, its rule gives no verdict, though it still hears of the
+ * answer: the adaptive rule tells a slow service from a queue by how late such answers come.
  *
  * <p><b>The fast path.</b> Nearly always, one more success would change nothing in a closed phase's rule. A call that finds
  * the phase at rest, before and after, only adds to the total, and with no limit or timeout it need not even ask.
