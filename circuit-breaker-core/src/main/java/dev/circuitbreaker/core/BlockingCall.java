@@ -25,7 +25,7 @@ final class BlockingCall {
             admission = machine.admit(start);
             if (admission instanceof Refusal refusal) {
                 return fallBack(
-                        breaker, Permit.exception(machine, refusal), CallHandler.Cause.REFUSED, handler, context);
+                        breaker, CallSteps.exception(machine, refusal), CallHandler.Cause.REFUSED, handler, context);
             }
             start = admission.begin(start);
             if (machine.timeoutNanos() != 0) {
@@ -34,13 +34,13 @@ final class BlockingCall {
         }
         T result;
         try {
-            result = admission.holdsSlot() ? Permit.sharingSlot(admission, operation) : operation.call();
+            result = admission.holdsSlot() ? CallSteps.sharingSlot(admission, operation) : operation.call();
         } catch (Throwable thrown) {
             Permit permit = new Permit(machine, admission, start);
             return fallBack(breaker, thrown, permit.threw(thrown, handler, context), handler, context);
         }
-        Object evidence = Permit.evidence(handler, context, result);
-        Outcome outcome = evidence == result ? machine.classify(result) : Permit.outcomeOf(machine, evidence);
+        Object evidence = CallSteps.evidence(handler, context, result);
+        Outcome outcome = evidence == result ? machine.classify(result) : CallSteps.outcomeOf(machine, evidence);
         machine.end(admission, start, outcome, evidence);
         handler.judged(context, outcome);
         return result;
@@ -61,7 +61,7 @@ final class BlockingCall {
         }
         permit.returned(result, handler, context);
         if (permit.hasTimedOut()) {
-            Integration.showNoResult(
+            Integration.traceAndLog(
                     breaker,
                     null,
                     permit.timeout(breaker.machine().timeoutNanos(), null),
@@ -74,7 +74,7 @@ final class BlockingCall {
     private static <C, T extends @Nullable Object> T fallBack(
             CircuitBreaker breaker, Throwable thrown, CallHandler.Cause cause, CallHandler<C, T> handler, C context) {
         CircuitBreaker.Call<? extends T, ?> fallback = handler.fallbackFor(context, thrown, cause);
-        Integration.showNoResult(breaker, null, thrown, cause, fallback != null);
+        Integration.traceAndLog(breaker, null, thrown, cause, fallback != null);
         if (fallback == null) {
             throw rethrow(thrown);
         }

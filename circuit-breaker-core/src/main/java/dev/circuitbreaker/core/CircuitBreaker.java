@@ -262,7 +262,7 @@ public final class CircuitBreaker {
         long start = machine.arrive();
         Admission admission = machine.admit(start);
         if (admission instanceof Refusal refusal) {
-            throw Permit.exception(machine, refusal);
+            throw CallSteps.exception(machine, refusal);
         }
         return new Permit(machine, admission, admission.begin(start));
     }
@@ -300,7 +300,7 @@ public final class CircuitBreaker {
         Refusal now = machine.peek();
         machine.announce();
         boolean stillTrue = now != null && (last == null || now.kind == last.kind);
-        return Permit.exception(machine, requireNonNullElse(stillTrue ? now : last, Refusal.PROBING));
+        return CallSteps.exception(machine, requireNonNullElse(stillTrue ? now : last, Refusal.PROBING));
     }
 
     /** Counts a call that a fallback answered. Intended for integrations that run fallbacks themselves. */

@@ -1,16 +1,11 @@
 package dev.circuitbreaker.core;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.circuitbreaker.core.util.Checks;
-import dev.circuitbreaker.core.util.Text;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -31,15 +26,14 @@ import org.jspecify.annotations.Nullable;
  * case.
  */
 public final class CircuitBreakerConfig {
-    private static final int USUAL_MINIMUM_CALLS = 20;
     private static final CircuitBreakerConfig DEFAULTS = builder().build();
     private static final CircuitBreakerConfig AGGRESSIVE = preset(3, 5, 60);
     private static final CircuitBreakerConfig LENIENT = preset(10, 2, 15);
 
     /** A private copy that nothing changes. The final field publishes it safely. */
-    private final Builder values;
+    private final ConfigValues values;
 
-    private CircuitBreakerConfig(Builder values) {
+    private CircuitBreakerConfig(ConfigValues values) {
         this.values = values;
     }
 
@@ -86,12 +80,12 @@ public final class CircuitBreakerConfig {
 
     /** {@return a builder that starts from {@link #defaults()}} */
     public static Builder builder() {
-        return new Builder();
+        return new Builder(new ConfigValues());
     }
 
     /** {@return a builder that starts from these settings} */
     public Builder toBuilder() {
-        return new Builder(values);
+        return new Builder(values.copy());
     }
 
     /**
@@ -157,9 +151,7 @@ public final class CircuitBreakerConfig {
 
     /** {@return the calls needed before the rate is judged} */
     public int minimumCalls() {
-        int byDefault =
-                values.windowDuration == null ? Math.min(USUAL_MINIMUM_CALLS, windowCalls()) : USUAL_MINIMUM_CALLS;
-        return requireNonNullElse(values.minimumCalls, byDefault);
+        return values.minimumCalls();
     }
 
     /** {@return the time after which a call is a failure, if there is one} */
@@ -212,38 +204,7 @@ public final class CircuitBreakerConfig {
      * meant for display.
      */
     public Map<String, Object> toMap() {
-        Map<String, Object> map = new LinkedHashMap<>();
-        if (isAdaptive()) {
-            map.put("preset", "adaptive");
-        } else if (values.failureRateThreshold == null) {
-            map.put("failure-threshold", failureThreshold());
-        } else {
-            map.put("failure-rate-threshold", values.failureRateThreshold);
-            windowDuration()
-                    .ifPresentOrElse(
-                            span -> map.put("window-duration", Text.exactly(span)),
-                            () -> map.put("window-calls", windowCalls()));
-            map.put("minimum-calls", minimumCalls());
-        }
-        if (!isAdaptive()) {
-            map.put("success-threshold", successThreshold());
-            map.put("open-timeout", Text.exactly(openTimeout()));
-            map.put("half-open-max-attempts", halfOpenMaxAttempts());
-            halfOpenFailureRate().ifPresent(percent -> map.put("half-open-failure-rate", percent));
-        }
-        maxOpenTimeout().ifPresent(cap -> map.put("max-open-timeout", Text.exactly(cap)));
-        slowCallThreshold().ifPresent(threshold -> map.put("slow-call-threshold", Text.exactly(threshold)));
-        callTimeout().ifPresent(timeout -> map.put("call-timeout", Text.exactly(timeout)));
-        maxConcurrentCalls().ifPresent(calls -> map.put("max-concurrent-calls", calls));
-        map.put("max-keys", maxKeys());
-        map.put("mode", mode().name().toLowerCase(Locale.ROOT));
-        map.put(
-                "ignore-exceptions",
-                ignoreExceptions().stream().map(Class::getName).toList());
-        map.put(
-                "record-exceptions",
-                recordExceptions().stream().map(Class::getName).toList());
-        return Collections.unmodifiableMap(map);
+        return values.toMap();
     }
 
     /** Two configurations are equal when the same settings are in force. */
@@ -283,55 +244,10 @@ public final class CircuitBreakerConfig {
      * range.
      */
     public static final class Builder {
-        private int failureThreshold = 5;
-        private int successThreshold = 3;
-        private Duration openTimeout = Duration.ofSeconds(30);
-        private int halfOpenMaxAttempts = 3;
-        private List<Class<? extends Throwable>> ignoreExceptions = List.of();
-        private List<Class<? extends Throwable>> recordExceptions = List.of();
-        private @Nullable Double failureRateThreshold;
-        private @Nullable Double halfOpenFailureRate;
-        private boolean adaptive;
-        /** The last fixed number set since the adaptive rule was chosen. */
-        private @Nullable String fixedNumber;
+        private final ConfigValues values;
 
-        private int windowCalls = 100;
-        private @Nullable Duration windowDuration;
-        private @Nullable Integer minimumCalls;
-        private @Nullable Duration slowCallThreshold;
-        private @Nullable Duration callTimeout;
-        private @Nullable Duration maxOpenTimeout;
-        private @Nullable Integer maxConcurrentCalls;
-        private int maxKeys = 10_000;
-        private Mode mode = Mode.ENFORCE;
-        private @Nullable Predicate<Object> recordResult;
-        private @Nullable Predicate<Throwable> ignoreException;
-        private @Nullable Predicate<Throwable> recordException;
-
-        private Builder() {}
-
-        private Builder(Builder other) {
-            failureThreshold = other.failureThreshold;
-            successThreshold = other.successThreshold;
-            openTimeout = other.openTimeout;
-            halfOpenMaxAttempts = other.halfOpenMaxAttempts;
-            ignoreExceptions = other.ignoreExceptions;
-            recordExceptions = other.recordExceptions;
-            failureRateThreshold = other.failureRateThreshold;
-            halfOpenFailureRate = other.halfOpenFailureRate;
-            adaptive = other.adaptive;
-            windowCalls = other.windowCalls;
-            windowDuration = other.windowDuration;
-            minimumCalls = other.minimumCalls;
-            slowCallThreshold = other.slowCallThreshold;
-            callTimeout = other.callTimeout;
-            maxOpenTimeout = other.maxOpenTimeout;
-            maxConcurrentCalls = other.maxConcurrentCalls;
-            maxKeys = other.maxKeys;
-            mode = other.mode;
-            recordResult = other.recordResult;
-            ignoreException = other.ignoreException;
-            recordException = other.recordException;
+        private Builder(ConfigValues values) {
+            this.values = values;
         }
 
         /**
@@ -342,9 +258,9 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder failureThreshold(int failures) {
-            failureThreshold = Checks.atLeastOne("failure-threshold", failures);
-            failureRateThreshold = null;
-            adaptive = false;
+            values.failureThreshold = Checks.atLeastOne("failure-threshold", failures);
+            values.failureRateThreshold = null;
+            values.adaptive = false;
             return this;
         }
 
@@ -355,8 +271,8 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder successThreshold(int successes) {
-            successThreshold = Checks.atLeastOne("success-threshold", successes);
-            fixedNumber = "success-threshold";
+            values.successThreshold = Checks.atLeastOne("success-threshold", successes);
+            values.fixedNumber = "success-threshold";
             return this;
         }
 
@@ -368,8 +284,8 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder openTimeout(Duration timeout) {
-            openTimeout = Checks.positive("open-timeout", timeout);
-            fixedNumber = "open-timeout";
+            values.openTimeout = Checks.positive("open-timeout", timeout);
+            values.fixedNumber = "open-timeout";
             return this;
         }
 
@@ -380,8 +296,8 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder halfOpenMaxAttempts(int probes) {
-            halfOpenMaxAttempts = Checks.atLeastOne("half-open-max-attempts", probes);
-            fixedNumber = "half-open-max-attempts";
+            values.halfOpenMaxAttempts = Checks.atLeastOne("half-open-max-attempts", probes);
+            values.fixedNumber = "half-open-max-attempts";
             return this;
         }
 
@@ -399,8 +315,8 @@ public final class CircuitBreakerConfig {
                     "half-open-failure-rate",
                     "a percentage above 0 and below 100",
                     percent);
-            halfOpenFailureRate = percent;
-            fixedNumber = "half-open-failure-rate";
+            values.halfOpenFailureRate = percent;
+            values.fixedNumber = "half-open-failure-rate";
             return this;
         }
 
@@ -412,7 +328,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder ignoreExceptions(Collection<? extends Class<? extends Throwable>> types) {
-            ignoreExceptions = List.copyOf(types);
+            values.ignoreExceptions = List.copyOf(types);
             return this;
         }
 
@@ -436,7 +352,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder recordExceptions(Collection<? extends Class<? extends Throwable>> types) {
-            recordExceptions = List.copyOf(types);
+            values.recordExceptions = List.copyOf(types);
             return this;
         }
 
@@ -465,8 +381,8 @@ public final class CircuitBreakerConfig {
                     "failure-rate-threshold",
                     "a percentage above 0 and at most 100",
                     percent);
-            failureRateThreshold = percent;
-            adaptive = false;
+            values.failureRateThreshold = percent;
+            values.adaptive = false;
             return this;
         }
 
@@ -480,9 +396,9 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder adaptive() {
-            adaptive = true;
-            failureRateThreshold = null;
-            fixedNumber = null;
+            values.adaptive = true;
+            values.failureRateThreshold = null;
+            values.fixedNumber = null;
             return this;
         }
 
@@ -494,8 +410,8 @@ public final class CircuitBreakerConfig {
          */
         public Builder windowCalls(int calls) {
             Checks.require(calls >= 1 && calls <= 100_000, "window-calls", "1 to 100000", calls);
-            windowCalls = calls;
-            windowDuration = null;
+            values.windowCalls = calls;
+            values.windowDuration = null;
             return this;
         }
 
@@ -506,7 +422,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder windowDuration(Duration span) {
-            windowDuration = Checks.positive("window-duration", span);
+            values.windowDuration = Checks.positive("window-duration", span);
             return this;
         }
 
@@ -517,7 +433,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder minimumCalls(int calls) {
-            minimumCalls = Checks.atLeastOne("minimum-calls", calls);
+            values.minimumCalls = Checks.atLeastOne("minimum-calls", calls);
             return this;
         }
 
@@ -532,7 +448,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder slowCallThreshold(Duration threshold) {
-            slowCallThreshold = Checks.positive("slow-call-threshold", threshold);
+            values.slowCallThreshold = Checks.positive("slow-call-threshold", threshold);
             return this;
         }
 
@@ -547,7 +463,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder callTimeout(Duration timeout) {
-            callTimeout = Checks.positive("call-timeout", timeout);
+            values.callTimeout = Checks.positive("call-timeout", timeout);
             return this;
         }
 
@@ -559,7 +475,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder maxOpenTimeout(Duration cap) {
-            maxOpenTimeout = Checks.positive("max-open-timeout", cap);
+            values.maxOpenTimeout = Checks.positive("max-open-timeout", cap);
             return this;
         }
 
@@ -570,7 +486,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder maxKeys(int keys) {
-            maxKeys = Checks.atLeastOne("max-keys", keys);
+            values.maxKeys = Checks.atLeastOne("max-keys", keys);
             return this;
         }
 
@@ -582,7 +498,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder maxConcurrentCalls(int calls) {
-            maxConcurrentCalls = Checks.atLeastOne("max-concurrent-calls", calls);
+            values.maxConcurrentCalls = Checks.atLeastOne("max-concurrent-calls", calls);
             return this;
         }
 
@@ -593,7 +509,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder mode(Mode mode) {
-            this.mode = requireNonNull(mode, "mode");
+            values.mode = requireNonNull(mode, "mode");
             return this;
         }
 
@@ -605,7 +521,7 @@ public final class CircuitBreakerConfig {
          */
         public Builder ignoreException(Predicate<Throwable> isIgnored) {
             requireNonNull(isIgnored, "ignoreException");
-            ignoreException = ignoreException == null ? isIgnored : ignoreException.or(isIgnored);
+            values.ignoreException = values.ignoreException == null ? isIgnored : values.ignoreException.or(isIgnored);
             return this;
         }
 
@@ -618,7 +534,7 @@ public final class CircuitBreakerConfig {
          */
         public Builder recordException(Predicate<Throwable> isFailure) {
             requireNonNull(isFailure, "recordException");
-            recordException = recordException == null ? isFailure : recordException.or(isFailure);
+            values.recordException = values.recordException == null ? isFailure : values.recordException.or(isFailure);
             return this;
         }
 
@@ -629,7 +545,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder recordResult(Predicate<Object> isFailure) {
-            recordResult = requireNonNull(isFailure, "recordResult");
+            values.recordResult = requireNonNull(isFailure, "recordResult");
             return this;
         }
 
@@ -640,25 +556,8 @@ public final class CircuitBreakerConfig {
          * @throws IllegalArgumentException if two settings conflict
          */
         public CircuitBreakerConfig build() {
-            if (minimumCalls != null && windowDuration == null) {
-                Checks.require(
-                        minimumCalls <= windowCalls,
-                        "minimum-calls",
-                        "at most window-calls (" + windowCalls + ")",
-                        minimumCalls);
-            }
-            if (adaptive && fixedNumber != null) {
-                throw new IllegalArgumentException(
-                        fixedNumber + " must not be set with the adaptive preset, which decides that itself");
-            }
-            if (maxOpenTimeout != null && !adaptive) {
-                Checks.require(
-                        maxOpenTimeout.compareTo(openTimeout) >= 0,
-                        "max-open-timeout",
-                        "at least open-timeout (" + Text.exactly(openTimeout) + ")",
-                        Text.exactly(maxOpenTimeout));
-            }
-            return new CircuitBreakerConfig(new Builder(this));
+            values.checkCombination();
+            return new CircuitBreakerConfig(values.copy());
         }
     }
 }

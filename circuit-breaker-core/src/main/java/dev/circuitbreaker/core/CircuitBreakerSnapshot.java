@@ -83,9 +83,6 @@ public sealed interface CircuitBreakerSnapshot permits Snapshot {
     /** {@return the number of calls that a fallback answered} */
     long fallbacks();
 
-    /** {@return the number of keyed breakers evicted to stay within {@code max-keys}} */
-    long evictedKeys();
-
     /**
      * Counts the transitions to a state.
      *

@@ -43,7 +43,7 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
         long start = machine.arrive();
         Admission admission = machine.admit(start);
         if (admission instanceof Refusal refusal) {
-            fallBack(Permit.exception(machine, refusal), CallHandler.Cause.REFUSED);
+            fallBack(CallSteps.exception(machine, refusal), CallHandler.Cause.REFUSED);
             return this;
         }
         Permit granted = new Permit(machine, admission, admission.begin(start));

@@ -1,5 +1,7 @@
 package dev.circuitbreaker.core;
 
+import dev.circuitbreaker.core.util.Causes;
+import dev.circuitbreaker.core.util.Checks;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
@@ -26,7 +28,7 @@ public final class Integration {
     }
 
     /** Shows a call that had no result in its trace, or with null in this thread's, and logs any fallback. Counts nothing. */
-    public static void showNoResult(
+    public static void traceAndLog(
             CircuitBreaker breaker,
             @Nullable Object trace,
             Throwable thrown,
@@ -71,6 +73,16 @@ public final class Integration {
     /** Returns a key's breaker as the registry does, for a caller that has the name's own already. */
     public static CircuitBreaker forKey(CircuitBreaker own, @Nullable String key) {
         return own.forKey(key);
+    }
+
+    /** Returns the name if a breaker may have it, or else throws an {@link IllegalArgumentException} that says why not. */
+    public static String checkName(String name) {
+        return Checks.name(name);
+    }
+
+    /** Attaches the exception that a fallback was answering to the one that it threw. */
+    public static void attach(Throwable fromFallback, Throwable answered) {
+        Causes.attach(fromFallback, answered);
     }
 
     /** Sets what marks the traces of the factory's breakers. */

@@ -3,12 +3,10 @@ package dev.circuitbreaker.core;
 import dev.circuitbreaker.core.rules.Classification;
 import dev.circuitbreaker.core.state.Admission;
 import dev.circuitbreaker.core.state.Nesting;
-import dev.circuitbreaker.core.state.Refusal;
 import dev.circuitbreaker.core.state.StateMachine;
 import dev.circuitbreaker.core.timer.Interruption;
 import dev.circuitbreaker.core.timer.Timer;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import java.util.function.Consumer;
@@ -93,15 +91,15 @@ public final class Permit {
     }
 
     <C> void returned(@Nullable Object result, CallHandler<C, ?> handler, C context) {
-        Object evidence = evidence(handler, context, result);
-        Outcome outcome = evidence == result ? machine.classify(result) : outcomeOf(machine, evidence);
+        Object evidence = CallSteps.evidence(handler, context, result);
+        Outcome outcome = evidence == result ? machine.classify(result) : CallSteps.outcomeOf(machine, evidence);
         report(outcome, evidence);
         handler.judged(context, timedOut ? Outcome.FAILURE : outcome);
     }
 
     <C> CallHandler.Cause threw(Throwable thrown, CallHandler<C, ?> handler, C context) {
-        Object evidence = evidence(handler, context, thrown);
-        Outcome outcome = outcomeOf(machine, evidence);
+        Object evidence = CallSteps.evidence(handler, context, thrown);
+        Outcome outcome = CallSteps.outcomeOf(machine, evidence);
         report(outcome, evidence instanceof Outcome ? thrown : evidence);
         if (timedOut && thrown instanceof CallTimeoutException) {
             return CallHandler.Cause.TIMED_OUT;
@@ -123,7 +121,7 @@ public final class Permit {
         Admission admission = withSlot();
         return admission == null
                 ? operation.call()
-                : sharingSlot(slots -> pending != null && admission.hasSlotOf(slots), operation);
+                : CallSteps.sharingSlot(slots -> pending != null && admission.hasSlotOf(slots), operation);
     }
 
     /**
@@ -175,6 +173,7 @@ public final class Permit {
         try {
             result = call(operation);
         } catch (Throwable thrown) {
+            alarm = own;
             if (!own.cancel() && interruption.finish() && !(thrown instanceof Error)) {
                 throw timeout(limit, thrown);
             }
@@ -247,8 +246,18 @@ public final class Permit {
         }
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // Counting does not throw.
+    /** A call that is given up as its own time runs out has hung, whoever's timeout was first. */
     private void report(Outcome outcome, @Nullable Object evidence) {
+        Timer.Alarm set = outcome == Outcome.IGNORED && pending instanceof Admission ? alarm : null;
+        if (set != null && Classification.isCancellation(evidence) && machine.group.timer.isAllButDue(set)) {
+            finish(Outcome.FAILURE, timeout(machine.timeoutNanos(), null));
+        } else {
+            finish(outcome, evidence);
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Counting does not throw.
+    private void finish(Outcome outcome, @Nullable Object evidence) {
         cancelAlarm();
         Object taken = PENDING.getAndSet(this, null);
         if (stays) {
@@ -259,38 +268,6 @@ public final class Permit {
         } else if (taken instanceof Rest rest) {
             rest.admission.thenAccept(admission -> machine.end(admission, start, outcome, evidence));
         }
-    }
-
-    static <T extends @Nullable Object, X extends Throwable> T sharingSlot(
-            Nesting.Outer outer, CircuitBreaker.Call<T, X> operation) throws X {
-        List<Nesting.Outer> entered = Nesting.enter(outer);
-        try {
-            return operation.call();
-        } finally {
-            Nesting.exit(entered);
-        }
-    }
-
-    static CircuitBreakerException exception(StateMachine machine, Refusal refusal) {
-        return new CircuitBreakerException(
-                machine.group.name, machine.key, refusal.kind, refusal.state, refusal.waitNanos);
-    }
-
-    /** A handler that throws must not keep a slot from coming back. */
-    static <C> @Nullable Object evidence(CallHandler<C, ?> handler, C context, @Nullable Object ending) {
-        try {
-            return handler.evidence(context, ending);
-        } catch (Throwable broken) {
-            return broken;
-        }
-    }
-
-    /** Judges what was thrown, or what a handler gave in place of the call's own ending. */
-    static Outcome outcomeOf(StateMachine machine, @Nullable Object evidence) {
-        if (evidence instanceof Throwable thrown) {
-            return machine.group.classification.ofException(machine.group.config(), thrown);
-        }
-        return evidence instanceof Outcome given ? given : machine.classify(evidence);
     }
 
     /** Stands in from before the early step is counted, so that a report from another thread waits its turn, unblocked. */

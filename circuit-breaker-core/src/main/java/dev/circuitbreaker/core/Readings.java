@@ -4,11 +4,13 @@ import dev.circuitbreaker.core.state.Keys;
 import dev.circuitbreaker.core.state.StateMachine;
 import dev.circuitbreaker.core.state.Status;
 import dev.circuitbreaker.core.state.Totals;
-import java.util.HashMap;
+import java.util.EnumMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 
 /**
  * Internal. The present figures of a name's breaker, each read by itself, so that a scrape needs no snapshot. They mean what
@@ -78,27 +80,30 @@ public final class Readings {
         return breaker.keys != null;
     }
 
-    /** Returns the number of keyed breakers in a state. */
-    public int keysIn(CircuitState state) {
-        int[] count = {0};
-        readKeys((key, machine) -> count[0] += machine.state() == state ? 1 : 0);
-        return count[0];
+    /** Returns the number of keyed breakers in each state. */
+    public Map<CircuitState, Integer> keysByState() {
+        Map<CircuitState, Integer> counts = new EnumMap<>(CircuitState.class);
+        Stream.of(CircuitState.values()).forEach(state -> counts.put(state, 0));
+        readKeys((key, machine) -> counts.merge(machine.state(), 1, Integer::sum));
+        return counts;
     }
 
-    /** Returns a snapshot of each keyed breaker that is not closed. */
-    public Map<String, CircuitBreakerSnapshot> keysNotClosed() {
-        Map<String, CircuitBreakerSnapshot> snapshots = new HashMap<>();
+    /** Returns snapshots of the first so many keyed breakers that are not closed, in order of key. */
+    public Map<String, CircuitBreakerSnapshot> keysNotClosed(int most) {
+        Map<String, StateMachine> found = new TreeMap<>();
         readKeys((key, machine) -> {
             if (machine.state() != CircuitState.CLOSED) {
-                snapshots.put(key, Snapshot.of(machine));
+                found.put(key, machine);
             }
         });
+        Map<String, CircuitBreakerSnapshot> snapshots = new TreeMap<>();
+        found.entrySet().stream().limit(most).forEach(key -> snapshots.put(key.getKey(), Snapshot.of(key.getValue())));
         return snapshots;
     }
 
     /** Runs the follower after each change of settings, and when the name gets its first key. */
     public void onChange(Runnable follower) {
-        breaker.machine().group.follow(follower);
+        breaker.machine().group.addFollower(follower);
     }
 
     private void readKeys(BiConsumer<String, StateMachine> reader) {
@@ -116,12 +121,13 @@ public final class Readings {
     }
 
     private Status status() {
-        return Status.of(upToDate());
+        return Status.of(breaker.machine());
     }
 
-    /** Time alone may have changed the state, or made a running call slow. */
+    /** Time alone may have changed the state, or made a running call slow. Listeners hear of it at the next call or snapshot. */
     private StateMachine upToDate() {
-        breaker.getState();
-        return breaker.machine();
+        StateMachine machine = breaker.machine();
+        machine.state();
+        return machine;
     }
 }

@@ -34,7 +34,7 @@ record Snapshot(
         long rejected,
         long wouldReject,
         long fallbacks,
-        long evictedKeys,
+
         Map<CircuitState, Long> transitions)
         implements CircuitBreakerSnapshot {
 
@@ -68,7 +68,6 @@ record Snapshot(
                 totals.rejected.sum(),
                 totals.wouldReject.sum(),
                 totals.fallbacks.sum(),
-                totals.evictedKeys.get(),
                 totals.transitions());
     }
 

@@ -189,7 +189,7 @@ class KeysTest extends Fixture {
             fail(key("due"), 1);
             assertThat(log.lines).hasSize(2);
         }
-        assertThat(key(null).snapshot().evictedKeys()).isEqualTo(109);
+        assertThat(new Readings(key(null)).total(Readings.Total.EVICTED_KEYS)).isEqualTo(109);
     }
 
     @Test
@@ -203,7 +203,7 @@ class KeysTest extends Fixture {
                     .startsWith("WARNING")
                     .contains("share the name's own breaker");
         }
-        assertThat(key(null).snapshot().evictedKeys()).isZero();
+        assertThat(new Readings(key(null)).total(Readings.Total.EVICTED_KEYS)).isZero();
     }
 
     @Test
@@ -258,7 +258,7 @@ class KeysTest extends Fixture {
         assertThat(changes).hasSize(1);
         assertThat(key("k0").tryAcquire()).isNull();
         assertThat(changes).hasSize(2);
-        assertThat(new Readings(registry.get("shop")).keysNotClosed().values())
+        assertThat(new Readings(registry.get("shop")).keysNotClosed(2000).values())
                 .hasSize(1000)
                 .allMatch(seen -> seen.state() == OPEN);
         assertThat(changes).hasSizeBetween(3, 10);

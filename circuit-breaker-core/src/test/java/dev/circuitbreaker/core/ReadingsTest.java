@@ -53,13 +53,16 @@ class ReadingsTest {
     @Test
     void keysAreCountedByState() {
         assertThat(readings.hasKeys()).isFalse();
-        assertThat(readings.keysIn(CLOSED)).isZero();
+        assertThat(readings.keysByState().get(CLOSED)).isZero();
         Integration.forKey(breaker, "a").forceOpen();
         registry.get("shop", "b");
         registry.get("shop", "c");
         assertThat(readings.hasKeys()).isTrue();
-        assertThat(Stream.of(CLOSED, OPEN, HALF_OPEN).map(readings::keysIn)).containsExactly(1, 1, 0);
-        assertThat(readings.keysNotClosed()).containsOnlyKeys("a");
+        assertThat(Stream.of(CLOSED, OPEN, HALF_OPEN).map(readings.keysByState()::get))
+                .containsExactly(1, 1, 0);
+        assertThat(readings.keysNotClosed(5)).containsOnlyKeys("a");
+        registry.get("shop", "c").forceOpen();
+        assertThat(readings.keysNotClosed(1)).containsOnlyKeys("a");
         assertThat(readings.total(Readings.Total.EVICTED_KEYS)).isOne();
     }
 

@@ -66,6 +66,7 @@ class ArchitectureTest {
                         OutcomeClassifier.class,
                         StateChange.class,
                         Ticker.class)
+                .or(JavaClass.Predicates.simpleName("ConfigValues"))
                 .or(resideInAPackage(CORE + ".util"))
                 .or(resideInAPackage(CORE + ".timer"));
         Architectures.layeredArchitecture()

@@ -57,13 +57,13 @@ public final class BreakerGroup {
         return Collections.unmodifiableList(history);
     }
 
-    public synchronized void follow(Runnable follower) {
+    public synchronized void addFollower(Runnable follower) {
         followers = Stream.concat(followers.stream(), Stream.of(follower)).toList();
     }
 
     /** Passes the followers on to the group that replaces this one. */
     public void handOver(BreakerGroup successor) {
-        followers.forEach(successor::follow);
+        followers.forEach(successor::addFollower);
     }
 
     /** Call it with no lock held. It runs during a call, which a follower must not fail. */

@@ -32,7 +32,7 @@ final class Open extends Phase {
         this.until = Clock.after(since, Math.max(wait, asked));
     }
 
-    /** Returns the phase that follows when the rule of {@code from} says "open", with {@code last} as the last straw. */
+    /** Returns the phase that follows when the rule of {@code from} says "open" on the outcome {@code last}. */
     static Open after(Phase from, Rules rules, String verdict, Outcome last, long since) {
         String cause = from instanceof HalfOpen probing ? probing.cause : verdict;
         RecoveryRule recovery = rules.recovery(

@@ -269,10 +269,10 @@ public final class StateMachine extends Lifecycle {
             return;
         }
         // A probe that needs a second slot from another thread would otherwise keep the breaker half-open for ever.
-        boolean inItsOwnWay = origin instanceof HalfOpen
+        boolean refusedByOwnProbeLimit = origin instanceof HalfOpen
                 && evidence instanceof Throwable thrown
                 && Causes.any(thrown, this::isOwnLackOfSlots);
-        Verdict verdict = origin.judge(inItsOwnWay ? Outcome.SUCCESS : outcome, evidence, start, now);
+        Verdict verdict = origin.judge(refusedByOwnProbeLimit ? Outcome.SUCCESS : outcome, evidence, start, now);
         if (origin instanceof Closed closed && (outcome.isFailure() || (fastPath == null && closed.isAtRest()))) {
             updateFastPath(closed);
         }
@@ -294,7 +294,7 @@ public final class StateMachine extends Lifecycle {
                 && refusal.getKey().equals(Optional.ofNullable(key));
     }
 
-    /** Runs once the rule has the outcome. Then, thanks to the lock, the path never opens on older news. */
+    /** Runs once the rule has the outcome. Then, thanks to the lock, a stale success cannot enable the fast path again. */
     private synchronized void updateFastPath(Closed closed) {
         boolean needsSuccesses = hasEventsWaiting() || (parent != null && parent.awaitsKeys());
         fastPath = closed == phase && closed.isAtRest() && !needsSuccesses ? closed : null;

@@ -27,6 +27,11 @@ public final class ManualTimer extends Timer {
     }
 
     @Override
+    long moment(long timeoutNanos) {
+        return 0;
+    }
+
+    @Override
     void ringBy(long at) {}
 
     @Override

@@ -29,6 +29,11 @@ final class SystemTimer extends Timer {
     }
 
     @Override
+    long moment(long timeoutNanos) {
+        return timeoutNanos / 20;
+    }
+
+    @Override
     void ringBy(long at) {
         if (at < wakesAt) {
             wake(at);

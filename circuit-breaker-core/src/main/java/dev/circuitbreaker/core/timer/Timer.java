@@ -35,10 +35,21 @@ public abstract sealed class Timer implements Executor permits SystemTimer, Manu
     /** Runs the action after so many nanoseconds, unless the alarm is cancelled first. */
     public final Alarm set(long nanos, Runnable action) {
         long at = Clock.after(now(), nanos);
-        Alarm alarm = lanes[(int) (Thread.currentThread().getId() % lanes.length)].add(at, action);
+        Alarm alarm = lanes[(int) (Thread.currentThread().getId() % lanes.length)].add(at, nanos, action);
         ringBy(at);
         return alarm;
     }
+
+    /**
+     * Returns whether the alarm's time has come, or as good as. A call nested in another with the same timeout starts a moment
+     * after it, and so is cancelled a moment before its own alarm.
+     */
+    public final boolean isAllButDue(Alarm alarm) {
+        return alarm.at - now() <= moment(alarm.nanos);
+    }
+
+    /** Returns how much of a timeout may pass between the starts of two calls that nest. */
+    abstract long moment(long timeoutNanos);
 
     /** Runs the actions that are due. */
     final void ring(long now) {
@@ -75,10 +86,12 @@ public abstract sealed class Timer implements Executor permits SystemTimer, Manu
     public static final class Alarm {
         private final Lane lane;
         private final long at;
+        private final long nanos;
         private final long number;
         private final Runnable action;
 
-        private Alarm(Lane lane, long at, long number, Runnable action) {
+        private Alarm(Lane lane, long at, long nanos, long number, Runnable action) {
+            this.nanos = nanos;
             this.lane = lane;
             this.at = at;
             this.number = number;
@@ -96,8 +109,8 @@ public abstract sealed class Timer implements Executor permits SystemTimer, Manu
                 one.at != other.at ? Long.compare(one.at, other.at) : Long.compare(one.number, other.number));
         private long everSet;
 
-        synchronized Alarm add(long at, Runnable action) {
-            Alarm alarm = new Alarm(this, at, everSet++, action);
+        synchronized Alarm add(long at, long nanos, Runnable action) {
+            Alarm alarm = new Alarm(this, at, nanos, everSet++, action);
             alarms.add(alarm);
             return alarm;
         }

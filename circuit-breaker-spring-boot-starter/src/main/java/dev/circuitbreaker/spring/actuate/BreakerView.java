@@ -2,7 +2,6 @@ package dev.circuitbreaker.spring.actuate;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerSnapshot;
-import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Readings;
 import dev.circuitbreaker.core.StateChange;
 import java.time.Duration;
@@ -13,7 +12,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 
@@ -122,7 +120,7 @@ public record BreakerView(
                                         .orElse(null)))
                         .orElse(null),
                 readings.hasKeys() ? countByState(readings) : null,
-                detailed && readings.hasKeys() ? notClosed(readings.keysNotClosed()) : null,
+                detailed && readings.hasKeys() ? notClosed(readings.keysNotClosed(MAX_LISTED_KEYS)) : null,
                 detailed ? breaker.getConfig().toMap() : null,
                 detailed ? seen.history().stream().map(Change::new).toList() : null,
                 fleet.counts().get(breaker.getName()),
@@ -144,14 +142,12 @@ public record BreakerView(
 
     private static Map<String, Integer> countByState(Readings readings) {
         Map<String, Integer> counts = new LinkedHashMap<>();
-        Stream.of(CircuitState.values()).forEach(state -> counts.put(state.name(), readings.keysIn(state)));
+        readings.keysByState().forEach((state, count) -> counts.put(state.name(), count));
         return counts;
     }
 
     private static List<Key> notClosed(Map<String, CircuitBreakerSnapshot> keyed) {
         return keyed.entrySet().stream()
-                .sorted(Map.Entry.comparingByKey())
-                .limit(MAX_LISTED_KEYS)
                 .map(entry -> {
                     CircuitBreakerSnapshot seen = entry.getValue();
                     return new Key(

@@ -13,6 +13,7 @@ import java.util.Optional;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.EndpointAccessResolver;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
@@ -40,6 +41,7 @@ public abstract class BreakersEndpoint implements SmartInitializingSingleton, Di
     record Parts(
             CircuitBreakerRegistry registry,
             Environment environment,
+            EndpointAccessResolver access,
             InstanceName instance,
             CsrfOffer csrf,
             @Nullable Fleet fleet) {}
@@ -47,7 +49,7 @@ public abstract class BreakersEndpoint implements SmartInitializingSingleton, Di
     BreakersEndpoint(String id, Parts parts) {
         this.parts = parts;
         this.id = id;
-        this.rights = new Rights(id, parts.environment);
+        this.rights = new Rights(id, parts.environment, parts.access);
         this.recentCalls = new RecentCalls(parts.registry);
     }
 

@@ -6,7 +6,9 @@ import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.actuate.autoconfigure.endpoint.PropertiesEndpointAccessResolver;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.endpoint.EndpointAccessResolver;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
@@ -28,11 +30,17 @@ public class EndpointConfiguration {
     BreakersEndpoint.Parts circuitProtectedEndpointParts(
             CircuitBreakerRegistry registry,
             Environment environment,
+            ObjectProvider<EndpointAccessResolver> access,
             InstanceName instance,
             ObjectProvider<CsrfOffer> csrf,
             ObjectProvider<Fleet> fleet) {
         return new BreakersEndpoint.Parts(
-                registry, environment, instance, csrf.getIfAvailable(() -> () -> {}), fleet.getIfAvailable());
+                registry,
+                environment,
+                access.getIfAvailable(() -> new PropertiesEndpointAccessResolver(environment)),
+                instance,
+                csrf.getIfAvailable(() -> () -> {}),
+                fleet.getIfAvailable());
     }
 
     @Bean

@@ -26,10 +26,13 @@ class HealthConfiguration {
         Map<String, Object> details = new LinkedHashMap<>(registry.getStates());
         Map<String, Integer> keys = new TreeMap<>();
         for (CircuitBreaker breaker : registry.getAll()) {
-            Readings readings = new Readings(breaker);
-            keys.put(breaker.getName(), readings.keysIn(CircuitState.OPEN) + readings.keysIn(CircuitState.HALF_OPEN));
+            new Readings(breaker).keysByState().forEach((state, count) -> {
+                if (state != CircuitState.CLOSED && count > 0) {
+                    keys.merge(breaker.getName(), count, Integer::sum);
+                }
+            });
         }
-        keys.values().removeIf(count -> count == 0);
+
         if (!keys.isEmpty()) {
             details.putIfAbsent("keysNotClosed", keys);
         }

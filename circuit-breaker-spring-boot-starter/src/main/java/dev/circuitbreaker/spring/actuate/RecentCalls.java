@@ -17,7 +17,7 @@ import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /**
  * The last five minutes of each breaker's calls, so that the dashboard has a chart as soon as it opens. A daemon thread
- * reads the totals, so a call pays nothing. Only breakers with calls in that time are kept, and at most a thousand.
+ * reads the totals, so a call pays nothing. Steps are kept for at most a thousand breakers, of those with calls in that time.
  */
 final class RecentCalls {
     private static final int STEP_SECONDS = 5;
@@ -53,7 +53,7 @@ final class RecentCalls {
 
     @SuppressWarnings("FutureReturnValueIgnored") // Reading a breaker does not throw.
     void start() {
-        timer.scheduleAtFixedRate(this::endStep, STEP_SECONDS, STEP_SECONDS, TimeUnit.SECONDS);
+        timer.scheduleWithFixedDelay(this::endStep, STEP_SECONDS, STEP_SECONDS, TimeUnit.SECONDS);
     }
 
     synchronized void endStep() {

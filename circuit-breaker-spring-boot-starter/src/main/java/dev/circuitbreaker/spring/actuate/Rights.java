@@ -3,8 +3,8 @@ package dev.circuitbreaker.spring.actuate;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
-import org.springframework.boot.actuate.autoconfigure.endpoint.PropertiesEndpointAccessResolver;
 import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.EndpointAccessResolver;
 import org.springframework.boot.actuate.endpoint.EndpointId;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.context.properties.bind.Bindable;
@@ -16,9 +16,8 @@ final class Rights {
     private final boolean writable;
     private final List<String> roles;
 
-    Rights(String id, Environment environment) {
-        writable = new PropertiesEndpointAccessResolver(environment).accessFor(EndpointId.of(id), Access.READ_ONLY)
-                == Access.UNRESTRICTED;
+    Rights(String id, Environment environment, EndpointAccessResolver access) {
+        writable = access.accessFor(EndpointId.of(id), Access.READ_ONLY) == Access.UNRESTRICTED;
         // The usual id's roles also hold where adding Resilience4j has changed the id.
         roles = Stream.of(id, BreakersEndpoint.ID)
                 .flatMap(each -> Binder.get(environment)

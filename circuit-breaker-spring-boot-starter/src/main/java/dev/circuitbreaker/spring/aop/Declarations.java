@@ -1,7 +1,6 @@
 package dev.circuitbreaker.spring.aop;
 
-import dev.circuitbreaker.core.CircuitBreaker;
-import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.spring.CircuitProtected;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -157,8 +156,7 @@ final class Declarations {
             String name = written.isEmpty()
                     ? Annotations.typeOf(annotation).getSimpleName()
                     : beans.getBean(Environment.class).resolveRequiredPlaceholders(written);
-            // Core owns the rule for names.
-            return CircuitBreaker.of(name, CircuitBreakerConfig.defaults()).getName();
+            return Integration.checkName(name);
         } catch (IllegalArgumentException bad) {
             throw Methods.mistake(
                     method, String.valueOf(bad.getMessage()), "Correct the name, or define its placeholder");

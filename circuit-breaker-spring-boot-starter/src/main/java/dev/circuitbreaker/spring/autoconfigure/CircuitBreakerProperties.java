@@ -35,6 +35,7 @@ public record CircuitBreakerProperties(
         @DefaultValue Observations observations,
         @DefaultValue Fleet fleet,
         @DefaultValue Settings defaults,
+        // For IDEs and hints. StrictBinder binds each service by itself, and leaves this empty.
         @DefaultValue Map<String, Settings> services) {
     static final String PREFIX = "circuit-breaker";
 

@@ -37,6 +37,12 @@ final class LiveConfigs {
         return config;
     }
 
+    /** Returns whether the name has settings of its own, from a key or a customizer. */
+    boolean isConfigured(String name) {
+        ServiceConfigs read = properties;
+        return read.isConfigured(name) || !customized(name, read).equals(read.configFor(name));
+    }
+
     boolean hasServed(String name) {
         return served.containsKey(name);
     }

@@ -69,7 +69,8 @@ final class ServiceKeys {
 
         @Override
         public @Nullable ConfigurationProperty getConfigurationProperty(ConfigurationPropertyName name) {
-            return isVariables() || name.equals(OURS) ? whole.getConfigurationProperty(name) : keys.get(name);
+            // A value on the prefix itself is an empty heading, or somebody else's variable.
+            return isVariables() && !name.equals(OURS) ? whole.getConfigurationProperty(name) : keys.get(name);
         }
 
         @Override

@@ -33,7 +33,6 @@ public class SpringCloudProtectionAutoConfiguration {
         return new CloudBreakers(
                 registry,
                 requireNonNullElse(new StrictBinder(environment).find("circuit-breaker.enabled", Boolean.class), true),
-                name -> configs.properties().isConfigured(name)
-                        || !configs.configFor(name).equals(configs.properties().configFor(name)));
+                configs::isConfigured);
     }
 }

@@ -5,25 +5,17 @@ import dev.circuitbreaker.spring.setup.SetupException;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Iterator;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindContext;
-import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.PlaceholdersResolver;
 import org.springframework.boot.context.properties.bind.PropertySourcesPlaceholdersResolver;
-import org.springframework.boot.context.properties.bind.UnboundConfigurationPropertiesException;
 import org.springframework.boot.context.properties.bind.handler.NoUnboundElementsBindHandler;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
@@ -33,9 +25,8 @@ import org.springframework.boot.context.properties.source.UnboundElementsSourceF
 import org.springframework.core.convert.ConverterNotFoundException;
 import org.springframework.core.env.Environment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
-import org.springframework.util.ClassUtils;
 
-/** Boot's binder, with unknown keys refused and each failure put in words that name the place and the cure. */
+/** Boot's binder, with unknown keys refused and a warning for a duration whose unit is in doubt. */
 final class StrictBinder {
     private static final String SERVICES = CircuitBreakerProperties.PREFIX + ".services";
 
@@ -60,12 +51,14 @@ final class StrictBinder {
 
     /** Binds all our keys. The services go to the consumer, and are not in the result. */
     CircuitBreakerProperties bindAll(BiConsumer<String, CircuitBreakerProperties.Settings> services) {
-        Iterator<Binder> parts =
-                ServiceKeys.split(environment).stream().map(this::binder).iterator();
-        CircuitBreakerProperties rest =
-                bind(parts.next(), CircuitBreakerProperties.PREFIX, Bindable.of(CircuitBreakerProperties.class));
+        List<Binder> parts =
+                ServiceKeys.split(environment).stream().map(this::binder).toList();
+        CircuitBreakerProperties rest = checked(handler -> parts.get(0)
+                .bindOrCreate(CircuitBreakerProperties.PREFIX, Bindable.of(CircuitBreakerProperties.class), handler));
         var each = Bindable.mapOf(String.class, CircuitBreakerProperties.Settings.class);
-        parts.forEachRemaining(part -> bind(part, SERVICES, each).forEach(services));
+        for (Binder part : parts.subList(1, parts.size())) {
+            checked(handler -> part.bind(SERVICES, each, handler)).ifBound(bound -> bound.forEach(services));
+        }
         return rest;
     }
 
@@ -78,19 +71,19 @@ final class StrictBinder {
     }
 
     <T> T bind(String name, Class<T> type) {
-        return bind(whole, name, Bindable.of(type));
+        return checked(handler -> whole.bindOrCreate(name, Bindable.of(type), handler));
     }
 
-    private <T> T bind(Binder binder, String name, Bindable<T> type) {
+    private <T> T checked(Function<Handler, T> binding) {
         Handler handler = new Handler(source -> new UnboundElementsSourceFilter().apply(source));
-        T bound = explained(() -> binder.bindOrCreate(name, type, handler));
+        T bound = BindFailures.explained(() -> binding.apply(handler));
         handler.doubtful.forEach(property -> warnings()
                 .warn(
-                        place(property) + " is " + property.getValue() + " seconds.",
+                        BindFailures.place(property) + " is " + property.getValue() + " seconds.",
                         "If you mean milliseconds, add 'ms'; if not, 's'."));
         if (hasSystemProperties) {
             try {
-                explained(() -> binder.bindOrCreate(name, type, new Handler(source -> true)));
+                BindFailures.explained(() -> binding.apply(new Handler(source -> true)));
             } catch (SetupException unknown) {
                 unknown.asWarning(warnings());
             }
@@ -99,70 +92,7 @@ final class StrictBinder {
     }
 
     <T> @Nullable T find(String name, Class<T> type) {
-        return explained(() -> whole.bind(name, type)).orElse(null);
-    }
-
-    private static <T> T explained(Supplier<T> binding) {
-        try {
-            return binding.get();
-        } catch (BindException failure) {
-            throw failure.getCause() instanceof UnboundConfigurationPropertiesException unbound
-                    ? unknown(unbound.getUnboundProperties().iterator().next())
-                    : unreadable(failure);
-        }
-    }
-
-    private static SetupException unreadable(BindException failure) {
-        ConfigurationProperty property = failure.getProperty();
-        Class<?> wanted = failure.getTarget().getType().toClass();
-        String cure;
-        if (wanted.isEnum()) {
-            cure = "Use one of " + Arrays.toString(wanted.getEnumConstants()).toLowerCase(Locale.ROOT) + ".";
-        } else if (wanted == Duration.class) {
-            cure = "Use a whole number with a unit, such as 30s, 1500ms or 2m. A bare number is seconds.";
-        } else if (wanted == Class.class || wanted == List.class) {
-            cure =
-                    "List exception classes that are on the class path, by their full names, such as java.io.IOException.";
-        } else if (wanted.isRecord() || wanted == Map.class) {
-            cure = "It takes keys, not a value. A breaker's settings go under circuit-breaker.defaults or " + SERVICES
-                    + ".<name>.";
-        } else {
-            cure = ClassUtils.isAssignable(boolean.class, wanted)
-                    ? "Use true or false."
-                    : wanted == Double.class ? "Use a number, such as 50 or 12.5." : "Use a whole number.";
-        }
-        String problem = property == null
-                ? failure.getName() + " cannot be read."
-                : place(property) + " cannot be '" + property.getValue() + "'.";
-        return new SetupException(problem, cure, failure);
-    }
-
-    private static SetupException unknown(ConfigurationProperty property) {
-        ConfigurationPropertyName name = property.getName();
-        int last = name.getNumberOfElements() - (name.isNumericIndex(name.getNumberOfElements() - 1) ? 2 : 1);
-        String key = name.getElement(last, ConfigurationPropertyName.Form.ORIGINAL);
-        List<String> keys = Setting.ALL.stream().map(Setting::key).toList();
-        String meant = Names.nearMiss(key, keys).orElse("");
-        String cure;
-        if (Names.relaxed(meant).equals(Names.relaxed(key))
-                && property.getValue().toString().isBlank()) {
-            return new SetupException(
-                    place(property) + " has no value.", "Give it one, or remove the key to inherit one.");
-        } else if (!Names.relaxed(meant).equals(Names.relaxed(key))) {
-            cure = (meant.isEmpty() ? "" : "Did you mean '" + meant + "'? ") + "The keys for a breaker are " + keys
-                    + ".";
-        } else if (last > 3 && ConfigurationPropertyName.of(SERVICES).isAncestorOf(name)) {
-            cure = Spellings.bracketed(IntStream.range(2, last)
-                    .mapToObj(i -> name.getElement(i, ConfigurationPropertyName.Form.ORIGINAL))
-                    .collect(Collectors.joining(".")));
-        } else {
-            cure = "'" + meant + "' goes under circuit-breaker.defaults or " + SERVICES + ".<name>.";
-        }
-        return new SetupException(place(property) + " is not a known key.", cure);
-    }
-
-    private static String place(ConfigurationProperty property) {
-        return property.getName() + (property.getOrigin() == null ? "" : " (" + property.getOrigin() + ")");
+        return BindFailures.explained(() -> whole.bind(name, type)).orElse(null);
     }
 
     /** Environment variables and system properties may belong to others, so unknown ones do not stop start-up. */

@@ -1,6 +1,7 @@
 package dev.circuitbreaker.spring.cloud;
 
 import dev.circuitbreaker.core.CallHandler;
+import dev.circuitbreaker.core.CallHandler.Cause;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.spring.setup.ExceptionLists;
@@ -19,7 +20,7 @@ record CloudFallback<R>(CircuitBreaker breaker) implements CallHandler<Function<
     public @Nullable Object evidence(Function<Throwable, ? extends R> fallback, @Nullable Object ending) {
         if (ending instanceof CallerLeft left) {
             Throwable thrown = CallerLeft.unwrap(left);
-            return ExceptionLists.name(breaker, thrown) ? thrown : Outcome.IGNORED;
+            return ExceptionLists.isListed(breaker, thrown) ? thrown : Outcome.IGNORED;
         }
         return ending;
     }

@@ -27,7 +27,7 @@ final class Exchange {
     @Nullable
     Object evidence(@Nullable Object ending) {
         Object seen = host;
-        return seen != null && ending instanceof Throwable thrown && !ExceptionLists.name(breaker, thrown)
+        return seen != null && ending instanceof Throwable thrown && !ExceptionLists.isListed(breaker, thrown)
                 ? seen
                 : ending;
     }

@@ -57,7 +57,7 @@ final class ConnectionInterceptor implements MethodInterceptor {
             if (isHealthCheck()) {
                 return call.proceed();
             }
-            Integration.showNoResult(breaker, null, refusal, CallHandler.Cause.REFUSED, false);
+            Integration.traceAndLog(breaker, null, refusal, CallHandler.Cause.REFUSED, false);
             throw refusal;
         }
         ASKING.set(breaker);
@@ -68,7 +68,7 @@ final class ConnectionInterceptor implements MethodInterceptor {
         } catch (Throwable thrown) {
             permit.threw(thrown);
             if (thrown instanceof CallTimeoutException) {
-                Integration.showNoResult(breaker, null, thrown, CallHandler.Cause.TIMED_OUT, false);
+                Integration.traceAndLog(breaker, null, thrown, CallHandler.Cause.TIMED_OUT, false);
             }
             throw thrown;
         } finally {

@@ -121,7 +121,7 @@ final class ProtectedConnection implements InvocationHandler {
                 throw failure;
             }
             CallTimeoutException ended = new CallTimeoutException(breaker.getName(), timeout, failure);
-            Integration.showNoResult(breaker, null, ended, CallHandler.Cause.TIMED_OUT, false);
+            Integration.traceAndLog(breaker, null, ended, CallHandler.Cause.TIMED_OUT, false);
             trouble = ended;
             throw ended;
         } finally {

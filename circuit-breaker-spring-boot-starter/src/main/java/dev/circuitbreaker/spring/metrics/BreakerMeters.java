@@ -56,7 +56,12 @@ public final class BreakerMeters implements MeterBinder {
                         seen -> breaker.getState() == state ? 1 : 0,
                         "state",
                         tag);
-                gauge("keys", "Keyed breakers by state", seen -> seen.keysIn(state), "state", tag);
+                gauge(
+                        "keys",
+                        "Keyed breakers by state",
+                        seen -> seen.keysByState().getOrDefault(state, 0),
+                        "state",
+                        tag);
                 counter("transitions", "State changes", seen -> (double) seen.transitionsTo(state), "to", tag);
             }
             gauge("forced", "1 while held by hand", seen -> seen.forced() ? 1 : 0);

@@ -2,6 +2,7 @@ package dev.circuitbreaker.spring.migration;
 
 import dev.circuitbreaker.spring.migration.TheirKeys.Block;
 import dev.circuitbreaker.spring.migration.TheirKeys.Value;
+import dev.circuitbreaker.spring.setup.Names;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,7 +33,7 @@ final class Resolved {
     Resolved beside(String key) {
         return new Resolved(
                 chain.stream()
-                        .filter(block -> block.values().containsKey(TheirKeys.relaxed(key)))
+                        .filter(block -> block.values().containsKey(Names.relaxed(key)))
                         .limit(1)
                         .toList(),
                 section);
@@ -59,11 +60,11 @@ final class Resolved {
 
     /** Returns the value in its relaxed form, if that is one of the choices. */
     Optional<String> choice(String key, String... choices) {
-        return read(key, TheirKeys::relaxed, List.of(choices)::contains);
+        return read(key, Names::relaxed, List.of(choices)::contains);
     }
 
     <T> Optional<T> read(String key, Function<String, T> parser, Predicate<T> valid) {
-        Value value = unread.remove(TheirKeys.relaxed(key));
+        Value value = unread.remove(Names.relaxed(key));
         return value == null || value.text().isBlank() ? Optional.empty() : parse(value, parser, valid);
     }
 
@@ -81,7 +82,7 @@ final class Resolved {
     }
 
     List<Class<?>> exceptions(String key) {
-        Value list = unread.remove(TheirKeys.relaxed(key));
+        Value list = unread.remove(Names.relaxed(key));
         List<Class<?>> types = new ArrayList<>();
         for (String name : list == null ? new String[0] : section.resolve(list).split(",", -1)) {
             if (types.size() == MAX_CLASSES) {

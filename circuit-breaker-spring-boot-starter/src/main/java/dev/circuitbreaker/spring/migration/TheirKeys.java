@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.migration;
 
+import dev.circuitbreaker.spring.setup.Names;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -50,7 +51,7 @@ final class TheirKeys {
         for (PropertySource<?> source : environment.getPropertySources()) {
             if (source instanceof EnumerablePropertySource<?> listed) {
                 for (String key : listed.getPropertyNames()) {
-                    if (relaxed(key).startsWith("resilience4j")) {
+                    if (Names.relaxed(key).startsWith("resilience4j")) {
                         read(key, source);
                     }
                 }
@@ -58,23 +59,19 @@ final class TheirKeys {
         }
     }
 
-    static String relaxed(String text) {
-        return text.toLowerCase(Locale.ROOT).replace("-", "").replace("_", "");
-    }
-
     private void read(String key, PropertySource<?> source) {
-        hasBreakers |= relaxed(key).replace(".", "").startsWith("resilience4j" + BREAKER);
+        hasBreakers |= Names.relaxed(key).replace(".", "").startsWith("resilience4j" + BREAKER);
         boolean variable = source instanceof SystemEnvironmentPropertySource;
         Matcher match = (variable && !key.contains(".") ? VARIABLE : IN_FILE).matcher(key);
-        if (!match.matches() || !List.of(BREAKER, LIMITER, BULKHEAD).contains(relaxed(match.group(1)))) {
+        if (!match.matches() || !List.of(BREAKER, LIMITER, BULKHEAD).contains(Names.relaxed(match.group(1)))) {
             others.add(key);
             return;
         }
         String written = match.group(4) != null ? match.group(4) : match.group(3);
         String name = variable ? written.toLowerCase(Locale.ROOT).replace('_', '-') : written;
-        Block block = group(relaxed(match.group(1)), match.group(2).equalsIgnoreCase("configs"))
+        Block block = group(Names.relaxed(match.group(1)), match.group(2).equalsIgnoreCase("configs"))
                 .merge(
-                        relaxed(name),
+                        Names.relaxed(name),
                         new Block(name, new TreeMap<>()),
                         // A file spells a name in full, and a variable cannot.
                         (known, fresh) -> variable ? known : new Block(name, known.values()));
@@ -82,7 +79,7 @@ final class TheirKeys {
             boolean item = match.group(6) != null;
             block.values()
                     .merge(
-                            relaxed(match.group(5)),
+                            Names.relaxed(match.group(5)),
                             new Value(match.group(5), Objects.toString(source.getProperty(key), ""), source.getName()),
                             (first, next) -> item && first.source().equals(next.source())
                                     ? new Value(first.key(), first.text() + "," + next.text(), first.source())
@@ -119,9 +116,9 @@ final class TheirKeys {
         while (block != null && chain.stream().noneMatch(isSame(block))) {
             chain.add(block);
             Value base = block.values().get("baseconfig");
-            Block namesake = configs.get(relaxed(block.name()));
+            Block namesake = configs.get(Names.relaxed(block.name()));
             if (base != null && !base.text().isBlank()) {
-                block = configs.get(relaxed(notes.resolve(base)));
+                block = configs.get(Names.relaxed(notes.resolve(base)));
                 if (block == null || chain.stream().anyMatch(isSame(block))) {
                     notes.note(base, "names no config, or goes in a circle");
                 }

@@ -4,9 +4,9 @@ import static dev.circuitbreaker.spring.migration.TheirKeys.BREAKER;
 import static dev.circuitbreaker.spring.migration.TheirKeys.BULKHEAD;
 import static dev.circuitbreaker.spring.migration.TheirKeys.LIMITER;
 
-import dev.circuitbreaker.core.CircuitBreaker;
-import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.spring.migration.TheirKeys.Block;
+import dev.circuitbreaker.spring.setup.Names;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -113,7 +113,7 @@ public final class Translation {
 
     private void breaker(@Nullable Block instance, Section section) {
         List<Block> chain = theirs.chain(BREAKER, instance, section);
-        chain.forEach(block -> unusedConfigs.remove(TheirKeys.relaxed(block.name()), block));
+        chain.forEach(block -> unusedConfigs.remove(Names.relaxed(block.name()), block));
         new BreakerKeys(new Resolved(chain, section), section).write();
     }
 
@@ -131,7 +131,7 @@ public final class Translation {
 
     private static boolean isValid(String name) {
         try {
-            CircuitBreaker.of(name, CircuitBreakerConfig.defaults());
+            Integration.checkName(name);
         } catch (IllegalArgumentException refused) {
             return false;
         }

@@ -3,9 +3,7 @@ package dev.circuitbreaker.spring.reactive;
 import dev.circuitbreaker.core.CallHandler;
 import dev.circuitbreaker.core.CallHandler.Cause;
 import dev.circuitbreaker.core.CircuitBreaker;
-import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.Integration;
-import dev.circuitbreaker.core.Permit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -15,15 +13,12 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
- * Internal. A call whose outcome is how a publisher ends. Each subscription acquires, calls, reports and falls back by
- * itself, as an {@link AdmittedCall} unless it is refused.
+ * Internal. A call whose outcome is how a publisher ends. It is what all subscriptions share, and each of those is a
+ * {@link SubscribedCall}.
  */
 public final class PublisherCall<C, T> {
     /** Where Micrometer keeps the current observation in Reactor's context. */
     public static final String OBSERVATION = "micrometer.observation";
-
-    /** A fallback may throw one shared exception for ever, and its list must not grow with it. */
-    private static final int MAX_SUPPRESSED = 16;
 
     final CircuitBreaker breaker;
     final CallHandler<C, Publisher<T>> handler;
@@ -75,14 +70,7 @@ public final class PublisherCall<C, T> {
     }
 
     private void subscribe(CoreSubscriber<? super T> subscriber) {
-        Permit permit;
-        try {
-            permit = breaker.acquire();
-        } catch (CircuitBreakerException refusal) {
-            fallBack(refusal, Cause.REFUSED).subscribe(subscriber);
-            return;
-        }
-        new AdmittedCall<>(this, permit, subscriber).start();
+        new SubscribedCall<>(this, subscriber).start();
     }
 
     CorePublisher<T> start() {
@@ -96,7 +84,7 @@ public final class PublisherCall<C, T> {
 
     private Publisher<T> fallBack(Throwable thrown, Cause cause, @Nullable Object trace) {
         var fallback = handler.fallbackFor(context, thrown, cause);
-        Integration.showNoResult(breaker, trace, thrown, cause, fallback != null);
+        Integration.traceAndLog(breaker, trace, thrown, cause, fallback != null);
         if (fallback == null) {
             return Mono.error(thrown);
         }
@@ -105,8 +93,8 @@ public final class PublisherCall<C, T> {
             Throwable fresh = signal.getThrowable();
             if (fresh == null && !counted.getAndSet(true)) {
                 breaker.recordFallback();
-            } else if (fresh != null && fresh != thrown && fresh.getSuppressed().length < MAX_SUPPRESSED) {
-                fresh.addSuppressed(thrown);
+            } else if (fresh != null) {
+                Integration.attach(fresh, thrown);
             }
         });
     }

@@ -5,8 +5,8 @@ import java.util.stream.Stream;
 
 /** Internal. Looks through an exception's causes. */
 public final class Causes {
-    /** Causes can form a circle. */
-    private static final int MAX_DEPTH = 16;
+    /** Causes can form a circle. Core stops at the same depth. */
+    private static final int MAX_DEPTH = 64;
 
     private Causes() {}
 

@@ -10,7 +10,7 @@ public final class ExceptionLists {
     private ExceptionLists() {}
 
     /** Returns whether either list names the exception or one of its causes. */
-    public static boolean name(CircuitBreaker breaker, Throwable thrown) {
+    public static boolean isListed(CircuitBreaker breaker, Throwable thrown) {
         CircuitBreakerConfig config = breaker.getConfig();
         return Causes.of(thrown)
                 .anyMatch(cause -> Stream.concat(config.recordExceptions().stream(), config.ignoreExceptions().stream())

@@ -1,6 +1,7 @@
 package dev.circuitbreaker.spring.tracing;
 
 import dev.circuitbreaker.core.CallHandler;
+import dev.circuitbreaker.core.CallHandler.Cause;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.Outcome;
 import io.micrometer.observation.Observation;
@@ -41,14 +42,14 @@ public final class ObservedCall<C, R extends @Nullable Object> implements CallHa
         }
     }
 
-    /** Ends it, once. {@code unless} is the outcome of a call that was neither judged nor without a result. */
-    public void stop(@Nullable Throwable thrown, Outcome unless) {
+    /** Ends it, once. {@code otherwise} is the outcome of a call that was neither judged nor without a result. */
+    public void stop(@Nullable Throwable thrown, Outcome otherwise) {
         if (stopped.compareAndSet(false, true)) {
             if (thrown != null) {
                 observation.error(thrown);
             }
             observation
-                    .lowCardinalityKeyValue("outcome", Objects.requireNonNullElse(outcome, unless.toString()))
+                    .lowCardinalityKeyValue("outcome", Objects.requireNonNullElse(outcome, otherwise.toString()))
                     .stop();
         }
     }

@@ -13,10 +13,13 @@ import java.net.URI;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.EndpointAccessResolver;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.mock.env.MockEnvironment;
@@ -133,11 +136,27 @@ class RightsTest {
     void theSecondIdKeepsTheRolesOfEither(String id) {
         var rights = new Rights(
                 BreakersEndpoint.SECOND_ID,
-                new MockEnvironment()
-                        .withProperty("management.endpoint.circuitprotected.access", "UNRESTRICTED")
-                        .withProperty("management.endpoint." + id + ".roles", "ON_CALL"));
+                new MockEnvironment().withProperty("management.endpoint." + id + ".roles", "ON_CALL"),
+                (endpoint, usual) -> Access.UNRESTRICTED);
         assertThat(rights.isWritable()).isTrue();
         assertThat(rights.mayForce(SecurityContext.NONE)).isFalse();
+    }
+
+    static class OwnAccess {
+        @Bean
+        EndpointAccessResolver allowsAll() {
+            return (endpoint, usual) -> Access.UNRESTRICTED;
+        }
+    }
+
+    @Test
+    void theApplicationsOwnRuleOfAccessHolds() {
+        try (App app = new App(WebApplicationType.SERVLET, List.of(OwnAccess.class), App.EXPOSED)) {
+            app.breaker("payments");
+            assertThat(json(app.get(App.ENDPOINT), "$.mayForce")).isEqualTo(true);
+            assertThat(json(app.post(App.ENDPOINT + "/payments", "{'state': 'open'}"), "$.state"))
+                    .isEqualTo("OPEN");
+        }
     }
 
     private static HttpResponse<String> get(String url, String user) {

@@ -1,0 +1,46 @@
+package dev.circuitbreaker.core;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.circuitbreaker.core.timer.Timer;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+
+/** With one timeout for a service and for a tenant inside it, the outer call's is always the first to end. */
+class NestedTimeoutsTest {
+    private static final Duration TIMEOUT = Duration.ofSeconds(2);
+
+    private final ManualTicker ticker = new ManualTicker();
+    private final CircuitBreakerConfig config =
+            CircuitBreakerConfig.builder().callTimeout(TIMEOUT).build();
+    private final CircuitBreaker outer = CircuitBreaker.of("service", config, ticker);
+    private final CircuitBreaker inner = CircuitBreaker.of("tenant", config, ticker);
+
+    @Test
+    void aHungFutureCountsAgainstBoth() {
+        CompletableFuture<String> call = outer.executeAsync(() -> inner.executeAsync(CompletableFuture<String>::new));
+        ticker.advance(TIMEOUT);
+        assertThat(call).isCompletedExceptionally();
+        assertThat(outer.snapshot().failures()).isOne();
+        assertThat(inner.snapshot().failures()).isOne();
+        assertThat(inner.snapshot().lastFailure()).hasValue(CallTimeoutException.class.getName());
+    }
+
+    @Test
+    void aCallThatIsGivenUpSoonerIsIgnored() {
+        CompletableFuture<String> call = inner.executeAsync(CompletableFuture<String>::new);
+        ticker.advance(TIMEOUT.minusNanos(1));
+        call.cancel(true);
+        assertThat(inner.snapshot().ignored()).isOne();
+    }
+
+    @Test
+    void onTheRealClockTheInnerCallStartsAMomentLater() {
+        Timer timer = Timer.system();
+        Timer.Alarm far = timer.set(Duration.ofHours(1).toNanos(), () -> {});
+        assertThat(timer.isAllButDue(far)).isFalse();
+        far.cancel();
+        assertThat(timer.isAllButDue(timer.set(0, () -> {}))).isTrue();
+    }
+}

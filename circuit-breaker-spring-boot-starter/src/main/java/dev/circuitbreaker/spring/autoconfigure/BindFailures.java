@@ -1,0 +1,114 @@
+package dev.circuitbreaker.spring.autoconfigure;
+
+import dev.circuitbreaker.spring.setup.Names;
+import dev.circuitbreaker.spring.setup.SetupException;
+import java.lang.reflect.RecordComponent;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.springframework.boot.context.properties.bind.BindException;
+import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
+import org.springframework.boot.context.properties.bind.UnboundConfigurationPropertiesException;
+import org.springframework.boot.context.properties.source.ConfigurationProperty;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.util.ClassUtils;
+
+/** Puts a failure of Boot's binder in words that name the place and the cure. */
+final class BindFailures {
+    private static final String SERVICES = CircuitBreakerProperties.PREFIX + ".services";
+
+    private BindFailures() {}
+
+    static <T> T explained(Supplier<T> binding) {
+        try {
+            return binding.get();
+        } catch (BindException failure) {
+            throw failure.getCause() instanceof UnboundConfigurationPropertiesException unbound
+                    ? unknown(unbound.getUnboundProperties().iterator().next())
+                    : unreadable(failure);
+        }
+    }
+
+    private static SetupException unreadable(BindException failure) {
+        ConfigurationProperty property = failure.getProperty();
+        Class<?> wanted = failure.getTarget().getType().toClass();
+        String cure;
+        if (wanted.isEnum()) {
+            cure = "Use one of " + Arrays.toString(wanted.getEnumConstants()).toLowerCase(Locale.ROOT) + ".";
+        } else if (wanted == Duration.class) {
+            cure = "Use a whole number with a unit, such as 30s, 1500ms or 2m. A bare number is seconds.";
+        } else if (wanted == Class.class || wanted == List.class) {
+            cure =
+                    "List exception classes that are on the class path, by their full names, such as java.io.IOException.";
+        } else if (wanted.isRecord() || wanted == Map.class) {
+            cure = "It takes keys, not a value. A breaker's settings go under circuit-breaker.defaults or " + SERVICES
+                    + ".<name>.";
+        } else {
+            cure = ClassUtils.isAssignable(boolean.class, wanted)
+                    ? "Use true or false."
+                    : wanted == Double.class ? "Use a number, such as 50 or 12.5." : "Use a whole number.";
+        }
+        String problem = property == null
+                ? failure.getName() + " cannot be read."
+                : place(property) + " cannot be '" + property.getValue() + "'.";
+        return new SetupException(problem, cure, failure);
+    }
+
+    private static SetupException unknown(ConfigurationProperty property) {
+        ConfigurationPropertyName name = property.getName();
+        int last = name.getNumberOfElements() - (name.isNumericIndex(name.getNumberOfElements() - 1) ? 2 : 1);
+        String key = name.getElement(last, ConfigurationPropertyName.Form.ORIGINAL);
+        List<String> keys = Setting.ALL.stream().map(Setting::key).toList();
+        List<String> siblings = siblings(name.chop(last));
+        if (!siblings.isEmpty() && Names.nearMiss(key, keys).isEmpty()) {
+            return new SetupException(
+                    place(property) + " is not a known key.",
+                    Names.nearMiss(key, siblings)
+                                    .map(near -> "Did you mean '" + near + "'? ")
+                                    .orElse("") + "The keys there are " + siblings + ", and those for a breaker are "
+                            + keys + ".");
+        }
+        String meant = Names.nearMiss(key, keys).orElse("");
+        String cure;
+        if (Names.relaxed(meant).equals(Names.relaxed(key))
+                && property.getValue().toString().isBlank()) {
+            return new SetupException(
+                    place(property) + " has no value.", "Give it one, or remove the key to inherit one.");
+        } else if (!Names.relaxed(meant).equals(Names.relaxed(key))) {
+            cure = (meant.isEmpty() ? "" : "Did you mean '" + meant + "'? ") + "The keys for a breaker are " + keys
+                    + ".";
+        } else if (last > 3 && ConfigurationPropertyName.of(SERVICES).isAncestorOf(name)) {
+            cure = Spellings.bracketed(IntStream.range(2, last)
+                    .mapToObj(i -> name.getElement(i, ConfigurationPropertyName.Form.ORIGINAL))
+                    .collect(Collectors.joining(".")));
+        } else {
+            cure = "'" + meant + "' goes under circuit-breaker.defaults or " + SERVICES + ".<name>.";
+        }
+        return new SetupException(place(property) + " is not a known key.", cure);
+    }
+
+    /** Returns the keys directly under a heading that is not a breaker's. */
+    private static List<String> siblings(ConfigurationPropertyName heading) {
+        Stream<Class<?>> type = heading.getNumberOfElements() == 1
+                ? Stream.of(CircuitBreakerProperties.class)
+                : Stream.of(CircuitBreakerProperties.class.getRecordComponents())
+                        .filter(part -> heading.getNumberOfElements() == 2
+                                && Names.relaxed(part.getName())
+                                        .equals(heading.getLastElement(ConfigurationPropertyName.Form.UNIFORM)))
+                        .map(RecordComponent::getType);
+        return type.filter(it -> it.isRecord() && it != CircuitBreakerProperties.Settings.class)
+                .flatMap(it -> Stream.of(it.getRecordComponents()))
+                .map(part -> DataObjectPropertyName.toDashedForm(part.getName()))
+                .toList();
+    }
+
+    static String place(ConfigurationProperty property) {
+        return property.getName() + (property.getOrigin() == null ? "" : " (" + property.getOrigin() + ")");
+    }
+}

@@ -1,0 +1,211 @@
+package dev.circuitbreaker.spring.reactive;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.circuitbreaker.core.CallHandler.Cause;
+import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.CircuitBreakerException;
+import dev.circuitbreaker.core.Integration;
+import dev.circuitbreaker.core.Permit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Subscription;
+import reactor.core.CorePublisher;
+import reactor.core.CoreSubscriber;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Operators;
+import reactor.core.publisher.Sinks;
+import reactor.util.context.Context;
+
+/**
+ * One subscription: acquire, call, report, fall back. A fallback gets the demand that the source left. Context and
+ * cancellation pass through.
+ */
+final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
+    /** Where Reactor looks in a context before it logs an error that has no subscriber. Its constant is not public. */
+    private static final String ON_ERROR_DROPPED = "reactor.onErrorDropped.local";
+
+    private final PublisherCall<C, T> call;
+
+    private final CoreSubscriber<? super T> downstream;
+    private volatile boolean responded;
+    private volatile boolean timedOut;
+    /** Set before the source is subscribed to. It stays null if the call is refused. */
+    private @Nullable Permit permit;
+
+    /** Only the source's signals use these, and they come one at a time. */
+    private boolean reported;
+
+    private long delivered;
+
+    /** The monitor guards these, so that the source or fallback gets each request and any cancellation exactly once. */
+    private @Nullable Subscription upstream;
+
+    private long requested;
+    private boolean cancelled;
+    private boolean awaitsDemand;
+
+    SubscribedCall(PublisherCall<C, T> call, CoreSubscriber<? super T> downstream) {
+        this.call = call;
+        this.downstream = downstream;
+    }
+
+    /** A timed call starts only once it is wanted: a subscriber's slowness, as behind {@code concatMap}, is not the service's. */
+    void start() {
+        downstream.onSubscribe(this);
+        CircuitBreakerConfig config = call.breaker.getConfig();
+        if (config.isAdaptive()
+                || config.slowCallThreshold().isPresent()
+                || config.callTimeout().isPresent()) {
+            synchronized (this) {
+                awaitsDemand = requested == 0 && !cancelled;
+                if (awaitsDemand) {
+                    return;
+                }
+            }
+        }
+        acquireAndCall();
+    }
+
+    private void acquireAndCall() {
+        Permit granted;
+        try {
+            granted = call.breaker.acquire();
+        } catch (CircuitBreakerException refusal) {
+            fallBack(refusal, Cause.REFUSED);
+            return;
+        }
+        permit = granted;
+        try {
+            Integration.call(granted, () -> {
+                (call.breaker.getConfig().callTimeout().isEmpty() ? call.start() : startInTime(granted))
+                        .subscribe(this);
+                return this;
+            });
+        } catch (Throwable fatal) {
+            granted.threw(fatal);
+            throw fatal;
+        }
+    }
+
+    /** The call races its timeout to the first signal, and the loser is cancelled. */
+    private CorePublisher<T> startInTime(Permit granted) {
+        Sinks.Empty<T> timeout = Sinks.empty();
+        Integration.onTimeout(granted, late -> {
+            timedOut = true;
+            timeout.tryEmitError(late);
+        });
+        return Flux.firstWithSignal(
+                timeout.asMono(),
+                Flux.<T>defer(call::start)
+                        .contextWrite(Context.of(ON_ERROR_DROPPED, (Consumer<Throwable>) this::dropped)));
+    }
+
+    /** A source may fail after its timeout has been reported. In an outage, that would log an error for every call. */
+    private void dropped(Throwable thrown) {
+        if (!timedOut || responded) {
+            Operators.onErrorDropped(thrown, currentContext());
+        }
+    }
+
+    @Override
+    public Context currentContext() {
+        return downstream.currentContext();
+    }
+
+    @Override
+    public void onSubscribe(Subscription subscription) {
+        boolean unwanted;
+        long wanted;
+        synchronized (this) {
+            upstream = subscription;
+            unwanted = cancelled;
+            wanted = requested == Long.MAX_VALUE ? requested : requested - delivered;
+        }
+        if (unwanted) {
+            giveUp(subscription);
+        } else if (wanted > 0) {
+            subscription.request(wanted);
+        }
+    }
+
+    @Override
+    public void onNext(T item) {
+        if (!reported && call.single) {
+            reported = true;
+            Integration.returned(requireNonNull(permit), item, call.handler, call.context);
+        } else if (!reported && !responded) {
+            responded = true;
+            requireNonNull(permit).responded();
+        }
+        delivered++;
+        downstream.onNext(item);
+    }
+
+    @Override
+    public void onComplete() {
+        if (!reported) {
+            requireNonNull(permit).success();
+        }
+        downstream.onComplete();
+    }
+
+    @Override
+    public void onError(Throwable thrown) {
+        if (reported) {
+            downstream.onError(thrown);
+        } else {
+            fallBack(thrown, Integration.threw(requireNonNull(permit), thrown, call.handler, call.context));
+        }
+    }
+
+    /** No fallback starts for a subscriber who has left. */
+    private void fallBack(Throwable thrown, Cause cause) {
+        reported = true;
+        synchronized (this) {
+            if (cancelled) {
+                return;
+            }
+        }
+        call.fallBack(thrown, cause).subscribe(this);
+    }
+
+    @Override
+    public void request(long items) {
+        Subscription current;
+        boolean first;
+        synchronized (this) {
+            requested = Operators.addCap(requested, Math.max(0, items));
+            current = upstream;
+            first = awaitsDemand;
+            awaitsDemand = false;
+        }
+        if (first) {
+            acquireAndCall();
+        } else if (current != null) {
+            current.request(items);
+        }
+    }
+
+    @Override
+    public void cancel() {
+        Subscription current;
+        synchronized (this) {
+            cancelled = true;
+            awaitsDemand = false;
+            current = upstream;
+        }
+        if (current != null) {
+            giveUp(current);
+        }
+    }
+
+    private void giveUp(Subscription current) {
+        if (permit != null && responded) {
+            permit.success();
+        } else if (permit != null) {
+            permit.ignore();
+        }
+        current.cancel();
+    }
+}
