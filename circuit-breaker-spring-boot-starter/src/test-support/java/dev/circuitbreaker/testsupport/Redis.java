@@ -7,6 +7,8 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -17,11 +19,21 @@ public final class Redis implements AutoCloseable {
     private Process process;
 
     public Redis start(String... options) {
-        List<String> command =
-                new ArrayList<>(List.of(program, "--bind", "127.0.0.1", "--port", "" + port, "--save", ""));
+        return start(List.of("--save", ""), options);
+    }
+
+    /** Starts it as a Sentinel, which rewrites the given file. */
+    public Redis startSentinel(Path config) {
+        return start(List.of(config.toString(), "--sentinel"));
+    }
+
+    private Redis start(List<String> first, String... options) {
+        List<String> command = new ArrayList<>(List.of(program));
+        command.addAll(first);
+        command.addAll(List.of("--bind", "127.0.0.1", "--port", "" + port));
         command.addAll(List.of(options));
         process = launch(new ProcessBuilder(command).redirectOutput(ProcessBuilder.Redirect.DISCARD));
-        await().ignoreExceptions().until(() -> {
+        await().pollInterval(Duration.ofMillis(10)).ignoreExceptions().until(() -> {
             try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
                 return socket.isConnected();
             }

@@ -31,6 +31,8 @@ final class AppliedCommands {
     /** The fleet's hold takes over this long before a local one ends, so that no call falls between the two. */
     private static final Duration HANDOVER = Duration.ofMillis(100);
 
+    private static final int MAX_WARNINGS = 20;
+
     private final CircuitBreakerRegistry registry;
     private final ListenerThreads listenerThreads;
     private final long startedAt = System.nanoTime();
@@ -46,6 +48,7 @@ final class AppliedCommands {
     synchronized List<StoredCommand> reconcile(List<List<String>> rows) {
         Map<String, Long> stored = new HashMap<>();
         Set<String> unreadable = new HashSet<>();
+        int warnings = 0;
         for (List<String> row : rows) {
             String name = row.get(0);
             try {
@@ -54,11 +57,14 @@ final class AppliedCommands {
                 stored.put(name, given.seq());
             } catch (RuntimeException bad) {
                 unreadable.add(name);
-                if (!warnedOf.contains(name)) {
+                if (!warnedOf.contains(name) && ++warnings <= MAX_WARNINGS) {
                     LOG.warn("Skipping the fleet's command for " + LogFormatUtils.formatValue(name, 200, true)
                             + " and leaving it in Redis: " + bad.getMessage());
                 }
             }
+        }
+        if (warnings > MAX_WARNINGS) {
+            LOG.warn("Skipping " + (warnings - MAX_WARNINGS) + " more of the fleet's commands");
         }
         warnedOf = unreadable;
         return entries.values().stream()

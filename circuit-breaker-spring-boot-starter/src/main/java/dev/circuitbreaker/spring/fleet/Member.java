@@ -126,9 +126,7 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
 
     /** Joins the fleet, unless that is done, and waits for the holds. The first breaker calls this. */
     synchronized void join() {
-        Link current = link;
-        if (current != null) {
-            awaitHolds(current.poller);
+        if (link != null) {
             return;
         }
         Store store = new Store(connections, name);
@@ -152,7 +150,12 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
      */
     @Override
     public synchronized void start() {
-        join();
+        Link early = link;
+        if (early == null) {
+            join();
+        } else {
+            awaitHolds(early.poller);
+        }
         running = true;
     }
 

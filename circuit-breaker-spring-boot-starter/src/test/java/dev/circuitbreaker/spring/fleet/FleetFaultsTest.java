@@ -2,8 +2,8 @@ package dev.circuitbreaker.spring.fleet;
 
 import static dev.circuitbreaker.core.CircuitState.CLOSED;
 import static dev.circuitbreaker.core.CircuitState.OPEN;
+import static dev.circuitbreaker.spring.fleet.Node.await;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.circuitbreaker.core.CircuitBreakerListener;
 import dev.circuitbreaker.core.CircuitState;
@@ -81,6 +81,7 @@ class FleetFaultsTest extends Fleets {
         assertThat(first.send("pay", OPEN, null)).isNotNull();
         redis.start();
         first.awaitConnected(true);
+        await().until(() -> first.status().holdsRead());
         assertThat(lines(log, "cannot reach Redis")).isEqualTo(1);
 
         Node second = join();

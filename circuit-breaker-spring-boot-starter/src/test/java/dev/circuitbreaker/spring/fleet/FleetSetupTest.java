@@ -1,7 +1,7 @@
 package dev.circuitbreaker.spring.fleet;
 
+import static dev.circuitbreaker.spring.fleet.Node.await;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.spring.actuate.Fleet;
@@ -22,6 +22,11 @@ class FleetSetupTest extends Contexts {
         runner.run(context -> assertThat(context).doesNotHaveBean(Fleet.class));
         assertStops(runner.withPropertyValues(FleetName.KEY + "="), "not blank");
         assertStops(runner.withPropertyValues(FleetName.KEY + "=shop"), "RedisConnectionFactory");
+        for (String wait : List.of("0", "-1s", "601", "soon")) {
+            assertStops(
+                    runner.withPropertyValues(FleetName.KEY + "=shop", "circuit-breaker.fleet.start-wait=" + wait),
+                    "circuit-breaker.fleet.start-wait");
+        }
         assertStops(
                 runner.withPropertyValues(FleetName.KEY + "=shop")
                         .withClassLoader(new FilteredClassLoader("org.springframework.data.redis")),
@@ -51,11 +56,19 @@ class FleetSetupTest extends Contexts {
             await().ignoreExceptions()
                     .untilAsserted(() -> assertThat(App.json(app.get(App.ENDPOINT), "circuitBreakers.pay.fleet"))
                             .isEqualTo(Map.of("CLOSED", 1, "OPEN", 1, "HALF_OPEN", 0)));
+            // The record from before the port was known is gone, or there would be three.
             assertThat(App.json(app.get(PAY), "instances[0].id"))
-                    .isEqualTo(App.json(app.get(App.ENDPOINT), "fleet.instance"));
+                    .isEqualTo(App.json(app.get(App.ENDPOINT), "fleet.instance"))
+                    .isEqualTo(App.json(app.get(App.ENDPOINT), "instance"))
+                    .asString()
+                    .endsWith(":" + app.context.getEnvironment().getProperty("local.server.port"));
+            assertThat(App.json(app.get(PAY), "holdScope")).isEqualTo("instance");
+            assertThat(App.json(app.get(PAY), "fleetHolds")).isEqualTo(Map.of("CLOSED", 0, "OPEN", 1));
 
             assertThat(App.json(app.post(PAY, "{'state': 'open'}"), "scope")).isEqualTo("fleet");
             other.awaitState("pay", CircuitState.OPEN);
+            assertThat(App.json(app.get(PAY), "holdScope")).isEqualTo("fleet");
+            assertThat(App.json(app.get(App.ENDPOINT), "fleet.holdsRead")).isEqualTo(true);
 
             redis.close();
             assertThat(app.post(PAY, "{'state': 'closed'}").body())

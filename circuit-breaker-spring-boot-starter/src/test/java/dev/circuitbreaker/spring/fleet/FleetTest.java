@@ -3,8 +3,8 @@ package dev.circuitbreaker.spring.fleet;
 import static dev.circuitbreaker.core.CircuitState.CLOSED;
 import static dev.circuitbreaker.core.CircuitState.HALF_OPEN;
 import static dev.circuitbreaker.core.CircuitState.OPEN;
+import static dev.circuitbreaker.spring.fleet.Node.await;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.circuitbreaker.core.Command;
 import dev.circuitbreaker.spring.CircuitProtected;

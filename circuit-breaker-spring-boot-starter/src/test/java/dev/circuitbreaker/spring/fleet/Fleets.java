@@ -1,44 +1,62 @@
 package dev.circuitbreaker.spring.fleet;
 
+import static dev.circuitbreaker.spring.fleet.Node.await;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.testsupport.Redis;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 
 /** A Redis, and the instances that a test starts on it. */
 abstract class Fleets {
-    static final String COMMANDS = "circuit-breaker:{shop}:commands";
+    static final String PREFIX = "circuit-breaker:{shop}:";
+    static final List<String> KEYS = List.of("commands", "instances", "alive", "tally");
+    static final String COMMANDS = PREFIX + "commands";
     static final Duration HOUR = Duration.ofHours(1);
 
     final Redis redis = new Redis();
-    private final List<Node> nodes = new ArrayList<>();
+    private final Deque<AutoCloseable> started = new ConcurrentLinkedDeque<>();
 
     Node join(Class<?>... beans) {
         return keep(new Node(redis, "shop", beans));
     }
 
-    Node keep(Node node) {
-        nodes.add(node);
-        return node;
+    Node named(String instance) {
+        return keep(
+                new Node(Node.connections(redis), Node.QUICK, Map.of("circuit-breaker.fleet.instance-name", instance)));
     }
 
-    /** Returns once each has read Redis after this moment, by sending it a command for another breaker. */
+    <T extends AutoCloseable> T keep(T part) {
+        started.push(part);
+        return part;
+    }
+
+    static boolean hasThreads() {
+        return Thread.getAllStackTraces().keySet().stream()
+                .anyMatch(thread -> thread.getName().startsWith("circuit-breaker-fleet-"));
+    }
+
+    /** Returns once each has applied what Redis has now. The second marker shows that the poll with the first is over. */
     void settle(Node sender, Node... others) {
-        String marker = UUID.randomUUID().toString();
-        assertThat(sender.send(marker, CircuitState.OPEN, null)).isNull();
-        Stream.of(others).forEach(node -> node.awaitState(marker, CircuitState.OPEN));
+        for (int i = 0; i < 2; i++) {
+            String marker = UUID.randomUUID().toString();
+            assertThat(sender.send(marker, CircuitState.OPEN, null)).isNull();
+            Stream.of(others).forEach(node -> node.awaitState(marker, CircuitState.OPEN));
+        }
     }
 
     @AfterEach
-    void shutdownLeavesNoThread() {
-        nodes.forEach(Node::close);
+    void shutdownLeavesNoThread() throws Exception {
+        for (AutoCloseable part : started) {
+            part.close();
+        }
         redis.close();
         await().untilAsserted(() -> assertThat(Thread.getAllStackTraces().keySet())
                 .noneMatch(thread -> thread.getName().startsWith("circuit-breaker-")));

@@ -1,7 +1,6 @@
 package dev.circuitbreaker.spring.fleet;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
@@ -12,17 +11,27 @@ import dev.circuitbreaker.spring.actuate.Fleet;
 import dev.circuitbreaker.spring.autoconfigure.CircuitProtectionAutoConfiguration;
 import dev.circuitbreaker.spring.testing.FakeTicker;
 import dev.circuitbreaker.testsupport.Redis;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.Delay;
 import java.time.Duration;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /** One instance of a fleet, with no web server. */
 final class Node implements AutoCloseable {
     static final PollPeriod QUICK = new PollPeriod(Duration.ofMillis(50));
+    /** Lettuce never reconnects in time, so the fleet has to. */
+    private static final ClientResources RESOURCES = ClientResources.builder()
+            .reconnectDelay(Delay.constant(Duration.ofHours(1)))
+            .build();
 
     final FakeTicker clock = new FakeTicker();
     final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
@@ -42,7 +51,21 @@ final class Node implements AutoCloseable {
     }
 
     static LettuceConnectionFactory connections(Redis redis) {
-        return new LettuceConnectionFactory("127.0.0.1", redis.port);
+        return new LettuceConnectionFactory(
+                new RedisStandaloneConfiguration("127.0.0.1", redis.port), client().build());
+    }
+
+    static LettuceClientConfiguration.LettuceClientConfigurationBuilder client() {
+        return LettuceClientConfiguration.builder().clientResources(RESOURCES).shutdownQuietPeriod(Duration.ZERO);
+    }
+
+    /** Looks often, and allows for a busy machine. */
+    static ConditionFactory await() {
+        return Awaitility.await().pollInterval(Duration.ofMillis(10)).atMost(Duration.ofSeconds(60));
+    }
+
+    Fleet.Status status() {
+        return fleet().view(null).status();
     }
 
     Fleet fleet() {
@@ -62,9 +85,13 @@ final class Node implements AutoCloseable {
         await().untilAsserted(() -> assertThat(breaker(name).getState()).isEqualTo(state));
     }
 
+    void awaitCounts(String name, int closed, int open) {
+        await().untilAsserted(() -> assertThat(fleet().view(null).counts().get(name))
+                .isEqualTo(Map.of("CLOSED", closed, "OPEN", open, "HALF_OPEN", 0)));
+    }
+
     void awaitConnected(boolean connected) {
-        await().atMost(Duration.ofSeconds(30))
-                .until(() -> fleet().view(null).status().connected() == connected);
+        await().until(() -> status().connected() == connected);
     }
 
     @Override
