@@ -1,0 +1,68 @@
+package dev.circuitbreaker.core;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** A caller may end the future that it holds, as it may any other. */
+class FutureEndingTest extends Fixture {
+    private final CircuitBreaker breaker = breaker(config().failureThreshold(1));
+    private final CompletableFuture<String> source = new CompletableFuture<>();
+    private final CompletableFuture<String> fallback = new CompletableFuture<>();
+
+    static Stream<Throwable> endings() {
+        return Stream.of(new TimeoutException(), new CancellationException(), new IOException());
+    }
+
+    @Test
+    void cancelSaysWhetherTheFutureIsCancelled() {
+        assertThat(breaker.executeAsync(() -> source).cancel(true)).isTrue();
+        assertThat(breaker.executeAsync(() -> CompletableFuture.completedFuture("ok"))
+                        .cancel(true))
+                .isFalse();
+    }
+
+    @ParameterizedTest
+    @MethodSource("endings")
+    void completeExceptionallySaysWhetherItEndedTheFuture(Throwable ending) {
+        CompletableFuture<String> call = breaker.executeAsync(() -> source);
+        assertThat(call.completeExceptionally(ending)).isTrue();
+        assertThat(call.completeExceptionally(ending)).isFalse();
+    }
+
+    @ParameterizedTest
+    @MethodSource("endings")
+    void aTimeoutOrACancellationStopsTheCallAndOnlyATimeoutCounts(Throwable ending) {
+        breaker.executeAsync(() -> source).completeExceptionally(ending);
+        assertThat(source.isCancelled()).isEqualTo(!(ending instanceof IOException));
+        assertThat(breaker.getState())
+                .isEqualTo(ending instanceof TimeoutException ? CircuitState.OPEN : CircuitState.CLOSED);
+    }
+
+    @Test
+    void cancellingStopsARunningFallback() {
+        CompletableFuture<String> call = breaker.executeAsync(() -> source, failure -> fallback);
+        source.completeExceptionally(new IOException());
+        call.cancel(true);
+        assertThat(fallback).isCancelled();
+    }
+
+    @Test
+    void cancellingStopsAFallbackThatIsJustStarting() {
+        AtomicReference<CompletableFuture<String>> call = new AtomicReference<>();
+        call.set(breaker.executeAsync(() -> source, failure -> {
+            call.get().cancel(true);
+            return fallback;
+        }));
+        source.completeExceptionally(new IOException());
+        assertThat(fallback).isCancelled();
+    }
+}

@@ -1,0 +1,60 @@
+package dev.circuitbreaker.core;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import java.io.IOException;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class PermitReportsTest extends Fixture {
+    private final CircuitBreakerConfig.Builder strict = config().failureThreshold(1)
+            .successThreshold(1)
+            .halfOpenMaxAttempts(1)
+            .recordResult("bad"::equals);
+    private final CircuitBreaker breaker = breaker(strict);
+
+    @ParameterizedTest
+    @CsvSource({"good,CLOSED", "bad,OPEN"})
+    void aResultIsJudgedByTheSettings(String result, CircuitState state) {
+        breaker.acquire().returned(result);
+        assertThat(breaker.getState()).isEqualTo(state);
+    }
+
+    static Stream<Object> evidenceOfFailure() {
+        return Stream.of(Outcome.FAILURE, new IOException(), "bad");
+    }
+
+    @ParameterizedTest
+    @MethodSource("evidenceOfFailure")
+    void aHandlersEvidenceIsJudgedInPlaceOfTheResult(Object given) {
+        CallHandler<Object, String> handler = new CallHandler<>() {
+            @Override
+            public Object evidence(Object context, @Nullable Object ending) {
+                return context;
+            }
+        };
+        breaker.acquire().returned("good", handler, given);
+        assertThat(breaker.getState()).isEqualTo(CircuitState.OPEN);
+    }
+
+    @Test
+    void aProbeThatFailsOnlyForLackOfASecondSlotIsASuccess() {
+        Permit probe = halfOpen(breaker).acquire();
+        probe.failure(new IOException(catchThrowable(breaker::acquire)));
+        assertThat(breaker.getState()).isEqualTo(CircuitState.CLOSED);
+    }
+
+    @Test
+    void aProbeThatFailsForLackOfAnotherBreakersSlotIsAFailure() {
+        CircuitBreaker other = halfOpen(factory(strict).build().create("bank"));
+        Permit probe = halfOpen(breaker).acquire();
+        other.acquire();
+        probe.failure(new IOException(catchThrowable(other::acquire)));
+        assertThat(breaker.getState()).isEqualTo(CircuitState.OPEN);
+    }
+}
