@@ -14,6 +14,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -112,6 +113,7 @@ class AdaptiveTest extends Fixture {
     }
 
     @Test
+    @Tag("slow")
     void aServiceThatFlapsIsProbedAtThePaceOfItsOutages() {
         traffic(100, 10, 0);
         assertThat(retryAfter(open(breaker)).toMillis()).isBetween(500L, 550L);

@@ -83,4 +83,13 @@ class ConfigTest extends Fixture {
         assertThat(config.toMap()).containsEntry("slow-call-threshold", "2s").containsEntry("max-open-timeout", "45s");
         assertThat(config.toString()).contains("window-calls=100000");
     }
+
+    @Test
+    void settingsThatDifferOnlyInTheirCallLimitAreNotEqual() {
+        CircuitBreakerConfig limited =
+                CircuitBreakerConfig.builder().maxConcurrentCalls(7).build();
+        assertThat(limited.toMap()).containsEntry("max-concurrent-calls", 7);
+        assertThat(limited)
+                .isNotEqualTo(limited.toBuilder().maxConcurrentCalls(8).build());
+    }
 }

@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class KeysTest extends Fixture {
@@ -127,6 +128,7 @@ class KeysTest extends Fixture {
     }
 
     @Test
+    @Tag("slow")
     void racingKeysKeepTheCap() throws Exception {
         registry = registry(50);
         together(4, () -> {
@@ -282,5 +284,21 @@ class KeysTest extends Fixture {
                 .isEqualTo(IntStream.range(0, 41)
                         .mapToObj(i -> i % 2 == 0 ? OPEN : CLOSED)
                         .toList());
+    }
+
+    @Test
+    void aListenerThatFallsBehindOnAKeyLosesAllButAHundredAnnouncements() {
+        registry = new CircuitBreakerRegistry(factory(config())
+                .listener(change ->
+                        IntStream.range(0, change.to() == OPEN ? 103 : 0).forEach(i -> key("a").forceClose()))
+                .build());
+        try (var log = new CapturedLog()) {
+            key("a").forceOpen();
+            assertThat(log.lines)
+                    .filteredOn(line -> line.contains("dropped"))
+                    .singleElement()
+                    .asString()
+                    .contains("WARNING", "key 'a' dropped 3 announcements");
+        }
     }
 }

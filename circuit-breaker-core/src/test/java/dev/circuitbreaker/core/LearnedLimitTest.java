@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -252,6 +253,7 @@ class LearnedLimitTest extends Fixture {
 
     @ParameterizedTest
     @MethodSource("seeds")
+    @Tag("slow")
     void afterAnyHistoryHealthyTrafficClosesIt(int seed) {
         traffic.randomHistory(seed);
         breaker.reconfigure(CircuitBreakerConfig.adaptive());
@@ -260,6 +262,7 @@ class LearnedLimitTest extends Fixture {
 
     @ParameterizedTest
     @MethodSource("seeds")
+    @Tag("slow")
     void snapshotsChangeNoDecision(int seed) {
         assertThat(refusalsOverTime(seed, true)).isEqualTo(refusalsOverTime(seed, false));
     }

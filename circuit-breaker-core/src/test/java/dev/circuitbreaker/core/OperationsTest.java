@@ -16,6 +16,7 @@ import java.util.logging.Level;
 import java.util.logging.Logger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class OperationsTest extends Fixture {
@@ -215,6 +216,7 @@ class OperationsTest extends Fixture {
     }
 
     @Test
+    @Tag("slow")
     void aListenerThatFallsFarBehindLosesAnnouncementsWithAWarning() {
         var self = new AtomicReference<CircuitBreaker>();
         self.set(factory(config())

@@ -7,12 +7,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The adaptive preset against a service whose health depends on the calls that it is sent. */
+@Tag("slow")
 class OverloadTest extends Fixture {
     private final List<CircuitBreaker> breakers = new ArrayList<>(List.of(breaker(config().adaptive())));
     private final CircuitBreaker breaker = breakers.get(0);

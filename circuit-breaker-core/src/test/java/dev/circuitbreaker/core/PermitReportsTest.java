@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
@@ -56,5 +57,16 @@ class PermitReportsTest extends Fixture {
         other.acquire();
         probe.failure(new IOException(catchThrowable(other::acquire)));
         assertThat(breaker.getState()).isEqualTo(CircuitState.OPEN);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true,CLOSED", "false,HALF_OPEN"})
+    void afterAHoldAKeysProbeStandsInForTheNamesOnlyIfItSucceeds(boolean succeeds, CircuitState state) {
+        var registry = new CircuitBreakerRegistry(factory(strict).build());
+        CircuitBreaker key = registry.get("shop", "a");
+        registry.get("shop").holdOpen(Duration.ofSeconds(3), "deploy");
+        clock.seconds(3);
+        key.acquire().returned(succeeds ? "good" : "bad");
+        assertThat(registry.get("shop").getState()).isEqualTo(state);
     }
 }

@@ -17,6 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.RepeatedTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class PromisesTest extends Fixture {
@@ -132,6 +133,7 @@ class PromisesTest extends Fixture {
     }
 
     @RepeatedTest(20)
+    @Tag("slow")
     void aStampedeGetsExactlyTheSlots() throws Exception {
         halfOpen(breaker);
         assertThat(together(32, breaker::tryAcquire))
@@ -183,6 +185,7 @@ class PromisesTest extends Fixture {
     }
 
     @Test
+    @Tag("slow")
     void announcementsFormOneChainUnderContention() throws Exception {
         Queue<StateChange> heard = new ConcurrentLinkedQueue<>();
         CircuitBreaker busy = CircuitBreakerFactory.builder()

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.circuitbreaker.core.CircuitBreakerException.Kind;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -50,5 +51,15 @@ class RefusalTest extends Fixture {
             assertThat(refusal.getKey()).contains("a\r\n$1");
             assertThat(refusal).hasMessageStartingWith("Circuit breaker 'shop' key 'a\\u000d\\u000a$1' is OPEN");
         });
+    }
+
+    @Test
+    void refusalGivesTheWaitOfTheLatestRefusalAfterItHasEnded() {
+        CircuitBreaker breaker = open(breaker(config()));
+        assertThat(breaker.tryAcquire()).isNull();
+        clock.seconds(10);
+        assertThat(breaker.tryAcquire()).isNull();
+        clock.seconds(20);
+        assertThat(breaker.refusal().getRetryAfter()).hasValue(Duration.ofSeconds(20));
     }
 }

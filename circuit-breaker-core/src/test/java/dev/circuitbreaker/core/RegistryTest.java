@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class RegistryTest extends Fixture {
@@ -42,9 +43,21 @@ class RegistryTest extends Fixture {
     }
 
     @Test
+    @Tag("slow")
     void namesHaveALimit() {
         IntStream.range(0, CircuitBreakerRegistry.MAX_NAMES).forEach(i -> registry.get("n" + i));
         assertThatThrownBy(() -> registry.get("extra")).hasMessageContaining("at most 100000 names");
         assertThat(registry.get("n0").getName()).isEqualTo("n0");
+    }
+
+    @Test
+    void aWatcherThatThrowsIsLogged() {
+        registry.watch(breaker -> {
+            throw new IllegalStateException();
+        });
+        try (var log = new CapturedLog()) {
+            registry.get("a");
+            assertThat(log.lines).containsExactly("WARNING A watcher threw on circuit breaker 'a'");
+        }
     }
 }

@@ -17,6 +17,7 @@ import java.util.Set;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -135,6 +136,7 @@ class RulesTest extends Fixture {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
+    @Tag("slow")
     void countsStayWholeWhileTheWindowRollsUnderLoad(boolean byTime) throws Exception {
         var config = config().failureRateThreshold(100).minimumCalls(5000).slowCallThreshold(Duration.ofMillis(40));
         CircuitBreaker breaker =

@@ -14,6 +14,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -149,6 +150,7 @@ class SlotLeaksTest extends Fixture {
     }
 
     @Test
+    @Tag("slow")
     void runningIsTheCallsInFlightWhateverHappens() {
         try (var unused = new CapturedLog()) {
             for (int seed = 0; seed < 100; seed++) {

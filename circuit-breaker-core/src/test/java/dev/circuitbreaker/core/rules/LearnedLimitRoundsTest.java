@@ -69,7 +69,7 @@ class LearnedLimitRoundsTest {
         fourSuccesses(BEGAN, MILLIS);
         Trouble trouble = null;
         for (int call = 1; call < 20 && trouble == null && limit.slots() == 20; call++) {
-            long now = BEGAN + call * 1000 * MILLIS;
+            long now = BEGAN + call * 1000L * MILLIS;
             trouble = limit.onFailure(limit.onStart(now, running), now, true);
         }
         assertThat(trouble == null).isEqualTo(cut);

@@ -125,4 +125,10 @@ class LearnedLimitTest {
         starts.forEach(start -> limit.onSuccess(start, now + 2000 * MILLIS));
         assertThat(limit.slots()).isEqualTo(4);
     }
+
+    @Test
+    void cutsAreNotTakenBackBeforeTheyHaveHalvedIt() {
+        assertThat(round(510, true)).isEqualTo(16);
+        assertThat(round(510, true)).isEqualTo(13);
+    }
 }

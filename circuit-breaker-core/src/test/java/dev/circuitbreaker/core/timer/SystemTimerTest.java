@@ -7,6 +7,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The one part that has to be tested in real time. Waits are for events, with a generous bound. */
@@ -16,6 +17,7 @@ class SystemTimerTest {
     final Timer timer = Timer.system();
 
     @Test
+    @Tag("slow")
     void oneDaemonThreadRingsInOrderAndEndsWhenIdle() throws Exception {
         BlockingQueue<Thread> rang = new LinkedBlockingQueue<>();
         Timer.Alarm later = timer.set(TimeUnit.HOURS.toNanos(1), () -> rang.add(new Thread()));
