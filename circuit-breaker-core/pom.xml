@@ -81,10 +81,13 @@
             </dependencies>
             <configuration>
               <mutationThreshold>90</mutationThreshold>
-              <excludedGroups>interleavings</excludedGroups>
+              <!-- PIT starts a JVM for each class and after each hang, and each first runs every test that reaches the class. -->
+              <excludedGroups>interleavings,slow</excludedGroups>
+              <!-- This leaves out the property tests, and the start of their engine before each other test. -->
+              <classpathDependencyExcludes>net.jqwik:jqwik-engine</classpathDependencyExcludes>
               <threads>2</threads>
-              <!-- Some mutants loop while they allocate. -->
-              <jvmArgs>-Xmx256m,-XX:+UseSerialGC,-XX:TieredStopAtLevel=1</jvmArgs>
+              <!-- Some mutants loop while they allocate. A logging configuration that does nothing keeps the console quiet. -->
+              <jvmArgs>-Xmx256m,-XX:+UseSerialGC,-XX:TieredStopAtLevel=1,-Djava.util.logging.config.class=java.lang.Object</jvmArgs>
               <timeoutConstant>2000</timeoutConstant>
               <outputFormats>HTML,CSV</outputFormats>
             </configuration>
