@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class KeysTest extends Fixture {
@@ -127,6 +128,7 @@ class KeysTest extends Fixture {
     }
 
     @Test
+    @Tag("slow")
     void racingKeysKeepTheCap() throws Exception {
         registry = registry(50);
         together(4, () -> {
@@ -189,7 +191,7 @@ class KeysTest extends Fixture {
             fail(key("due"), 1);
             assertThat(log.lines).hasSize(2);
         }
-        assertThat(key(null).snapshot().evictedKeys()).isEqualTo(109);
+        assertThat(new Readings(key(null)).total(Readings.Total.EVICTED_KEYS)).isEqualTo(109);
     }
 
     @Test
@@ -203,7 +205,7 @@ class KeysTest extends Fixture {
                     .startsWith("WARNING")
                     .contains("share the name's own breaker");
         }
-        assertThat(key(null).snapshot().evictedKeys()).isZero();
+        assertThat(new Readings(key(null)).total(Readings.Total.EVICTED_KEYS)).isZero();
     }
 
     @Test
@@ -258,7 +260,7 @@ class KeysTest extends Fixture {
         assertThat(changes).hasSize(1);
         assertThat(key("k0").tryAcquire()).isNull();
         assertThat(changes).hasSize(2);
-        assertThat(new Readings(registry.get("shop")).keysNotClosed().values())
+        assertThat(new Readings(registry.get("shop")).keysNotClosed(2000).values())
                 .hasSize(1000)
                 .allMatch(seen -> seen.state() == OPEN);
         assertThat(changes).hasSizeBetween(3, 10);
@@ -284,5 +286,21 @@ class KeysTest extends Fixture {
                 .isEqualTo(IntStream.range(0, 41)
                         .mapToObj(i -> i % 2 == 0 ? OPEN : CLOSED)
                         .toList());
+    }
+
+    @Test
+    void aListenerThatFallsBehindOnAKeyLosesAllButAHundredAnnouncements() {
+        registry = new CircuitBreakerRegistry(factory(config())
+                .listener(change ->
+                        IntStream.range(0, change.to() == OPEN ? 103 : 0).forEach(i -> key("a").forceClose()))
+                .build());
+        try (var log = new CapturedLog()) {
+            key("a").forceOpen();
+            assertThat(log.lines)
+                    .filteredOn(line -> line.contains("dropped"))
+                    .singleElement()
+                    .asString()
+                    .contains("WARNING", "key 'a' dropped 3 announcements");
+        }
     }
 }
