@@ -20,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.boot.convert.ApplicationConversionService;
 import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.core.io.ByteArrayResource;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
@@ -118,6 +119,9 @@ class ManualTest extends Contexts {
                         () -> new LettuceConnectionFactory("127.0.0.1", Programs.freePort()))
                 .withBean(
                         "dataSource", DriverManagerDataSource.class, () -> new DriverManagerDataSource("jdbc:h2:mem:"))
+                // As SpringApplication does, so that an enum may be written in lower case.
+                .withInitializer(
+                        context -> context.getEnvironment().setConversionService(new ApplicationConversionService()))
                 .withInitializer(
                         context -> sources.forEach(context.getEnvironment().getPropertySources()::addLast))
                 .run(context -> assertThat(context).hasNotFailed());
