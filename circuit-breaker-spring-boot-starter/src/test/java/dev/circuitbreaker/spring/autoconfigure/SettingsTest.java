@@ -219,7 +219,9 @@ class SettingsTest extends Contexts {
         assertThat(keys)
                 .extracting(key -> key.get("name"))
                 .containsAll(Setting.ALL.stream()
-                        .map(setting -> "circuit-breaker.defaults." + setting.key())
+                        .map(Setting::key)
+                        .map(key -> "circuit-breaker."
+                                + (Setting.FOR_SERVICES.contains(key) ? "services.*." : "defaults.") + key)
                         .toList());
     }
 
