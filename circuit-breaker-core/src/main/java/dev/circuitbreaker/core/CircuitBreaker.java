@@ -38,7 +38,11 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  *
  * <p>By default, an exception counts as a failure. An {@link Error}, an interruption, a cancellation and another
- * breaker's refusal are ignored. A call that ends after the state has changed does not affect the new state.
+ * breaker's refusal are ignored. A call that ends after the state has changed counts in the totals, but cannot open or
+ * close the breaker. The adaptive rule may still learn from how long it took.
+ *
+ * <p>A breaker keeps its state in memory, so a restart ends any {@linkplain #forceOpen() force} or
+ * {@linkplain #holdOpen hold}.
  *
  * <p>A call nested in another, on the same thread and through the same breaker, shares the outer call's probe slot.
  *
@@ -262,7 +266,7 @@ public final class CircuitBreaker {
         long start = machine.arrive();
         Admission admission = machine.admit(start);
         if (admission instanceof Refusal refusal) {
-            throw Permit.exception(machine, refusal);
+            throw CallSteps.exception(machine, refusal);
         }
         return new Permit(machine, admission, admission.begin(start));
     }
@@ -300,7 +304,7 @@ public final class CircuitBreaker {
         Refusal now = machine.peek();
         machine.announce();
         boolean stillTrue = now != null && (last == null || now.kind == last.kind);
-        return Permit.exception(machine, requireNonNullElse(stillTrue ? now : last, Refusal.PROBING));
+        return CallSteps.exception(machine, requireNonNullElse(stillTrue ? now : last, Refusal.PROBING));
     }
 
     /** Counts a call that a fallback answered. Intended for integrations that run fallbacks themselves. */

@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  * no lock. A half-open one has slots, which the lock guards.
  *
  * <p><b>One way out.</b> {@link #end} gives the slot back, and {@link #count} takes the outcome to the totals and to the
- * rule of the phase that admitted the call. If that phase is over, its rule is not asked.
+ * rule of the phase that admitted the call. If that phase is over, its rule gives no verdict, though it still hears of the
+ * answer: the adaptive rule tells a slow service from a queue by how late such answers come.
  *
  * <p><b>The fast path.</b> Nearly always, one more success would change nothing in a closed phase's rule. A call that finds
  * the phase at rest, before and after, only adds to the total, and with no limit or timeout it need not even ask.
@@ -269,10 +270,10 @@ public final class StateMachine extends Lifecycle {
             return;
         }
         // A probe that needs a second slot from another thread would otherwise keep the breaker half-open for ever.
-        boolean inItsOwnWay = origin instanceof HalfOpen
+        boolean refusedByOwnProbeLimit = origin instanceof HalfOpen
                 && evidence instanceof Throwable thrown
                 && Causes.any(thrown, this::isOwnLackOfSlots);
-        Verdict verdict = origin.judge(inItsOwnWay ? Outcome.SUCCESS : outcome, evidence, start, now);
+        Verdict verdict = origin.judge(refusedByOwnProbeLimit ? Outcome.SUCCESS : outcome, evidence, start, now);
         if (origin instanceof Closed closed && (outcome.isFailure() || (fastPath == null && closed.isAtRest()))) {
             updateFastPath(closed);
         }
@@ -294,7 +295,7 @@ public final class StateMachine extends Lifecycle {
                 && refusal.getKey().equals(Optional.ofNullable(key));
     }
 
-    /** Runs once the rule has the outcome. Then, thanks to the lock, the path never opens on older news. */
+    /** Runs once the rule has the outcome. Then, thanks to the lock, a stale success cannot enable the fast path again. */
     private synchronized void updateFastPath(Closed closed) {
         boolean needsSuccesses = hasEventsWaiting() || (parent != null && parent.awaitsKeys());
         fastPath = closed == phase && closed.isAtRest() && !needsSuccesses ? closed : null;
