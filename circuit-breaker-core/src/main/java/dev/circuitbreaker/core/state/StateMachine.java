@@ -55,7 +55,8 @@ public final class StateMachine extends Lifecycle {
 
     /** Returns the admission of a call that need not ask for one, or null. */
     public @Nullable Admission fastPath() {
-        return revision.allowsFastPath ? atRest() : null;
+        Revision followed = revision;
+        return followed.allowsFastPath && !followed.replaced ? fastPath : null;
     }
 
     private @Nullable Closed atRest() {

@@ -89,7 +89,12 @@ interface CallStyle {
         public Caller with(Fallbacks fallbacks, @Nullable ObservationRegistry observations) {
             var handler = fallbacks.<@Nullable Object>handler((answer, fallback) -> answer, isVoid);
             if (observations == null) {
-                return (breaker, call) -> Integration.execute(breaker, call::proceed, handler, call);
+                return new Caller() {
+                    @Override
+                    public @Nullable Object call(CircuitBreaker breaker, MethodInvocation call) throws Throwable {
+                        return Integration.execute(breaker, call::proceed, handler, call);
+                    }
+                };
             }
             return (breaker, call) -> {
                 var observed = new ObservedCall<>(observations, breaker.getName(), null, handler);

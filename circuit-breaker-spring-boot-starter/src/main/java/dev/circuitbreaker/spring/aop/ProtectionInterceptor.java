@@ -8,6 +8,7 @@ import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.spring.aop.Declarations.Declaration;
 import io.micrometer.observation.ObservationRegistry;
 import java.lang.reflect.Method;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -23,8 +24,8 @@ final class ProtectionInterceptor implements MethodInterceptor {
     private final Supplier<CircuitBreakerRegistry> registry;
     private final Supplier<@Nullable ObservationRegistry> observations;
     private final Map<MethodClassKey, Plan> plans = new ConcurrentHashMap<>();
-    /** Nearly every method is called on one class only, and is found here without building a key. */
-    private final Map<Method, Plan> firstPlans = new ConcurrentHashMap<>();
+    /** Nearly every method is called through one proxy class, and is found here by identity. It is copied to add one. */
+    private volatile IdentityHashMap<Method, Plan> firstPlans = new IdentityHashMap<>();
 
     ProtectionInterceptor(
             Declarations declarations,
@@ -57,7 +58,8 @@ final class ProtectionInterceptor implements MethodInterceptor {
         if (plan == null || plan.beanClass != beanClass) {
             plan = plan(call.getMethod(), beanClass);
         }
-        return plan.follow(call);
+        // The usual case is spelt out, since each level of calls uses up the compiler's depth of inlining.
+        return plan.key == null && plan.inner == null ? plan.caller.call(plan.own, call) : plan.follow(call);
     }
 
     private Plan plan(Method method, Class<?> beanClass) {
@@ -66,9 +68,15 @@ final class ProtectionInterceptor implements MethodInterceptor {
         if (plan == null) {
             plan = plan(requireNonNull(declarations.find(method, beanClass)), 0, beanClass);
             plans.put(key, plan);
-            firstPlans.putIfAbsent(method, plan);
+            remember(method, plan);
         }
         return plan;
+    }
+
+    private synchronized void remember(Method method, Plan plan) {
+        IdentityHashMap<Method, Plan> copy = new IdentityHashMap<>(firstPlans);
+        copy.putIfAbsent(method, plan);
+        firstPlans = copy;
     }
 
     private Plan plan(Declaration declared, int depth, Class<?> beanClass) {

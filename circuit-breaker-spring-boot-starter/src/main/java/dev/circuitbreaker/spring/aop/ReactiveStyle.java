@@ -15,6 +15,7 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.framework.Advised;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.core.ReactiveAdapter;
 import reactor.core.publisher.Flux;
@@ -33,13 +34,8 @@ record ReactiveStyle(@Nullable ReactiveAdapter adapter, boolean suspends) implem
         var handler = fallbacks.handler(
                 (answer, fallback) -> publisher(answer, fallback.method(), fallback.suspends()), false);
         return (breaker, call) -> {
-            // Advice further in may look the invocation up by thread, and this may be another thread by now.
-            CircuitBreaker.Call<Publisher<Object>, Throwable> proceed = () -> publisher(
-                    call instanceof ProxyMethodInvocation chain
-                            ? ExposeInvocationInterceptor.INSTANCE.invoke(chain.invocableClone())
-                            : call.proceed(),
-                    call.getMethod(),
-                    suspends);
+            CircuitBreaker.Call<Publisher<Object>, Throwable> proceed =
+                    () -> publisher(proceedAgain(call), call.getMethod(), suspends);
             Publisher<Object> guarded = observations == null
                     ? guard(breaker, proceed, handler, call)
                     : observe(
@@ -49,6 +45,14 @@ record ReactiveStyle(@Nullable ReactiveAdapter adapter, boolean suspends) implem
                             observed -> guard(breaker, proceed, observed, call));
             return suspends ? guarded : requireNonNull(adapter).fromPublisher(guarded);
         };
+    }
+
+    /** Advice further in needs an invocation that has not been used, and may look it up on what is another thread by now. */
+    private static @Nullable Object proceedAgain(MethodInvocation call) throws Throwable {
+        return call instanceof ProxyMethodInvocation chain
+                        && !(chain.getProxy() instanceof Advised proxy && proxy.getAdvisorCount() == 1)
+                ? ExposeInvocationInterceptor.INSTANCE.invoke(chain.invocableClone())
+                : call.proceed();
     }
 
     private boolean isStream() {
