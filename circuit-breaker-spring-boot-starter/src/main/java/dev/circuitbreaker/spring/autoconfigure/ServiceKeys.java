@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
+import dev.circuitbreaker.spring.setup.Names;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,6 +31,7 @@ final class ServiceKeys {
     static List<List<ConfigurationPropertySource>> split(Environment environment) {
         List<ConfigurationPropertySource> sources = new ArrayList<>();
         ConfigurationPropertySources.get(environment).forEach(sources::add);
+        sources.removeIf(ServiceKeys::isOthersVariables);
         Map<ConfigurationPropertyName, List<ConfigurationPropertySource>> parts = new LinkedHashMap<>();
         parts.put(OURS, emptied(sources));
         try (var cached = ConfigurationPropertyCaching.get(environment).override()) {
@@ -45,6 +47,13 @@ final class ServiceKeys {
             }
         }
         return List.copyOf(parts.values());
+    }
+
+    /** Asking the variables for each key of each service would take as long as all the rest. */
+    private static boolean isOthersVariables(ConfigurationPropertySource source) {
+        return source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource variables
+                && Stream.of(variables.getPropertyNames())
+                        .noneMatch(name -> Names.relaxed(name).contains("circuit"));
     }
 
     private static List<ConfigurationPropertySource> emptied(List<ConfigurationPropertySource> sources) {

@@ -5,6 +5,7 @@ import dev.circuitbreaker.spring.setup.SetupException;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -51,13 +52,16 @@ final class StrictBinder {
 
     /** Binds all our keys. The services go to the consumer, and are not in the result. */
     CircuitBreakerProperties bindAll(BiConsumer<String, CircuitBreakerProperties.Settings> services) {
-        List<Binder> parts =
-                ServiceKeys.split(environment).stream().map(this::binder).toList();
-        CircuitBreakerProperties rest = checked(handler -> parts.get(0)
-                .bindOrCreate(CircuitBreakerProperties.PREFIX, Bindable.of(CircuitBreakerProperties.class), handler));
+        List<List<ConfigurationPropertySource>> parts = ServiceKeys.split(environment);
+        // One binder reads each part in turn, since it takes time to learn the types.
+        List<ConfigurationPropertySource> current = new ArrayList<>(parts.get(0));
+        Binder binder = binder(current);
+        CircuitBreakerProperties rest = checked(handler -> binder.bindOrCreate(
+                CircuitBreakerProperties.PREFIX, Bindable.of(CircuitBreakerProperties.class), handler));
         var each = Bindable.mapOf(String.class, CircuitBreakerProperties.Settings.class);
-        for (Binder part : parts.subList(1, parts.size())) {
-            checked(handler -> part.bind(SERVICES, each, handler)).ifBound(bound -> bound.forEach(services));
+        for (List<ConfigurationPropertySource> part : parts.subList(1, parts.size())) {
+            Collections.copy(current, part);
+            checked(handler -> binder.bind(SERVICES, each, handler)).ifBound(bound -> bound.forEach(services));
         }
         return rest;
     }
