@@ -56,8 +56,8 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- Lincheck reads the fields of the JDK's comparators. -->
-          <argLine>-XX:TieredStopAtLevel=1 --add-opens java.base/java.util=ALL-UNNAMED</argLine>
+          <!-- Lincheck reads the fields of the JDK's comparators, and runs long enough to gain from the optimising compiler. -->
+          <argLine>--add-opens java.base/java.util=ALL-UNNAMED</argLine>
         </configuration>
       </plugin>
     </plugins>

@@ -459,6 +459,8 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <!-- Many tests spend their time waiting for a browser or a server. -->
+          <forkCount>2</forkCount>
           <classpathDependencyExcludes>io.github.resilience4j:*${moved.jars}</classpathDependencyExcludes>
         </configuration>
       </plugin>

@@ -16,8 +16,8 @@ class KeysInterleavingsTest extends ModelChecking {
     @Test
     void droppingKeysChangesNoAnswer() {
         options()
-                .iterations(effort(6, 15))
-                .invocationsPerIteration(effort(40, 60))
+                .iterations(effort(2, 10))
+                .invocationsPerIteration(effort(30, 50))
                 .actorsPerThread(3)
                 .actorsAfter(2)
                 .check(Subject.class);

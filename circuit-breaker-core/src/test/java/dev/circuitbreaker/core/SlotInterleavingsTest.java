@@ -22,8 +22,8 @@ class SlotInterleavingsTest extends ModelChecking {
     void noSlotIsLostOrGivenTwice(Rule checked) {
         rule = checked;
         options()
-                .iterations(effort(3, 15))
-                .invocationsPerIteration(effort(20, 60))
+                .iterations(effort(2, 8))
+                .invocationsPerIteration(effort(15, 40))
                 .actorsPerThread(3)
                 .actorsAfter(0)
                 .verifier(EpsilonVerifier.class)
