@@ -13,7 +13,6 @@ import org.springframework.core.MethodParameter;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 import org.springframework.core.io.buffer.DataBuffer;
-import org.springframework.core.io.buffer.DataBufferLimitException;
 import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpInputMessage;
@@ -113,13 +112,23 @@ final class BodyLimit {
                             return isCommand(exchange.getAttribute(
                                             org.springframework.web.reactive.HandlerMapping
                                                     .BEST_MATCHING_PATTERN_ATTRIBUTE))
-                                    ? DataBufferUtils.join(super.getBody(), MAX_BYTES)
-                                            .onErrorMap(DataBufferLimitException.class, limit -> new TooLarge())
-                                            .flux()
+                                    ? limited(super.getBody())
                                     : super.getBody();
                         }
                     })
                     .build());
+        }
+
+        /** The limit that {@code join} offers releases the last buffer twice, and Netty then drops the connection. */
+        private static Flux<DataBuffer> limited(Flux<DataBuffer> body) {
+            return DataBufferUtils.join(DataBufferUtils.takeUntilByteCount(body, MAX_BYTES + 1L))
+                    .flatMapMany(whole -> {
+                        if (whole.readableByteCount() <= MAX_BYTES) {
+                            return Mono.just(whole);
+                        }
+                        DataBufferUtils.release(whole);
+                        return Mono.error(new TooLarge());
+                    });
         }
     }
 }

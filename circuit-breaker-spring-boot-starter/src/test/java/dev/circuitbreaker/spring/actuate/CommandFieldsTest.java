@@ -52,7 +52,9 @@ class CommandFieldsTest {
             assertRefused(app, "'duration': '1h30'", 400, "1h30m");
             assertRefused(app, "'reason': '" + "x".repeat(624) + "'", 400, "500");
             assertRefused(app, "'instance': 'another'", 409, here);
-            assertRefused(app, "'ticket': '" + "x".repeat(70_000) + "'", 413, "64 KB", here);
+            for (int size = 65_536; size < 300_000; size += 9_973) {
+                assertRefused(app, "'ticket': '" + "x".repeat(size) + "'", 413, "64 KB", here);
+            }
             // With no length given, it is cut off as it arrives.
             byte[] large = ("{\"state\": \"open\"" + " ".repeat(70_000) + "}").getBytes(UTF_8);
             var chunked = HttpRequest.newBuilder(URI.create(app.url(ONE)))

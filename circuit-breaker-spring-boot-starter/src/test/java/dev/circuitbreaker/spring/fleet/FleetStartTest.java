@@ -61,7 +61,9 @@ class FleetStartTest extends Fleets {
 
     private CompletableFuture<Node> starting(
             LettuceConnectionFactory connections, Map<String, String> properties, Class<?>... beans) {
-        return CompletableFuture.supplyAsync(() -> keep(new Node(connections, Node.QUICK, properties, beans)));
+        // Not in the common pool, which may have one thread, and which Lettuce needs to sign in.
+        return CompletableFuture.supplyAsync(
+                () -> keep(new Node(connections, Node.QUICK, properties, beans)), task -> new Thread(task).start());
     }
 
     private Node started(LettuceConnectionFactory connections, Map<String, String> properties, Class<?>... beans) {
