@@ -65,11 +65,9 @@ final class Fallbacks {
             @Override
             public CircuitBreaker.@Nullable Call<R, ?> fallbackFor(
                     MethodInvocation call, Throwable thrown, Cause cause) {
-                CircuitBreakerException unstarted = refusalOfItsTransaction(call.getMethod(), thrown);
-                Throwable seen = unstarted != null ? unstarted : unwrapped(thrown);
-                Fallback fallback = cause == Cause.REFUSED || unstarted != null
-                        ? forRefusal
-                        : forThrown(seen, cause.needsFallback());
+                Throwable refusal = cause == Cause.REFUSED ? thrown : refusalOfItsTransaction(call.getMethod(), thrown);
+                Throwable seen = refusal != null ? refusal : unwrapped(thrown);
+                Fallback fallback = refusal != null ? forRefusal : forThrown(seen, cause.needsFallback());
                 return fallback == null
                         ? null
                         : () -> adapt.apply(runner.run(fallback, fallback.answering(call, seen)), fallback);
