@@ -201,7 +201,13 @@ class PromisesTest extends Fixture {
             }
             return null;
         });
-        CircuitState last = busy.getState();
+        // Changes pile up behind a thread that stalls while it delivers, and each read delivers only a few.
+        CircuitState last;
+        int known;
+        do {
+            known = heard.size();
+            last = busy.getState();
+        } while (heard.size() > known);
         CircuitState state = CLOSED;
         for (StateChange change : heard) {
             assertThat(change.from()).isEqualTo(state);
