@@ -151,7 +151,7 @@ class AdaptiveTest extends Fixture {
 
         breaker = breaker(adaptive());
         traffic(1, 100, 0);
-        assertThat(retryAfter(open(breaker))).isGreaterThan(Duration.ofMillis(2500));
+        assertThat(retryAfter(open(breaker))).isGreaterThan(Duration.ofMillis(1500));
         assertThat(traffic(100, 4, 0)).isBetween(310, 330);
     }
 
@@ -245,6 +245,38 @@ class AdaptiveTest extends Fixture {
         assertThat(failuresToOpen())
                 .as("the probes missed meanwhile, and one more")
                 .isEqualTo(3);
+    }
+
+    @Test
+    void aQuietServiceWaitsOnlyASmallShareOfItsOutage() {
+        traffic(1, 100, 0);
+        assertThat(retryAfter(open(breaker))).isLessThanOrEqualTo(Duration.ofSeconds(2));
+        traffic(1, 200, 1);
+        assertThat(retryAfter(open(breaker)).toSeconds())
+                .as("a twentieth, where the cheapest interval is 20 s")
+                .isBetween(1L, 10L);
+        assertThat(traffic(1, 100, 1)).isBetween(7, 9);
+    }
+
+    @Test
+    void aStragglingProbeMakesWayAfterThreeUsualLatencies() {
+        for (int i = 0; i < 40; i++) {
+            List<Permit> calls = acquire(breaker, 5);
+            clock.seconds(1);
+            calls.subList(0, 4).forEach(Permit::success);
+            clock.seconds(9);
+            calls.get(4).success();
+        }
+        clock.advance(retryAfter(open(breaker)));
+        Permit straggler = breaker.acquire();
+        clock.millis(2500);
+        assertThat(breaker.canExecute()).isFalse();
+        clock.millis(2500);
+        assertThat(breaker.canExecute())
+                .as("though a fifth of successes take 10 s")
+                .isTrue();
+        straggler.success();
+        assertThat(breaker.snapshot().reason()).as("its answer still counts").contains("it sends 7 calls at once");
     }
 
     @Test

@@ -57,7 +57,6 @@ final class AdaptiveRecovery implements RecoveryRule {
 
     /** {@code backlog} is that of the closed phase that has ended. */
     AdaptiveRecovery(TrafficStats stats, Trouble trouble, Backlog backlog, long now) {
-
         this.stats = stats;
         this.trouble = trouble;
         this.backlog = backlog;
@@ -108,7 +107,7 @@ final class AdaptiveRecovery implements RecoveryRule {
         // A hung probe must not hold up the next, but one that is merely slow needs its time.
         return limit != null
                 ? limit.patience()
-                : Math.min(cap, Math.max((long) (schedule.interval(now) * 1e9), stats.patience()));
+                : Math.min(cap, Math.max((long) (schedule.interval(now) * 1e9), stats.patienceWithProbe()));
     }
 
     @Override

@@ -12,12 +12,19 @@ import org.jspecify.annotations.Nullable;
  * / r)}. Nobody knows {@code t}, but outages have heavy tails: one that has lasted a while is expected to go on as long
  * again. A service that was down a moment ago tends to repeat itself. Where some calls fail anyway, a probe can miss the
  * recovery, and each miss costs a whole interval more.
+ *
+ * <p>For a quiet service that interval is much of the outage itself, so a few misses would double it. Refusing a service that
+ * is back is the worse mistake, so there the interval is held to a small share of {@code t}, at the price of more probes.
  */
 final class ProbeSchedule {
     /** Keeps transitions, which listeners hear, to a few dozen a second at any traffic. */
     static final double LEAST_INTERVAL_SECONDS = 0.05;
     /** The time to go that is expected of a new outage: about that of a restart or a failover. */
     private static final double FIRST_HORIZON_SECONDS = 15;
+    /** Even five misses in a row then make an outage only about a quarter longer. */
+    private static final double MOST_OF_HORIZON = 0.05;
+    /** An interval this short does little harm, however short the outage. */
+    private static final double HARMLESS_SECONDS = 2;
     /** An outage that ended longer ago than this says nothing about the next. */
     private static final double REPEAT_SECONDS = 600;
     /** A wait ends early once it has refused this many times what it was planned for. */
@@ -90,7 +97,9 @@ final class ProbeSchedule {
 
     /** Returns the seconds between probes. */
     double interval(long now) {
-        return Math.max(LEAST_INTERVAL_SECONDS, Math.sqrt(horizon(now) / intervalsLost / callsPerSecond()));
+        double cheapest = Math.sqrt(horizon(now) / intervalsLost / callsPerSecond());
+        double longest = Math.max(HARMLESS_SECONDS, MOST_OF_HORIZON * horizon(now));
+        return Math.max(LEAST_INTERVAL_SECONDS, Math.min(cheapest, longest));
     }
 
     /** Returns the seconds that the outage is expected to go on. */

@@ -133,6 +133,11 @@ final class TrafficStats {
         return Math.max(LEAST_PATIENCE, Math.max(slow / 2 * 3, 3 * slowSpell));
     }
 
+    /** All other calls wait for a probe, so one straggler gets only the time in which most successes come. */
+    long patienceWithProbe() {
+        return Math.min(patience(), Math.max(LEAST_PATIENCE, 3 * usual));
+    }
+
     /** Returns whether a call that failed, or was cancelled, after this long looks like one that ran into a timeout. */
     boolean looksTimedOut(long nanos) {
         return knowsLatency() && nanos > 4 * usual;
