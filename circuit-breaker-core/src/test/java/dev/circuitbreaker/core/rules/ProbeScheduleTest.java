@@ -30,9 +30,17 @@ class ProbeScheduleTest {
                 .isCloseTo(Math.sqrt(intervalSquared), within(1e-9));
     }
 
-    /** The intervals are 1 s and 10 s. */
+    /** At a call in ten seconds the cheapest intervals would be 10 s, 16 s and 37 s. */
     @ParameterizedTest
-    @CsvSource({"10,900", "0.1,5000"})
+    @CsvSource({"0,2", "25,2", "185,10"})
+    void aQuietServiceIsProbedWithinTwoSecondsOrATwentiethOfTheTimeToGo(long secondsLasted, double interval) {
+        assertThat(new ProbeSchedule(null, 0.1, 0.5, 0).interval(secondsLasted * SECONDS))
+                .isCloseTo(interval, within(1e-9));
+    }
+
+    /** The intervals are 1 s and 2 s. */
+    @ParameterizedTest
+    @CsvSource({"10,900", "0.1,1000"})
     void theWaitIsShortOfTheIntervalByTheGapBetweenCallsUpToAHalf(double callsPerSecond, long millis) {
         assertThat(new ProbeSchedule(null, callsPerSecond, 0.5, 0).untilNextProbe(Clock.NEVER, 0))
                 .isCloseTo(millis * MILLIS, within(10L));
