@@ -64,8 +64,10 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
     public @Nullable String send(CircuitBreaker breaker, Command command) {
         try {
             String target = breaker.getName();
-            Store.Receipt receipt = link().store.command(COMMAND_PATIENCE, target, applied.seq(target), command);
+            Link current = link();
+            Store.Receipt receipt = current.store.command(COMMAND_PATIENCE, target, applied.seq(target), command);
             applied.learn(receipt.command());
+            current.poller.confirmWrite();
             return receipt.unreached() == 0
                     ? null
                     : "Applied on all instances but the " + receipt.unreached()

@@ -37,6 +37,7 @@ final class Poller implements AutoCloseable {
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(Store.daemons("circuit-breaker-fleet-poll-"));
     private final AtomicBoolean hurried = new AtomicBoolean();
+    private final AtomicBoolean written = new AtomicBoolean();
     private String revision = "";
     private volatile @Nullable Report reported;
     /** The id under which Redis lists this instance. It changes once the web server has a port. */
@@ -113,6 +114,14 @@ final class Poller implements AutoCloseable {
         }
     }
 
+    /**
+     * Makes the next poll read all commands. A Redis that loses what this instance has just written is back at the
+     * revision of the last poll, and would look unchanged.
+     */
+    void confirmWrite() {
+        written.set(true);
+    }
+
     private synchronized void poll() {
         try {
             String id = instance.get();
@@ -139,6 +148,9 @@ final class Poller implements AutoCloseable {
 
     /** Returns whether Redis has any command. */
     private boolean sync(String id, Duration patience) throws Unavailable {
+        if (written.getAndSet(false)) {
+            revision = "";
+        }
         Report report = id.isEmpty() ? Report.EMPTY : report();
         boolean changed = !report.equals(reported);
         List<String> request = new ArrayList<>(List.of("sync", id, revision, Boolean.toString(changed)));
@@ -171,6 +183,7 @@ final class Poller implements AutoCloseable {
             List<String> request = new ArrayList<>(List.of("restore"));
             lost.forEach(given -> Collections.addAll(request, given.name(), given.json()));
             store.run(PATIENCE, request);
+            confirmWrite();
         }
     }
 

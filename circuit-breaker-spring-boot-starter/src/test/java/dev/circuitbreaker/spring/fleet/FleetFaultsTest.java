@@ -11,6 +11,8 @@ import dev.circuitbreaker.core.Command;
 import dev.circuitbreaker.core.StateChange;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -52,6 +54,30 @@ class FleetFaultsTest extends Fleets {
         assertThat(late.breaker("local").getState()).isEqualTo(CLOSED);
         assertThat(lines(log, "lost Redis")).isEqualTo(1);
         assertThat(lines(log, "has Redis again")).isEqualTo(1);
+    }
+
+    @Test
+    void aWriteThatIsLostBeforeTheNextPollIsWrittenBack() {
+        redis.start();
+        Node sender = keep(new Node(Node.connections(redis), new PollPeriod(HOUR), Map.of()));
+        pollUntilStored(sender, PREFIX + "instances");
+        assertThat(sender.send("pay", OPEN, null)).isNull();
+
+        // Each loss, of the command and then of its copy, leaves Redis just as the last poll found it.
+        for (int loss = 0; loss < 2; loss++) {
+            redis.cli("DEL", COMMANDS);
+            pollUntilStored(sender, COMMANDS);
+        }
+        assertThat(join().breaker("pay").getState()).isEqualTo(OPEN);
+    }
+
+    /** A view makes an instance poll if it has a new breaker to report. */
+    private void pollUntilStored(Node node, String key) {
+        await().until(() -> {
+            node.breaker(UUID.randomUUID().toString());
+            node.status();
+            return redis.cli("EXISTS", key).strip().equals("1");
+        });
     }
 
     @Test
