@@ -76,7 +76,7 @@ class FleetFaultsTest extends Fleets {
         await().until(() -> {
             node.breaker(UUID.randomUUID().toString());
             node.status();
-            return redis.cli("EXISTS", key).strip().equals("1");
+            return redis.cli("EXISTS", key).equals("1");
         });
     }
 
