@@ -5,7 +5,7 @@
 
   <groupId>dev.circuitbreaker</groupId>
   <artifactId>circuit-breaker-parent</artifactId>
-  <version>1.1.0</version>
+  <version>1.2.0</version>
   <packaging>pom</packaging>
 
   <name>Circuit Breaker</name>

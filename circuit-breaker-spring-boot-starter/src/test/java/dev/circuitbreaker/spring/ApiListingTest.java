@@ -32,12 +32,14 @@ import java.util.Set;
 import java.util.spi.ToolProvider;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 
 /** Lists what programs are written against, so that no change to it passes unseen. */
 class ApiListingTest {
-    /** The last release's listing, frozen. A file, and not a git tag, so that a shallow clone has it. */
-    private static final Path RELEASED = Path.of("src/test/resources/api-1.0.0.txt");
+    /** Each release's listing is frozen in a file, and not by a git tag, so that a shallow clone has it. */
+    private static final Path RELEASED = Path.of("src/test/resources/api-1.1.0.txt");
 
     /** Public only for the starter's sake. Their Javadoc says so. */
     private static final Set<Class<?>> INTERNAL =
@@ -61,9 +63,11 @@ class ApiListingTest {
                 .hasSameTextualContentAs(generated);
     }
 
-    @Test
-    void everythingReleasedIsStillThere() throws IOException {
-        assertThat(breaks(Files.readString(RELEASED), listing())).isEmpty();
+    @ParameterizedTest
+    @ValueSource(strings = {"api-1.0.0.txt", "api-1.1.0.txt"})
+    void everythingReleasedIsStillThere(String release) throws IOException {
+        assertThat(breaks(Files.readString(RELEASED.resolveSibling(release)), listing()))
+                .isEmpty();
     }
 
     @Test
