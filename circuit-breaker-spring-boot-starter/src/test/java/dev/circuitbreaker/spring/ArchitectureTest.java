@@ -108,6 +108,7 @@ class ArchitectureTest {
                 .ignoreDependency(alwaysTrue(), resideInAPackage("..setup").or(resideInAPackage("..reactive")))
                 .ignoreDependency(resideInAPackage("..aop"), simpleName("ObservedCall"))
                 .ignoreDependency(resideInAPackage("..cloud"), simpleName("Statuses"))
+                .ignoreDependency(resideInAPackage("..jdbc"), simpleName("SqlTrouble"))
                 .ignoreDependency(resideInAPackage("..fleet"), belongToAnyOf(Fleet.class))
                 .check(PRODUCT);
     }

@@ -15,7 +15,7 @@ final class MethodHints implements BeanFactoryInitializationAotProcessor {
         return (generation, code) -> {
             ReflectionHints hints = generation.getRuntimeHints().reflection();
             if (beans.getBeanNamesForType(AnnotatedBeans.class, false, false).length > 0) {
-                new AnnotatedBeans(new Declarations(beans), beans, new Warnings(false))
+                new AnnotatedBeans(new Declarations(beans), beans, new Warnings(Warnings.Strict.FALSE))
                         .declarations()
                         .forEach(declared -> {
                             hints.registerMethod(declared.method(), ExecutableMode.INVOKE);

@@ -36,7 +36,6 @@ final class BindFailures {
     }
 
     private static SetupException unreadable(BindException failure) {
-        ConfigurationProperty property = failure.getProperty();
         Class<?> wanted = failure.getTarget().getType().toClass();
         String cure;
         if (wanted.isEnum()) {
@@ -54,6 +53,11 @@ final class BindFailures {
                     ? "Use true or false."
                     : wanted == Double.class ? "Use a number, such as 50 or 12.5." : "Use a whole number.";
         }
+        return unreadable(failure, cure);
+    }
+
+    static SetupException unreadable(BindException failure, String cure) {
+        ConfigurationProperty property = failure.getProperty();
         String problem = property == null
                 ? failure.getName() + " cannot be read."
                 : place(property) + " cannot be '" + property.getValue() + "'.";

@@ -15,7 +15,7 @@ import org.springframework.boot.convert.DurationUnit;
  * Internal. The keys under {@code circuit-breaker}. The comments here become the descriptions that IDEs show.
  *
  * @param enabled Whether annotated methods are protected. When false they run unprotected, and the registry bean is still there.
- * @param strict Whether each warning about an annotation, setting or bean stops start-up.
+ * @param strict Which warnings about an annotation, setting or bean stop start-up: none (false), those that version 1.1.0 had (true), or every one (all).
  * @param order Order of the advice among other Spring advice. By default it sits inside method security, and outside transactions and caching.
  * @param httpClients Protection of HTTP clients.
  * @param observations Spans and timers for annotated calls.
@@ -26,7 +26,7 @@ import org.springframework.boot.convert.DurationUnit;
 @ConfigurationProperties(CircuitBreakerProperties.PREFIX)
 public record CircuitBreakerProperties(
         @DefaultValue("true") boolean enabled,
-        @DefaultValue("false") boolean strict,
+        @DefaultValue("false") String strict,
 
         @DefaultValue("" + AdviceConfiguration.DEFAULT_ORDER)
         int order,

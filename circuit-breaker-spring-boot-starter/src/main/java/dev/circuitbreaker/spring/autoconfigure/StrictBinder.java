@@ -12,6 +12,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindContext;
+import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -30,6 +31,7 @@ import org.springframework.core.env.SystemEnvironmentPropertySource;
 /** Boot's binder, with unknown keys refused and a warning for a duration whose unit is in doubt. */
 final class StrictBinder {
     private static final String SERVICES = CircuitBreakerProperties.PREFIX + ".services";
+    private static final String STRICT = CircuitBreakerProperties.PREFIX + ".strict";
 
     private final Environment environment;
     private final Binder whole;
@@ -68,10 +70,20 @@ final class StrictBinder {
 
     Warnings warnings() {
         if (warnings == null) {
-            warnings =
-                    new Warnings(Boolean.TRUE.equals(find(CircuitBreakerProperties.PREFIX + ".strict", Boolean.class)));
+            warnings = new Warnings(strict());
         }
         return warnings;
+    }
+
+    private Warnings.Strict strict() {
+        if ("all".equalsIgnoreCase(find(STRICT, String.class))) {
+            return Warnings.Strict.ALL;
+        }
+        try {
+            return whole.bind(STRICT, Boolean.class).orElse(false) ? Warnings.Strict.TRUE : Warnings.Strict.FALSE;
+        } catch (BindException failure) {
+            throw BindFailures.unreadable(failure, "Use false, true or all.");
+        }
     }
 
     <T> T bind(String name, Class<T> type) {

@@ -5,6 +5,7 @@ import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.core.Permit;
+import dev.circuitbreaker.spring.outcomes.SqlTrouble;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;

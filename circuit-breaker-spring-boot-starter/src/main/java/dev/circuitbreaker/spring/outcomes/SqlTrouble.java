@@ -1,4 +1,4 @@
-package dev.circuitbreaker.spring.jdbc;
+package dev.circuitbreaker.spring.outcomes;
 
 import dev.circuitbreaker.spring.setup.Causes;
 import java.sql.SQLException;
@@ -8,8 +8,8 @@ import java.sql.SQLTimeoutException;
 import java.sql.SQLTransientConnectionException;
 import java.util.regex.Pattern;
 
-/** Tells a lost connection, a timeout or a lack of resources from the errors with which a working database answers. */
-final class SqlTrouble {
+/** Internal. Tells a lost connection, a timeout or a lack of resources from the errors with which a working database answers. */
+public final class SqlTrouble {
     /** The classes for connections, resources, cancellation and shutdown, system errors, and ODBC's timeouts. */
     private static final Pattern STATES = Pattern.compile("(08|53|57|58)...|HYT..|HY008");
 
@@ -18,7 +18,17 @@ final class SqlTrouble {
 
     private SqlTrouble() {}
 
-    static boolean is(SQLException failure) {
+    /** Whether the connection itself is gone. */
+    public static boolean isLost(SQLException failure) {
+        return Causes.of(failure)
+                .anyMatch(cause -> cause instanceof SQLRecoverableException
+                        || cause instanceof SQLNonTransientConnectionException
+                        || (cause instanceof SQLException sql
+                                && String.valueOf(sql.getSQLState()).matches("08...|57P..")));
+    }
+
+    /** Whether it is a lost connection, a timeout, a cancellation or a lack of resources. */
+    public static boolean is(SQLException failure) {
         return Causes.of(failure).anyMatch(cause -> cause instanceof SQLException sql && isItself(sql));
     }
 

@@ -1,0 +1,95 @@
+package dev.circuitbreaker.spring.autoconfigure;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.circuitbreaker.spring.setup.Warnings;
+import dev.circuitbreaker.spring.testing.Contexts;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.event.ContextRefreshedEvent;
+import org.springframework.core.env.MapPropertySource;
+import org.springframework.core.env.PropertySource;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
+
+/** Which warnings each value of {@code strict} turns into errors. */
+@ExtendWith(OutputCaptureExtension.class)
+class StrictTest extends Contexts {
+    private static final Consumer<Warnings> OLD = warnings -> warnings.warn("An old mistake.", "Mend it.");
+    private static final Consumer<Warnings> NEW = warnings -> warnings.advise("A new mistake.", "Mend it.");
+
+    static Stream<Object> on() {
+        return Stream.of(true, "TRUE", "on", "Yes", "1");
+    }
+
+    static Stream<Object> off() {
+        return Stream.of(false, "Off", "no", "0", "");
+    }
+
+    @ParameterizedTest
+    @MethodSource("on")
+    void trueStopsOnlyForTheOldWarnings(Object value, CapturedOutput output) {
+        assertStops(reporting(OLD, key(value)), "An old mistake.", "strict=false");
+        reporting(NEW.andThen(NEW), key(value))
+                .run(context -> assertThat(context).hasNotFailed());
+        assertThat(output.getAll()).containsOnlyOnce("A new mistake. Mend it.");
+    }
+
+    @ParameterizedTest
+    @MethodSource("off")
+    void falseOnlyLogs(Object value, CapturedOutput output) {
+        reporting(OLD.andThen(NEW), key(value))
+                .run(context -> assertThat(context).hasNotFailed());
+        assertThat(output.getAll()).contains("An old mistake.", "A new mistake.");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"all", "ALL "})
+    void allStopsForEveryWarning(String value) {
+        assertStops(reporting(OLD, key(value)), "An old mistake.");
+        assertStops(reporting(NEW, key(value)), "A new mistake.", "strict=all");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"CIRCUIT_BREAKER_STRICT", "CIRCUITBREAKER_STRICT"})
+    void aVariableSetsIt(String name) {
+        assertStops(reporting(NEW, variable(name, "all")), "A new mistake.");
+        assertStops(reporting(OLD, variable(name, "yes")), "An old mistake.");
+    }
+
+    @Test
+    void aBadValueIsToldTheGoodOnes() {
+        assertStops(
+                runner.withPropertyValues("circuit-breaker.strict=every"),
+                "circuit-breaker.strict",
+                "cannot be 'every'",
+                "Use false, true or all.");
+    }
+
+    private static PropertySource<?> key(Object value) {
+        return new MapPropertySource("file", Map.of("circuit-breaker.strict", value));
+    }
+
+    private static PropertySource<?> variable(String name, String value) {
+        return new SystemEnvironmentPropertySource("test-systemEnvironment", Map.of(name, value));
+    }
+
+    private ApplicationContextRunner reporting(Consumer<Warnings> report, PropertySource<?> source) {
+        return runner.withInitializer(context -> {
+            context.getEnvironment().getPropertySources().addFirst(source);
+            context.addApplicationListener(event -> {
+                if (event instanceof ContextRefreshedEvent) {
+                    report.accept(context.getBean(Warnings.class));
+                }
+            });
+        });
+    }
+}
