@@ -1,5 +1,6 @@
 package dev.circuitbreaker.core;
 
+import dev.circuitbreaker.core.timer.Interruption;
 import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.core.util.Checks;
 import java.util.concurrent.CompletableFuture;
@@ -63,6 +64,26 @@ public final class Integration {
     /** Starts the call timeout, if there is one, for a call that does not block. */
     public static void onTimeout(Permit permit, Consumer<CallTimeoutException> end) {
         permit.onTimeout(end);
+    }
+
+    /** Returns whether this thread is inside a call that is interrupted at its timeout. */
+    public static boolean mayBeInterrupted() {
+        return Interruption.isPossible();
+    }
+
+    /** Returns whether that timeout has come. */
+    public static boolean wasInterrupted() {
+        return Interruption.isInForce();
+    }
+
+    /** Withdraws the interrupts of the calls that this thread is inside, until the same holder resumes them. */
+    public static void holdInterrupts(Object holder) {
+        Interruption.hold(holder);
+    }
+
+    /** Ends what {@link #holdInterrupts} began, if anything. */
+    public static void resumeInterrupts(Object holder) {
+        Interruption.resume(holder);
     }
 
     /** Lets later calls on this thread share the permit's slot, until its end is reported. */

@@ -162,7 +162,7 @@ public final class Permit {
         if (limit == 0) {
             return call(operation);
         }
-        Interruption interruption = new Interruption();
+        Interruption interruption = Interruption.begin();
         Timer.Alarm own = machine.group.timer.set(limit, () -> {
             interruption.deliver(() -> timeOut(limit));
             if (machine.hasEventsWaiting()) {
@@ -174,14 +174,12 @@ public final class Permit {
             result = call(operation);
         } catch (Throwable thrown) {
             alarm = own;
-            if (!own.cancel() && interruption.finish() && !(thrown instanceof Error)) {
+            if (interruption.finish(!own.cancel()) && !(thrown instanceof Error)) {
                 throw timeout(limit, thrown);
             }
             throw thrown;
         }
-        if (!own.cancel()) {
-            interruption.finish();
-        }
+        interruption.finish(!own.cancel());
         return result;
     }
 

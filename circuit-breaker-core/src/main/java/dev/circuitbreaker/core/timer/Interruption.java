@@ -1,8 +1,7 @@
 package dev.circuitbreaker.core.timer;
 
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The interrupt that ends one blocking call. {@link #deliver} and {@link #finish} exclude each other, so the interrupt
@@ -12,42 +11,112 @@ import java.util.function.BooleanSupplier;
  * set again at the end. One that comes between ours and the call's end cannot be told from ours.
  */
 public final class Interruption {
-    /** The threads that are inside a call that has timed out. Calls can be nested, and their interrupts are all ours. */
-    private static final Map<Thread, Interrupted> THREADS = new ConcurrentHashMap<>();
+    private static final ThreadLocal<@Nullable Interruption> INNERMOST = new ThreadLocal<>();
 
     private final Thread caller = Thread.currentThread();
-    private boolean delivered;
+    private final @Nullable Interruption outer = INNERMOST.get();
+
+    /** Nested calls share the thread's flag, so the outermost is their lock, and keeps the next two fields for all. */
+    private final Interruption outermost = outer == null ? this : outer.outermost;
+
+    private boolean raised;
+    private boolean raisedByOthers;
+
+    private boolean due;
     private boolean finished;
+    private @Nullable Object heldBy;
 
-    /** Interrupts the thread that made this, if the call is still running and {@code mayEnd} then agrees. */
-    public synchronized void deliver(BooleanSupplier mayEnd) {
-        if (finished || !mayEnd.getAsBoolean()) {
-            return;
-        }
-        delivered = true;
-        THREADS.compute(caller, (thread, before) -> {
-            Interrupted after = before == null
-                    ? new Interrupted(1, thread.isInterrupted())
-                    : new Interrupted(before.calls + 1, before.byOthers);
-            thread.interrupt();
-            return after;
-        });
+    private Interruption() {}
+
+    /** Begins a call on this thread, which must {@link #finish} it. */
+    public static Interruption begin() {
+        Interruption call = new Interruption();
+        INNERMOST.set(call);
+        return call;
     }
 
-    /** Ends the call, on its own thread, and returns whether it was interrupted. */
-    public synchronized boolean finish() {
-        finished = true;
-        if (delivered) {
-            THREADS.computeIfPresent(caller, (thread, before) -> {
-                Thread.interrupted();
-                if (before.calls > 1 || before.byOthers) {
-                    thread.interrupt();
+    /** Returns whether this thread is inside a call that may be interrupted. */
+    public static boolean isPossible() {
+        return INNERMOST.get() != null;
+    }
+
+    /** Returns whether this thread is inside a call whose interrupt has come, and is not held back. */
+    public static boolean isInForce() {
+        Interruption innermost = INNERMOST.get();
+        return innermost != null && innermost.anyInForce();
+    }
+
+    /** Withdraws the interrupts of the calls that this thread is inside, until {@link #resume}. Later calls keep theirs. */
+    public static void hold(Object holder) {
+        changeHolder(null, holder);
+    }
+
+    /** Ends what {@link #hold} began for this holder, if anything. A call whose time is up is interrupted now. */
+    public static void resume(Object holder) {
+        changeHolder(holder, null);
+    }
+
+    private static void changeHolder(@Nullable Object from, @Nullable Object to) {
+        Interruption innermost = INNERMOST.get();
+        if (innermost != null) {
+            synchronized (innermost.outermost) {
+                for (Interruption call = innermost; call != null; call = call.outer) {
+                    call.heldBy = call.heldBy == from ? to : call.heldBy;
                 }
-                return before.calls > 1 ? new Interrupted(before.calls - 1, before.byOthers) : null;
-            });
+                innermost.updateFlag();
+            }
         }
-        return delivered;
     }
 
-    private record Interrupted(int calls, boolean byOthers) {}
+    /** Interrupts the call's thread, if the call is still running and {@code mayEnd} then agrees. */
+    public void deliver(BooleanSupplier mayEnd) {
+        synchronized (outermost) {
+            due = !finished && mayEnd.getAsBoolean();
+            if (due && heldBy == null) {
+                outermost.raise();
+            }
+        }
+    }
+
+    /** Ends the call, on its own thread, and returns whether its time had run out. */
+    public boolean finish(boolean alarmMayHaveRung) {
+        INNERMOST.set(outer);
+        if (!alarmMayHaveRung) {
+            return false;
+        }
+        synchronized (outermost) {
+            finished = true;
+            if (due) {
+                updateFlag();
+            }
+            return due;
+        }
+    }
+
+    private boolean anyInForce() {
+        synchronized (outermost) {
+            return (due && !finished && heldBy == null) || (outer != null && outer.anyInForce());
+        }
+    }
+
+    /** Runs on the call's own thread, since no other can clear its flag. */
+    private void updateFlag() {
+        if (anyInForce()) {
+            outermost.raise();
+        } else if (outermost.raised) {
+            outermost.raised = false;
+            Thread.interrupted();
+            if (outermost.raisedByOthers) {
+                caller.interrupt();
+            }
+        }
+    }
+
+    private void raise() {
+        if (!raised) {
+            raised = true;
+            raisedByOthers = caller.isInterrupted();
+        }
+        caller.interrupt();
+    }
 }

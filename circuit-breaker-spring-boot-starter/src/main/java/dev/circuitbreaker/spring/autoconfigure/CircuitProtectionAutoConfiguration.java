@@ -15,6 +15,7 @@ import dev.circuitbreaker.spring.http.HostBreakers;
 import dev.circuitbreaker.spring.http.HttpClientsConfiguration;
 import dev.circuitbreaker.spring.http.RefusalAdvice;
 import dev.circuitbreaker.spring.jdbc.ProtectedDataSources;
+import dev.circuitbreaker.spring.jdbc.TimedTransactions;
 import dev.circuitbreaker.spring.metrics.BreakerMeters;
 import dev.circuitbreaker.spring.setup.InstanceName;
 import dev.circuitbreaker.spring.setup.Warnings;
@@ -44,6 +45,7 @@ import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
 import org.springframework.http.ProblemDetail;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
+import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.web.client.RestClient;
 
 /** The starter's entry point. Its bean names keep clear of Resilience4j's, so that both can run in one application. */
@@ -157,8 +159,20 @@ public class CircuitProtectionAutoConfiguration {
             return new ProtectedDataSources(
                     context,
                     configs.properties().dataSources(),
+                    configs.properties()::configFor,
                     service -> context.getBean(CircuitBreakerRegistry.class)
                             .get(context.getBean(StartupBreakers.class).breakerName(service)));
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @Conditional(Switch.Enabled.class)
+    @ConditionalOnClass(TransactionExecutionListener.class)
+    static class WithTransactions {
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        static TimedTransactions circuitProtectedTransactions() {
+            return new TimedTransactions();
         }
     }
 

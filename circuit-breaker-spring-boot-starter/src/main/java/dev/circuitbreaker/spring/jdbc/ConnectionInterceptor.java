@@ -9,15 +9,14 @@ import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.core.Permit;
-import dev.circuitbreaker.spring.setup.Library;
 import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
-import javax.sql.DataSource;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
 
 /** Starts a call at each {@code getConnection}. The connection that it gives out ends the call when it is closed. */
 final class ConnectionInterceptor implements MethodInterceptor {
@@ -26,54 +25,95 @@ final class ConnectionInterceptor implements MethodInterceptor {
 
     private static final int FRAMES_TO_HEALTH_CHECK = 24;
 
-    private final Supplier<@Nullable CircuitBreaker> breakers;
-    private final Consumer<@Nullable Duration> poolWaits;
+    private final Supplier<@Nullable Loans> loans;
+    private final @Nullable HikariWaits hikari;
 
-    /** {@code breakers} gives null for as long as calls are to go unprotected. */
-    ConnectionInterceptor(DataSource source, Supplier<@Nullable CircuitBreaker> breakers) {
-        this.breakers = breakers;
-        this.poolWaits = Library.HIKARI.isPresent() ? HikariWaits.of(source) : timeout -> {};
+    /** {@code loans} gives null for as long as calls are to go unprotected. */
+    ConnectionInterceptor(Supplier<@Nullable Loans> loans, @Nullable HikariWaits hikari) {
+        this.loans = loans;
+        this.hikari = hikari;
+    }
+
+    /** Returns the timeout that ends calls, if any. */
+    static @Nullable Duration timeoutOf(CircuitBreakerConfig config) {
+        return config.mode() == CircuitBreakerConfig.Mode.ENFORCE
+                ? config.callTimeout().orElse(null)
+                : null;
     }
 
     @Override
     public @Nullable Object invoke(MethodInvocation call) throws Throwable {
-        CircuitBreaker breaker = call.getMethod().getName().equals("getConnection") ? breakers.get() : null;
-        if (breaker == null) {
+        String name = call.getMethod().getName();
+        Object[] arguments = call.getArguments();
+        if (name.equals("getConnection")) {
+            Loans lender = loans.get();
+            return lender == null ? call.proceed() : lend(lender, call);
+        }
+        if (name.equals("unwrap") && arguments.length == 1 && arguments[0] instanceof Class<?> wanted) {
+            // The pool itself would lend unprotected connections, and would not know ours.
+            Object proxy = ((ProxyMethodInvocation) call).getProxy();
+            Object found = call.proceed();
+            return found == call.getThis() && wanted.isInstance(proxy) ? proxy : found;
+        }
+        JdbcWrapper given = arguments.length == 1 ? JdbcWrapper.behind(arguments[0]) : null;
+        if (given == null) {
             return call.proceed();
         }
-        CircuitBreakerConfig config = breaker.getConfig();
-        Duration timeout = config.mode() == CircuitBreakerConfig.Mode.ENFORCE
-                ? config.callTimeout().orElse(null)
-                : null;
-        poolWaits.accept(timeout);
+        // A pool takes a connection in order to evict it, and knows only its own.
+        arguments[0] = given.real;
+        Object result = call.proceed();
+        given.loan.end(true);
+        return result;
+    }
+
+    private Object lend(Loans lender, MethodInvocation call) throws Throwable {
+        CircuitBreaker breaker = lender.breaker;
+        Duration timeout = timeoutOf(breaker.getConfig());
         CircuitBreaker outer = ASKING.get();
         if (breaker == outer) {
-            return call.proceed();
+            return borrow(call, timeout);
         }
+        lender.reclaim();
         Permit permit;
         try {
             permit = breaker.acquire();
         } catch (CircuitBreakerException refusal) {
             if (isHealthCheck()) {
-                return call.proceed();
+                return borrow(call, timeout);
             }
             Integration.traceAndLog(breaker, null, refusal, CallHandler.Cause.REFUSED, false);
             throw refusal;
         }
         ASKING.set(breaker);
+        long start = System.nanoTime();
         try {
-            Connection connection = (Connection) requireNonNull(Integration.callInTime(permit, call::proceed));
+            Connection connection = Integration.callInTime(permit, () -> borrow(call, timeout));
             Integration.shareWithThread(permit);
-            return new ProtectedConnection(connection, permit, breaker, timeout).proxy();
+            Loan loan = new Loan(connection, permit, breaker, timeout, lender);
+            lender.add(loan);
+            return new JdbcWrapper(loan, connection, null).proxy;
         } catch (Throwable thrown) {
-            permit.threw(thrown);
-            if (thrown instanceof CallTimeoutException) {
-                Integration.traceAndLog(breaker, null, thrown, CallHandler.Cause.TIMED_OUT, false);
+            // The pool's wait and our interrupt end together, and the caller is told the same whichever is first.
+            Throwable told = thrown instanceof SQLException
+                            && timeout != null
+                            && DriverTimeouts.hasPassed(start, timeout.toMillis())
+                    ? new CallTimeoutException(breaker.getName(), timeout, thrown)
+                    : thrown;
+            if (told instanceof CallTimeoutException) {
+                permit.failure(told);
+                Integration.traceAndLog(breaker, null, told, CallHandler.Cause.TIMED_OUT, false);
             }
-            throw thrown;
+            permit.threw(told);
+            throw told;
         } finally {
             ASKING.set(outer);
         }
+    }
+
+    private Connection borrow(MethodInvocation call, @Nullable Duration timeout) throws Throwable {
+        return hikari != null && call.getArguments().length == 0
+                ? hikari.borrow(timeout)
+                : (Connection) requireNonNull(call.proceed());
     }
 
     /**

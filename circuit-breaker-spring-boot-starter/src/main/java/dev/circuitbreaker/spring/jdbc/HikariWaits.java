@@ -1,55 +1,66 @@
 package dev.circuitbreaker.spring.jdbc;
 
 import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.pool.HikariPool;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Objects;
-import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.util.ClassUtils;
 
 /**
  * Keeps Hikari's own waits within the call timeout. An interrupt ends a wait for a free connection, but not the test of an
  * idle one, which on a frozen server is repeated for each until the pool's {@code connectionTimeout} is used up.
+ *
+ * <p>That setting is left alone, since it also bounds start-up work and every login. The pool takes a limit for one wait.
  */
-final class HikariWaits implements Consumer<@Nullable Duration> {
-    /** Hikari accepts no less. */
-    private static final long MIN_MILLIS = 250;
-    /** Lets our interrupt come first where it can, so that the caller sees a timeout of ours. */
-    private static final long GRACE_MILLIS = 100;
-
-    private final HikariDataSource pool;
-    private final long ownWait;
+final class HikariWaits {
+    private final HikariDataSource source;
     private final long ownValidation;
     private volatile @Nullable Duration applied;
 
-    private HikariWaits(HikariDataSource pool) {
-        this.pool = pool;
-        this.ownWait = pool.getConnectionTimeout();
-        this.ownValidation = pool.getValidationTimeout();
+    private HikariWaits(HikariDataSource source) {
+        this.source = source;
+        this.ownValidation = source.getValidationTimeout();
     }
 
-    static Consumer<@Nullable Duration> of(DataSource source) {
-        if (!(source instanceof HikariDataSource pool)) {
-            return timeout -> {};
+    /** Returns null unless it is a Hikari pool whose {@code getConnection} nobody has added to. */
+    static @Nullable HikariWaits of(DataSource source, @Nullable Duration timeout) {
+        if (!(source instanceof HikariDataSource pool)
+                || AopUtils.isAopProxy(pool)
+                || ClassUtils.getMethod(pool.getClass(), "getConnection", new Class<?>[0])
+                                .getDeclaringClass()
+                        != HikariDataSource.class) {
+            return null;
         }
         if (String.valueOf(pool.getJdbcUrl()).startsWith("jdbc:postgresql:")) {
             // A statement that has timed out waits for the server to confirm that, by default for ten seconds.
             pool.getDataSourceProperties().putIfAbsent("cancelSignalTimeout", "1");
         }
-        return new HikariWaits(pool);
+        HikariWaits waits = new HikariWaits(pool);
+        waits.boundValidation(timeout);
+        return waits;
     }
 
-    @Override
-    public void accept(@Nullable Duration timeout) {
+    Connection borrow(@Nullable Duration timeout) throws SQLException {
         if (!Objects.equals(timeout, applied)) {
-            apply(timeout);
+            boundValidation(timeout);
         }
+        return timeout != null
+                        && timeout.toMillis() < source.getConnectionTimeout()
+                        && !source.isClosed()
+                        && source.getHikariPoolMXBean() instanceof HikariPool pool
+                ? pool.getConnection(timeout.toMillis())
+                : source.getConnection();
     }
 
-    private synchronized void apply(@Nullable Duration timeout) {
-        long millis = timeout == null ? Long.MAX_VALUE : Math.max(MIN_MILLIS, timeout.toMillis() + GRACE_MILLIS);
-        pool.setConnectionTimeout(Math.min(ownWait, millis));
-        pool.setValidationTimeout(Math.min(ownValidation, millis));
+    /** One test of a frozen connection then uses up the wait. A pool that is running reads this only every 30 seconds. */
+    private synchronized void boundValidation(@Nullable Duration timeout) {
+        long millis = timeout == null ? Long.MAX_VALUE : DriverTimeouts.wholeSeconds(timeout) * 1000L;
+        source.setValidationTimeout(Math.min(ownValidation, millis));
         applied = timeout;
     }
 }

@@ -1,6 +1,9 @@
 package dev.circuitbreaker.spring.jdbc;
 
 import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.Integration;
+import dev.circuitbreaker.core.Ticker;
 import dev.circuitbreaker.spring.setup.Library;
 import dev.circuitbreaker.spring.setup.SetupException;
 import java.lang.reflect.Modifier;
@@ -15,7 +18,9 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.context.event.ApplicationReadyEvent;
@@ -25,13 +30,16 @@ import org.springframework.context.ApplicationListener;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
+import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Internal. Puts a proxy in the place of each listed data source, which protects it once the application is ready. */
 public final class ProtectedDataSources
         implements BeanPostProcessor, SmartInitializingSingleton, ApplicationListener<ApplicationEvent> {
     private final ConfigurableApplicationContext context;
+    private final Function<String, CircuitBreakerConfig> configs;
     private final Function<String, CircuitBreaker> breakers;
+    private final Map<CircuitBreaker, Loans> loans = new ConcurrentHashMap<>();
     /** By the bean's own name, which the settings may have given an alias of. */
     private final Map<String, String> services = new HashMap<>();
 
@@ -42,11 +50,13 @@ public final class ProtectedDataSources
     private final boolean hasPoolMeters;
     private volatile boolean ready;
 
-    /** {@code listed} gives each bean name's service, and {@code breakers} each service's breaker. */
+    /** {@code listed} gives each bean name's service. A service's settings can be had before there is a breaker. */
     public ProtectedDataSources(
             ConfigurableApplicationContext context,
             Map<String, String> listed,
+            Function<String, CircuitBreakerConfig> configs,
             Function<String, CircuitBreaker> breakers) {
+        this.configs = configs;
         this.context = context;
         this.breakers = breakers;
         this.hasPoolMeters = !listed.isEmpty() && Library.POOL_METERS.isPresent();
@@ -73,27 +83,41 @@ public final class ProtectedDataSources
         String service = services.get(name);
         if (service != null && bean instanceof DataSource source) {
             seen.add(name);
-            return protect(source, service);
+            return protect(source, service, null);
         }
         return hasPoolMeters ? PoolMeters.seeingThrough(bean, targets) : bean;
     }
 
     /** A lazy or transaction-aware data source takes its real connections from its target, so that is where they are met. */
-    private DataSource protect(DataSource source, String service) {
+    private DataSource protect(DataSource source, String service, @Nullable String key) {
+        // Spring has no getter for it. It gets a key, so that a replica's outage does not stop writes.
+        if (source instanceof LazyConnectionDataSourceProxy lazy
+                && new DirectFieldAccessor(lazy).getPropertyValue("readOnlyDataSource") instanceof DataSource replica
+                && !targets.containsKey(replica)) {
+            lazy.setReadOnlyDataSource(protect(replica, service, "read-only"));
+        }
         if (source instanceof DelegatingDataSource outer && outer.getTargetDataSource() != null) {
-            outer.setTargetDataSource(protect(outer.getTargetDataSource(), service));
+            outer.setTargetDataSource(protect(outer.getTargetDataSource(), service, key));
             return outer;
         }
         ProxyFactory factory = new ProxyFactory(source);
         // So that it can still be injected by its class.
         factory.setProxyTargetClass(!Modifier.isFinal(source.getClass().getModifiers()));
-        Supplier<CircuitBreaker> breaker = SingletonSupplier.of(() -> breakers.apply(service));
-        factory.addAdvice(new ConnectionInterceptor(source, () -> ready ? breaker.get() : null));
+        Supplier<Loans> lender = SingletonSupplier.of(() -> loansOf(Integration.forKey(breakers.apply(service), key)));
+        HikariWaits hikari = Library.HIKARI.isPresent()
+                ? HikariWaits.of(source, ConnectionInterceptor.timeoutOf(configs.apply(service)))
+                : null;
+        factory.addAdvice(new ConnectionInterceptor(() -> ready ? lender.get() : null, hikari));
         // Spring then works out the advice for each method once, and not at every call.
         factory.setFrozen(true);
         DataSource proxy = (DataSource) factory.getProxy(context.getClassLoader());
         targets.put(proxy, targets.getOrDefault(source, source));
         return proxy;
+    }
+
+    private Loans loansOf(CircuitBreaker breaker) {
+        Ticker ticker = context.getBeanProvider(Ticker.class).getIfAvailable(() -> System::nanoTime);
+        return loans.computeIfAbsent(breaker, absent -> new Loans(breaker, ticker));
     }
 
     @Override

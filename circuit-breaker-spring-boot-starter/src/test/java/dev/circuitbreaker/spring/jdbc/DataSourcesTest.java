@@ -220,7 +220,9 @@ class DataSourcesTest {
         try (Connection connection = pool.getConnection();
                 Statement statement = connection.createStatement()) {
             real = DataSourceUtils.getTargetConnection(connection).unwrap(Connection.class);
-            assertThat(real.getNetworkTimeout()).isEqualTo(60_500);
+            assertThat(real.getNetworkTimeout())
+                    .as("while nothing of ours watches")
+                    .isZero();
             assertThat(statement.getConnection()).isEqualTo(connection).isSameAs(connection.unwrap(Connection.class));
             statement.execute("select 1");
             assertThat(statement.getQueryTimeout()).isZero();
