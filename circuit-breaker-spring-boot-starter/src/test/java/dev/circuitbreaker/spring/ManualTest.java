@@ -119,6 +119,10 @@ class ManualTest extends Contexts {
                         () -> new LettuceConnectionFactory("127.0.0.1", Programs.freePort()))
                 .withBean(
                         "dataSource", DriverManagerDataSource.class, () -> new DriverManagerDataSource("jdbc:h2:mem:"))
+                .withBean(
+                        "reportsDataSource",
+                        DriverManagerDataSource.class,
+                        () -> new DriverManagerDataSource("jdbc:h2:mem:"))
                 // As SpringApplication does, so that an enum may be written in lower case.
                 .withInitializer(
                         context -> context.getEnvironment().setConversionService(new ApplicationConversionService()))
