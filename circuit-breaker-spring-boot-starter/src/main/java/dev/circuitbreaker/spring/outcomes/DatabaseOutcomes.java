@@ -3,13 +3,12 @@ package dev.circuitbreaker.spring.outcomes;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.OutcomeClassifier;
 import dev.circuitbreaker.spring.setup.Causes;
-import java.sql.SQLException;
+import dev.circuitbreaker.spring.setup.Library;
 import java.util.Objects;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Internal. A broken constraint, no row or too many, or an optimistic lock is an answer from a database that works. */
+/** Internal. Bad data, no row or too many, or an optimistic lock is an answer from a database that works. */
 public final class DatabaseOutcomes implements OutcomeClassifier {
     /** By name, so that none of these libraries is needed. Subclasses match too. */
     private static final Set<String> ANSWERS = Set.of(
@@ -29,19 +28,21 @@ public final class DatabaseOutcomes implements OutcomeClassifier {
             "org.hibernate.StaleStateException",
             "org.hibernate.UnresolvableObjectException");
 
-    /** The standard's classes for no data, too many rows, a value that does not fit and a broken constraint. */
-    private static final Pattern ANSWER_STATES = Pattern.compile("(02|21|22|23)...");
+    private static final boolean MONGO = Library.MONGO.isPresent();
 
     @Override
     public Outcome ofException(Throwable thrown) {
-        return Causes.of(thrown).anyMatch(DatabaseOutcomes::isAnswer) ? Outcome.SUCCESS : Outcome.FAILURE;
+        // Trouble wins, whatever it is wrapped in or comes with.
+        if (SqlTrouble.isIn(thrown) || (MONGO && Causes.of(thrown).anyMatch(MongoWrites::isTrouble))) {
+            return Outcome.FAILURE;
+        }
+        return BadSqlData.isIn(thrown) || Causes.of(thrown).anyMatch(DatabaseOutcomes::isAnswer)
+                ? Outcome.SUCCESS
+                : Outcome.FAILURE;
     }
 
     private static boolean isAnswer(Throwable cause) {
-        return (cause instanceof SQLException sql
-                        && ANSWER_STATES
-                                .matcher(String.valueOf(sql.getSQLState()))
-                                .matches())
+        return (MONGO && MongoWrites.isRejection(cause))
                 || names(cause).anyMatch(ANSWERS::contains)
                 // JPA checks an entity's own constraints when it commits.
                 || (names(cause).anyMatch("jakarta.persistence.RollbackException"::equals)

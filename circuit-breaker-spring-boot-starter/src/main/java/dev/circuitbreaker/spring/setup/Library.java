@@ -14,6 +14,7 @@ public enum Library {
     JDBC("org.springframework.jdbc.datasource.DelegatingDataSource"),
     POOL_METERS("org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider"),
     HIKARI("com.zaxxer.hikari.HikariDataSource"),
+    MONGO("com.mongodb.ClientBulkWriteException"),
     REDIS("org.springframework.data.redis.core.StringRedisTemplate"),
     RESILIENCE4J("io.github.resilience4j.circuitbreaker.CircuitBreaker"),
     REACTOR("reactor.core.publisher.Mono"),
