@@ -79,7 +79,8 @@ class MongoOutcomesTest {
 
     @Test
     void aReplicationTimeoutIsAFailure() {
-        assertThat(translated(bulk(LATE))).isInstanceOf(DataIntegrityViolationException.class);
+        assertThat(new DatabaseOutcomes().ofException(new DataIntegrityViolationException("late", bulk(LATE))))
+                .isEqualTo(Outcome.FAILURE);
         assertCounts(
                 Outcome.FAILURE,
                 new MongoWriteConcernException(LATE, null, SERVER, Set.of()),
