@@ -2,6 +2,7 @@ package dev.circuitbreaker.spring.jdbc;
 
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.pool.HikariPool;
+import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -29,16 +30,17 @@ final class HikariWaits {
 
     /** Returns null unless it is a Hikari pool whose {@code getConnection} nobody has added to. */
     static @Nullable HikariWaits of(DataSource source, @Nullable Duration timeout) {
-        if (!(source instanceof HikariDataSource pool)
-                || AopUtils.isAopProxy(pool)
-                || ClassUtils.getMethod(pool.getClass(), "getConnection", new Class<?>[0])
-                                .getDeclaringClass()
-                        != HikariDataSource.class) {
+        if (!(source instanceof HikariDataSource pool)) {
             return null;
         }
-        if (String.valueOf(pool.getJdbcUrl()).startsWith("jdbc:postgresql:")) {
+        // A pool that has started has copied its properties, and a change would only hide that from UnboundedWaits.
+        if (pool.getHikariPoolMXBean() == null && String.valueOf(pool.getJdbcUrl()).startsWith("jdbc:postgresql:")) {
             // A statement that has timed out waits for the server to confirm that, by default for ten seconds.
             pool.getDataSourceProperties().putIfAbsent("cancelSignalTimeout", "1");
+        }
+        Method lends = ClassUtils.getMethod(pool.getClass(), "getConnection", new Class<?>[0]);
+        if (AopUtils.isAopProxy(pool) || lends.getDeclaringClass() != HikariDataSource.class) {
+            return null;
         }
         HikariWaits waits = new HikariWaits(pool);
         waits.boundValidation(timeout);

@@ -6,7 +6,11 @@ import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.core.Ticker;
 import dev.circuitbreaker.spring.setup.Library;
 import dev.circuitbreaker.spring.setup.SetupException;
+import dev.circuitbreaker.spring.setup.Warnings;
 import java.lang.reflect.Modifier;
+import java.time.Duration;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -47,7 +51,11 @@ public final class ProtectedDataSources
     /** What each proxy stands for, by identity: a proxy of Spring's equals others like it. */
     private final Map<DataSource, DataSource> targets = Collections.synchronizedMap(new IdentityHashMap<>());
 
+    /** Each waits for the refresh, before which a breaker's name and settings are not final. */
+    private final Queue<Runnable> checks = new ConcurrentLinkedQueue<>();
+
     private final boolean hasPoolMeters;
+    private volatile boolean refreshed;
     private volatile boolean ready;
 
     /** {@code listed} gives each bean name's service. A service's settings can be had before there is a breaker. */
@@ -83,21 +91,23 @@ public final class ProtectedDataSources
         String service = services.get(name);
         if (service != null && bean instanceof DataSource source) {
             seen.add(name);
-            return protect(source, service, null);
+            DataSource guarded = protect(name, source, service, null);
+            runChecks();
+            return guarded;
         }
         return hasPoolMeters ? PoolMeters.seeingThrough(bean, targets) : bean;
     }
 
     /** A lazy or transaction-aware data source takes its real connections from its target, so that is where they are met. */
-    private DataSource protect(DataSource source, String service, @Nullable String key) {
+    private DataSource protect(String bean, DataSource source, String service, @Nullable String key) {
         // Spring has no getter for it. It gets a key, so that a replica's outage does not stop writes.
         if (source instanceof LazyConnectionDataSourceProxy lazy
                 && new DirectFieldAccessor(lazy).getPropertyValue("readOnlyDataSource") instanceof DataSource replica
                 && !targets.containsKey(replica)) {
-            lazy.setReadOnlyDataSource(protect(replica, service, "read-only"));
+            lazy.setReadOnlyDataSource(protect(bean, replica, service, "read-only"));
         }
         if (source instanceof DelegatingDataSource outer && outer.getTargetDataSource() != null) {
-            outer.setTargetDataSource(protect(outer.getTargetDataSource(), service, key));
+            outer.setTargetDataSource(protect(bean, outer.getTargetDataSource(), service, key));
             return outer;
         }
         ProxyFactory factory = new ProxyFactory(source);
@@ -112,7 +122,23 @@ public final class ProtectedDataSources
         factory.setFrozen(true);
         DataSource proxy = (DataSource) factory.getProxy(context.getClassLoader());
         targets.put(proxy, targets.getOrDefault(source, source));
+        checks.add(() -> checkWaits(bean, source, service, hikari != null));
         return proxy;
+    }
+
+    private void runChecks() {
+        Runnable check;
+        while (refreshed && (check = checks.poll()) != null) {
+            check.run();
+        }
+    }
+
+    private void checkWaits(String bean, DataSource source, String service, boolean boundsHikari) {
+        Duration timeout = ConnectionInterceptor.timeoutOf(breakers.apply(service).getConfig());
+        if (timeout != null && !targets.containsKey(source)) {
+            new UnboundedWaits(bean, timeout, targets::containsKey, context.getBean(Warnings.class))
+                    .check(source, boundsHikari);
+        }
     }
 
     private Loans loansOf(CircuitBreaker breaker) {
@@ -141,10 +167,13 @@ public final class ProtectedDataSources
     /** A context that {@code SpringApplication} did not start is never announced as ready. */
     @Override
     public void onApplicationEvent(ApplicationEvent event) {
-        if ((event instanceof ApplicationReadyEvent started && started.getApplicationContext() == context)
-                || (event instanceof ContextRefreshedEvent refreshed
-                        && refreshed.getApplicationContext() == context
-                        && !context.containsLocalBean("springApplicationArguments"))) {
+        if (event instanceof ContextRefreshedEvent done && done.getApplicationContext() == context) {
+            refreshed = true;
+            runChecks();
+            if (!context.containsLocalBean("springApplicationArguments")) {
+                ready = true;
+            }
+        } else if (event instanceof ApplicationReadyEvent started && started.getApplicationContext() == context) {
             ready = true;
         }
     }
