@@ -9,15 +9,15 @@ import dev.circuitbreaker.spring.setup.SetupException;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.lang.reflect.Modifier;
 import java.time.Duration;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -134,7 +134,8 @@ public final class ProtectedDataSources
     }
 
     private void checkWaits(String bean, DataSource source, String service, boolean boundsHikari) {
-        Duration timeout = ConnectionInterceptor.timeoutOf(breakers.apply(service).getConfig());
+        Duration timeout =
+                ConnectionInterceptor.timeoutOf(breakers.apply(service).getConfig());
         if (timeout != null && !targets.containsKey(source)) {
             new UnboundedWaits(bean, timeout, targets::containsKey, context.getBean(Warnings.class))
                     .check(source, boundsHikari);

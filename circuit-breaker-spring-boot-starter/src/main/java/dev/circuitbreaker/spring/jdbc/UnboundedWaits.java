@@ -86,6 +86,13 @@ final class UnboundedWaits {
                     "List the plain pool in data-sources, or give it connectionTimeout=" + millis
                             + " and validationTimeout=" + millis + ".");
         }
+        if (Boolean.FALSE.equals(read(pool, "running"))
+                && read(pool, "initializationFailTimeout") instanceof Long failFast
+                && failFast >= 0) {
+            advise(
+                    "the start of a Hikari pool that is wrapped, subclassed or not listed itself",
+                    "List the plain pool in data-sources, or give it initializationFailTimeout=-1.");
+        }
     }
 
     private void checkValidation(DataSource pool) {
@@ -93,9 +100,12 @@ final class UnboundedWaits {
         boolean isTomcat = read(pool, "validationInterval") != null;
         if (!isTomcat && onBorrow) {
             // DBCP2 would spend a validationQueryTimeout on every idle connection in turn.
-            advise("the pool's tests of idle connections", "Give the pool testOnBorrow=false, and test them while idle.");
+            advise(
+                    "the pool's tests of idle connections",
+                    "Give the pool testOnBorrow=false, and test them while idle.");
         }
-        // Tomcat's borrower also waits for a test in the background. With no test, it would lend lost connections for good.
+        // Tomcat's borrower also waits for a test in the background. With no test, it would lend lost connections for
+        // good.
         if (isTomcat
                 && (onBorrow || Boolean.TRUE.equals(read(pool, "testWhileIdle")))
                 && (read(pool, "validationQuery") != null || !isNear(read(pool, "validationQueryTimeout"), seconds))) {
@@ -140,7 +150,8 @@ final class UnboundedWaits {
     }
 
     private void advise(String wait, String cure) {
-        warnings.advise("If the server of data source '" + bean + "' freezes, call-timeout cannot end " + wait + ".", cure);
+        warnings.advise(
+                "If the server of data source '" + bean + "' freezes, call-timeout cannot end " + wait + ".", cure);
     }
 
     /** A limit on every read must leave the server time to confirm that it has cancelled a statement. */
@@ -174,7 +185,8 @@ final class UnboundedWaits {
     private static @Nullable Object read(DataSource source, String name) {
         try {
             PropertyAccessor getters = new BeanWrapperImpl(source);
-            return (getters.isReadableProperty(name) ? getters : new DirectFieldAccessor(source)).getPropertyValue(name);
+            return (getters.isReadableProperty(name) ? getters : new DirectFieldAccessor(source))
+                    .getPropertyValue(name);
         } catch (RuntimeException absent) {
             return null;
         }

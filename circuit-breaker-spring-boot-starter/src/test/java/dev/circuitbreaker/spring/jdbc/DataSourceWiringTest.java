@@ -8,6 +8,7 @@ import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.spring.testing.Contexts;
 import java.sql.Connection;
 import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.Map;
 import javax.sql.DataSource;
 import org.h2.jdbcx.JdbcDataSource;
@@ -122,6 +123,21 @@ class DataSourceWiringTest extends Contexts {
                         assertThat(connection.createStatement().getQueryTimeout())
                                 .isZero();
                     }
+                });
+    }
+
+    @Test
+    void aPoolThatCannotStartSaysWhyAndIsTriedAgain() {
+        listing("first")
+                .withPropertyValues("circuit-breaker.services.db.call-timeout=30s")
+                .run(context -> {
+                    HikariDataSource pool = context.getBean("first", HikariDataSource.class);
+                    pool.setJdbcUrl("jdbc:h2:mem:absent;IFEXISTS=TRUE");
+                    assertThatThrownBy(pool::getConnection)
+                            .isInstanceOf(SQLException.class)
+                            .hasMessageContaining("not found");
+                    pool.setJdbcUrl("jdbc:h2:mem:first");
+                    query(context, "first");
                 });
     }
 

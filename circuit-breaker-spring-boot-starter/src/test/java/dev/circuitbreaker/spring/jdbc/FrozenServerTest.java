@@ -30,9 +30,9 @@ import org.h2.tools.Server;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.jdbc.core.JdbcTemplate;
-import org.springframework.boot.test.util.TestPropertyValues;
 
 /**
  * Each setup here starts with no warning, so the timeout must bound it. The server is frozen once for all of them. The
@@ -44,7 +44,8 @@ class FrozenServerTest {
 
     private static final String TOMCAT = "tomcat testOnBorrow=true validationQueryTimeout=1 ";
     private static final String DBCP2 = "dbcp2 testOnBorrow=false ";
-    private static final String OWN_WAITS = " connectionTimeout=2000 validationTimeout=2000 ";
+    private static final String OWN_WAITS =
+            " connectionTimeout=2000 validationTimeout=2000 initializationFailTimeout=-1 ";
 
     interface Signals {
         void send(String name) throws IOException;
@@ -56,8 +57,14 @@ class FrozenServerTest {
         String driver = cancel + " &loginTimeout=2";
         String started = "started " + cancel;
         String[] setups = {
-            "hikari", started, "subclassed" + OWN_WAITS, "decorated" + OWN_WAITS + cancel, "routed" + OWN_WAITS + cancel,
-            TOMCAT + driver, DBCP2 + driver, "unpooled " + driver
+            "hikari",
+            started,
+            "subclassed" + OWN_WAITS,
+            "decorated" + OWN_WAITS + cancel,
+            "routed" + OWN_WAITS + cancel,
+            TOMCAT + driver,
+            DBCP2 + driver,
+            "unpooled " + driver
         };
         try (Postgres server = new Postgres().start()) {
             freeze(server.url, server::signal, setups);
@@ -88,7 +95,12 @@ class FrozenServerTest {
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-Dh2.bindAddress=127.0.0.1",
                         "-cp",
-                        Path.of(Server.class.getProtectionDomain().getCodeSource().getLocation().toURI()).toString(),
+                        Path.of(Server.class
+                                        .getProtectionDomain()
+                                        .getCodeSource()
+                                        .getLocation()
+                                        .toURI())
+                                .toString(),
                         Server.class.getName(),
                         "-tcp",
                         "-tcpPort",
@@ -144,10 +156,11 @@ class FrozenServerTest {
             } finally {
                 signals.send("CONT");
             }
-            context.getBeansOfType(DataSource.class).forEach((bean, pool) -> await(bean)
-                    .pollDelay(Duration.ZERO)
-                    .ignoreExceptions()
-                    .until(() -> new JdbcTemplate(pool).queryForObject("select 7", int.class) == 7));
+            context.getBeansOfType(DataSource.class)
+                    .forEach((bean, pool) -> await(bean)
+                            .pollDelay(Duration.ZERO)
+                            .ignoreExceptions()
+                            .until(() -> new JdbcTemplate(pool).queryForObject("select 7", int.class) == 7));
         } finally {
             threads.shutdownNow();
         }
@@ -164,11 +177,12 @@ class FrozenServerTest {
         assertThat(ends)
                 .allSatisfy((name, end) -> assertThat(end)
                         .as(name)
-                        .succeedsWithin(PATIENCE.minusNanos(System.nanoTime() - start).toMillis(), MILLISECONDS)
+                        .succeedsWithin(
+                                PATIENCE.minusNanos(System.nanoTime() - start).toMillis(), MILLISECONDS)
                         .isInstanceOf(CallTimeoutException.class));
     }
 
-    /** Start-up work fills one pool of each setup, as Flyway or JPA would. One that is not Hikari's has an empty twin. */
+    /** Start-up work fills one pool of each setup, as Flyway or JPA would. Where it can, it has a twin that is empty. */
     private static AnnotationConfigApplicationContext start(String url, String... setups) {
         AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
         context.register(CircuitProtectionAutoConfiguration.class);
@@ -177,10 +191,13 @@ class FrozenServerTest {
         for (int i = 0; i < setups.length; i++) {
             String setup = setups[i];
             String used = "used" + i;
-            boolean hasTwin = setup.startsWith(TOMCAT) || setup.startsWith(DBCP2);
+            boolean hasTwin = !setup.startsWith("started") && !setup.startsWith("unpooled");
             for (String bean : hasTwin ? List.of(used, "unused" + i) : List.of(used)) {
                 context.registerBean(
-                        bean, DataSource.class, () -> PoolSetup.make(setup, url), definition -> definition.setDestroyMethodName("(inferred)"));
+                        bean,
+                        DataSource.class,
+                        () -> PoolSetup.make(setup, url),
+                        definition -> definition.setDestroyMethodName("(inferred)"));
                 TestPropertyValues.of("circuit-breaker.services." + bean + ".data-sources=" + bean)
                         .applyTo(context);
             }

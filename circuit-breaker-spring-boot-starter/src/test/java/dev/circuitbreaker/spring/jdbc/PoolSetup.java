@@ -34,14 +34,13 @@ final class PoolSetup {
     static DataSource make(String words, String server) {
         List<String> all = List.of(words.split(" +"));
         String kind = all.get(0);
-        DataSource source =
-                switch (kind) {
-                    case "tomcat" -> tomcat(server);
-                    case "dbcp2" -> new BasicDataSource();
-                    case "unpooled" -> new DriverManagerDataSource();
-                    case "subclassed" -> new Subclass();
-                    default -> new HikariDataSource();
-                };
+        DataSource source = switch (kind) {
+            case "tomcat" -> tomcat(server);
+            case "dbcp2" -> new BasicDataSource();
+            case "unpooled" -> new DriverManagerDataSource();
+            case "subclassed" -> new Subclass();
+            default -> new HikariDataSource();
+        };
         BeanWrapper settings = new BeanWrapperImpl(source);
         StringBuilder url = new StringBuilder(server);
         for (String word : all.subList(1, all.size())) {

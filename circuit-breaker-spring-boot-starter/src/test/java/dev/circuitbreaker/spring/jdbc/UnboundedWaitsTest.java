@@ -49,9 +49,10 @@ class UnboundedWaitsTest extends Contexts {
         "mysql, unpooled &connectTimeout=2000, &socketTimeout=3000",
         "sqlserver, unpooled, ;loginTimeout=2",
         "h2:tcp, hikari, ;NETWORK_TIMEOUT=3000",
-        "postgresql, subclassed validationTimeout=2000, connectionTimeout=2000",
-        "mariadb, decorated connectionTimeout=2000, validationTimeout=2000",
-        "mysql, routed validationTimeout=2000, connectionTimeout=2000"
+        "postgresql, subclassed initializationFailTimeout=-1 validationTimeout=2000, connectionTimeout=2000",
+        "mariadb, decorated initializationFailTimeout=-1 connectionTimeout=2000, validationTimeout=2000",
+        "mysql, subclassed connectionTimeout=2000 validationTimeout=2000, initializationFailTimeout=-1",
+        "mysql, routed initializationFailTimeout=-1 validationTimeout=2000, connectionTimeout=2000"
     })
     void aWarningNamesTheSettingThatSilencesIt(String driver, String setup, String cure) {
         assertStops(listing(() -> PoolSetup.make(setup, url(driver))), "'pool'", cure.replaceAll("[&;]", ""));
