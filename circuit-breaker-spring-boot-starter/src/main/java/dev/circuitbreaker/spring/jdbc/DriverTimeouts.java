@@ -1,6 +1,7 @@
 package dev.circuitbreaker.spring.jdbc;
 
 import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.spring.outcomes.SqlTrouble;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -32,6 +33,7 @@ final class DriverTimeouts implements AutoCloseable {
     private final long start = System.nanoTime();
     private int ownNetworkTimeout = UNCHANGED;
     private int ownQueryTimeout = UNCHANGED;
+    private @Nullable SQLException loss;
 
     /** Sets them, except where the application's own are no longer. {@code statement} is one that is about to run. */
     DriverTimeouts(Connection connection, @Nullable Statement statement, Duration timeout) {
@@ -76,6 +78,12 @@ final class DriverTimeouts implements AutoCloseable {
         return ownNetworkTimeout != UNCHANGED && hasPassed(start, networkMillis());
     }
 
+    /** Returns the error, if setting a timeout showed the connection to be lost. A pool may say so only once. */
+    @Nullable
+    SQLException loss() {
+        return loss;
+    }
+
     private int networkMillis() {
         return seconds * 1000 + GRACE_MILLIS;
     }
@@ -90,11 +98,14 @@ final class DriverTimeouts implements AutoCloseable {
         }
     }
 
-    private static void ifPossible(CircuitBreaker.Action<SQLException> step) {
+    private void ifPossible(CircuitBreaker.Action<SQLException> step) {
         try {
             step.run();
         } catch (SQLException | RuntimeException | AbstractMethodError impossible) {
             // The driver lacks this timeout, or the connection is lost, and then the application's own call says so.
+            if (impossible instanceof SQLException failure && SqlTrouble.isLost(failure)) {
+                loss = failure;
+            }
         }
     }
 }

@@ -62,6 +62,9 @@ final class Loan {
     private boolean dropped;
     private volatile @Nullable SQLException trouble;
 
+    /** A call has outlasted our network timeout. A driver may hide that it fired, and fail in other words or only later. */
+    private boolean overdue;
+
     /** The application has cancelled a statement, which looks like a timeout. */
     private volatile boolean cancelled;
 
@@ -210,20 +213,31 @@ final class Loan {
         Statement running = real instanceof Statement statement && name.startsWith("execute") ? statement : null;
         DriverTimeouts bounds = new DriverTimeouts(target, running, limit);
         try (bounds) {
-            return pass(real, method, arguments);
+            Object result = pass(real, method, arguments);
+            overdue |= bounds.mayHaveCutOff();
+            return result;
         } catch (SQLException failure) {
             boolean tidying = name.equals("rollback") || name.equals("close") || name.equals("releaseSavepoint");
             if (dropped && (tidying || (name.startsWith("set") && method.getReturnType() == void.class))) {
                 // The server rolls back a connection that it has lost, and an error here would hide the timeout.
                 return null;
             }
-            if (!SqlTrouble.is(failure) || !(bounds.mayHaveCancelled() || bounds.mayHaveCutOff())) {
+            if (dropped) {
+                throw timeoutAgain();
+            }
+            SQLException loss = SqlTrouble.isLost(failure) ? failure : bounds.loss();
+            if (trouble == null) {
+                trouble = loss;
+            }
+            overdue |= bounds.mayHaveCutOff();
+            boolean cutOff = (overdue && loss != null) || (bounds.mayHaveCutOff() && SqlTrouble.is(failure));
+            if (!cutOff && !(bounds.mayHaveCancelled() && SqlTrouble.is(failure))) {
                 throw failure;
             }
             CallTimeoutException late = new CallTimeoutException(breaker.getName(), limit, failure);
             timedOut = late;
             Integration.traceAndLog(breaker, null, late, CallHandler.Cause.TIMED_OUT, false);
-            if (bounds.mayHaveCutOff()) {
+            if (cutOff) {
                 drop();
             }
             transaction = mayBeInTransaction() ? Transaction.TIMED_OUT : transaction;
