@@ -106,7 +106,13 @@
     <profile>
       <id>simulation</id>
       <properties>
-        <simulation>healthy overload decisions</simulation>
+        <!-- Options.java explains these, and has their defaults. -->
+        <simulation/>
+        <contenders/>
+        <families/>
+        <first/>
+        <count/>
+        <show/>
         <skipTests>true</skipTests>
       </properties>
       <dependencies>
@@ -164,7 +170,19 @@
                 <configuration>
                   <executable>${java.home}/bin/java</executable>
                   <classpathScope>test</classpathScope>
-                  <commandlineArgs>-XX:+UseParallelGC -Xmx1g -cp %classpath dev.circuitbreaker.simulation.Simulation target/overload.svg ${simulation}</commandlineArgs>
+                  <arguments>
+                    <argument>-XX:+UseParallelGC</argument>
+                    <argument>-Xmx1g</argument>
+                    <argument>-Dsimulation=${simulation}</argument>
+                    <argument>-Dcontenders=${contenders}</argument>
+                    <argument>-Dfamilies=${families}</argument>
+                    <argument>-Dfirst=${first}</argument>
+                    <argument>-Dcount=${count}</argument>
+                    <argument>-Dshow=${show}</argument>
+                    <argument>-cp</argument>
+                    <classpath/>
+                    <argument>dev.circuitbreaker.simulation.Simulation</argument>
+                  </arguments>
                 </configuration>
               </execution>
             </executions>

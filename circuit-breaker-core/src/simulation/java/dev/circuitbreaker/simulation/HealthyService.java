@@ -24,15 +24,15 @@ record HealthyService(
     /** Draws a service: 1 to 2,000 calls a second, half of them in bursts, a third after an outage. */
     static HealthyService random(long seed) {
         SplittableRandom random = new SplittableRandom(seed);
-        double rate = Scenario.logUniform(random, 1, 2000);
+        double rate = Sim.logUniform(random, 1, 2000);
         return new HealthyService(
                 rate,
-                random.nextBoolean() ? 1 : (int) Scenario.logUniform(random, 2, Math.min(500, 5 * rate)),
+                random.nextBoolean() ? 1 : (int) Sim.logUniform(random, 2, Math.min(500, 5 * rate)),
                 random.nextInt(4) == 0 ? 0 : random.nextDouble(1 / 3.0),
-                Scenario.logUniform(random, 0.002, 3),
+                Sim.logUniform(random, 0.002, 3),
                 random.nextDouble(0.1, 1.2),
-                Scenario.logUniform(random, 0.001, 10),
-                random.nextInt(3) == 0 ? Scenario.logUniform(random, 1, 60) : 0);
+                Sim.logUniform(random, 0.001, 10),
+                random.nextInt(3) == 0 ? Sim.logUniform(random, 1, 60) : 0);
     }
 
     /** Returns ten minutes of its traffic, after any outage. */
@@ -45,7 +45,7 @@ record HealthyService(
             for (int i = 0; i < burst; i++) {
                 boolean fails = random.nextDouble() < p;
                 double takes = (fails ? errorLatency : successLatency) * Math.exp(sigma * random.nextGaussian());
-                calls.add(new Trace.Call(now, now + takes, fails, p, now >= from));
+                calls.add(new Trace.Call(now, now + takes, Trace.reply(fails), p, now >= from));
             }
         }
         return new Trace(calls);

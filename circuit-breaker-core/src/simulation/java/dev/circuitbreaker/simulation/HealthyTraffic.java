@@ -49,8 +49,8 @@ record HealthyTraffic(String description, LongFunction<Trace> trace) {
                 DoubleUnaryOperator noticed = time -> time % 60 >= 55 ? Math.ceil(time / 60) * 60 : time;
                 for (double now = 0; now < 300; now += random.nextExponential() / 100) {
                     double start = noticed.applyAsDouble(now);
-                    double end = noticed.applyAsDouble(start + Scenario.lognormal(random, 0.05));
-                    calls.add(new Trace.Call(start, end, random.nextDouble() < 0.005, 0.005, true));
+                    double end = noticed.applyAsDouble(start + Sim.lognormal(random, 0.05));
+                    calls.add(new Trace.Call(start, end, Trace.reply(random.nextDouble() < 0.005), 0.005, true));
                 }
             }));
 
@@ -87,6 +87,7 @@ record HealthyTraffic(String description, LongFunction<Trace> trace) {
 
     private static Trace.Call call(SplittableRandom random, double now, double median, double errors, boolean counts) {
         boolean fails = random.nextDouble() < errors;
-        return new Trace.Call(now, now + (fails ? 0.005 : Scenario.lognormal(random, median)), fails, errors, counts);
+        return new Trace.Call(
+                now, now + (fails ? 0.005 : Sim.lognormal(random, median)), Trace.reply(fails), errors, counts);
     }
 }

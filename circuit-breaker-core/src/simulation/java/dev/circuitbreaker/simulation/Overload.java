@@ -1,5 +1,7 @@
 package dev.circuitbreaker.simulation;
 
+import static dev.circuitbreaker.simulation.Services.ANY;
+
 import java.util.List;
 import java.util.SplittableRandom;
 
@@ -22,7 +24,6 @@ record Overload(
         Event event) {
     static final double CALM_BEFORE = 60;
     static final double CALM_AFTER = 120;
-    private static final int ANY = Integer.MAX_VALUE;
 
     /**
      * What changes for a while. The first three are factors.
@@ -74,8 +75,8 @@ record Overload(
     /** Draws services that no constant was chosen with. Each is 40% to 80% busy while calm. */
     static Overload random(long seed) {
         SplittableRandom random = new SplittableRandom(seed);
-        int workers = (int) Scenario.logUniform(random, 4, 100);
-        double work = Scenario.logUniform(random, 0.01, 0.5);
+        int workers = (int) Sim.logUniform(random, 4, 100);
+        double work = Sim.logUniform(random, 0.01, 0.5);
         double rate = random.nextDouble(0.4, 0.8) * workers / (work * OverloadRun.MEAN_OVER_MEDIAN);
         double seconds = random.nextDouble(30, 180);
         Event event = switch (random.nextInt(4)) {
@@ -87,11 +88,11 @@ record Overload(
         return new Overload(
                 "seed " + seed,
                 rate,
-                (int) Scenario.logUniform(random, 1, 30),
+                (int) Sim.logUniform(random, 1, 30),
                 workers,
                 random.nextInt(4) == 0 ? workers : ANY,
                 work,
-                work * Scenario.logUniform(random, 15, 100),
+                work * Sim.logUniform(random, 15, 100),
                 random.nextInt(1, 4),
                 event);
     }

@@ -14,7 +14,7 @@ final class Plot {
 
     static String of(Overload scenario) {
         OverloadRun ours = new OverloadRun(scenario, Contender.ADAPTIVE, 1);
-        OverloadRun theirs = new OverloadRun(scenario, Contender.THEIR_DEFAULTS, 1);
+        OverloadRun theirs = new OverloadRun(scenario, Contender.RESILIENCE4J, 1);
         StringBuilder svg = new StringBuilder("""
                 <svg xmlns='http://www.w3.org/2000/svg' width='720' height='430' font-family='sans-serif' font-size='13'>
                 <path d='M0 0h720v430H0z' fill='#fff'/>

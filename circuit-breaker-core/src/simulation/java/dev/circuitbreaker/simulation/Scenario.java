@@ -9,7 +9,8 @@ import java.util.stream.IntStream;
  * Poisson calls with lognormal latency, through a calm spell and then each fault followed by another calm spell.
  *
  * @param latency the median, in seconds
- * @param failureLatency how long a call that fails in a fault takes, or 0 for as long as any other
+ * @param failureLatency how long a call that fails in a fault takes, or 0 for as long as any other. From a second
+ *     up it is a hang, which the client's timeout ends
  */
 record Scenario(
         String name,
@@ -27,7 +28,6 @@ record Scenario(
             new Scenario("hang", 100, 0.005, 1, 1, 30, 120, 120, 0.05, 5),
             new Scenario("blip", 100, 0.005, 1, 1, 0.5, 3, 120, 0.05, 0),
             new Scenario("flapping", 100, 0.005, 1, 8, 5, 15, 30, 0.05, 0),
-            new Scenario("brownout", 100, 0.005, 0.8, 1, 60, 180, 120, 0.05, 0),
             new Scenario("long", 100, 0.005, 1, 1, 600, 1200, 120, 0.05, 0),
             new Scenario("quiet", 0.5, 0.005, 1, 1, 120, 600, 600, 0.05, 0),
             new Scenario("busy", 2000, 0.05, 1, 1, 10, 40, 90, 0.05, 0),
@@ -46,7 +46,6 @@ record Scenario(
             new Scenario("slow", 20, 0.01, 1, 2, 30, 200, 200, 1.5, 0),
             new Scenario("fast-fail", 300, 0.02, 1, 2, 5, 60, 60, 0.2, 0.002),
             new Scenario("dirty", 50, 0.2, 0.95, 2, 20, 100, 150, 0.05, 0),
-            new Scenario("two-thirds", 100, 0.005, 0.67, 1, 60, 180, 100, 0.05, 0),
             new Scenario("one-third", 100, 0.005, 0.35, 1, 100, 300, 100, 0.05, 0),
             new Scenario("stutter", 200, 0.002, 1, 15, 0.3, 2, 8, 0.01, 0),
             new Scenario("long hang", 10, 0.01, 1, 1, 100, 400, 300, 0.1, 30),
@@ -66,18 +65,12 @@ record Scenario(
             double p = fault ? faultP : calmP;
             for (spellEnd += spells[i]; now < spellEnd; now += random.nextExponential() / rate) {
                 boolean fails = random.nextDouble() < p;
-                double takes = fault && fails && failureLatency > 0 ? failureLatency : lognormal(random, latency);
-                calls.add(new Trace.Call(now, now + takes, fails, p, true));
+                boolean fixed = fault && fails && failureLatency > 0;
+                double takes = fixed ? failureLatency : Sim.lognormal(random, latency);
+                Service.Reply reply = fixed && failureLatency >= 1 ? Service.Reply.TIMEOUT : Trace.reply(fails);
+                calls.add(new Trace.Call(now, now + takes, reply, p, true));
             }
         }
         return new Trace(calls);
-    }
-
-    static double logUniform(SplittableRandom random, double least, double most) {
-        return least * Math.pow(most / least, random.nextDouble());
-    }
-
-    static double lognormal(SplittableRandom random, double median) {
-        return median * Math.exp(0.5 * random.nextGaussian());
     }
 }

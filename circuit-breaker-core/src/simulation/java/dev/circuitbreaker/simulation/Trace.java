@@ -1,84 +1,45 @@
 package dev.circuitbreaker.simulation;
 
-import java.util.Comparator;
+import dev.circuitbreaker.simulation.Service.Reply;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.function.Consumer;
 
-/** Every call of one run, decided in advance, so that each breaker meets exactly the same traffic. */
-final class Trace {
+/** Every call of one run in order of arrival, decided in advance. It suits a service that does not feel its load. */
+record Trace(List<Call> calls) {
     /** Times are in seconds, and {@code p} is the true chance of failure when the call arrives. */
-    record Call(double start, double end, boolean fails, double p, boolean counts) {}
+    record Call(double start, double end, Reply reply, double p, boolean counts) {}
 
-    final boolean[] counts;
-
-    final int size;
-    final boolean[] fails;
-    final double[] p;
-    /** In order of time: {@code i} for the arrival of call {@code i}, and {@code ~i} for its end. */
-    final int[] events;
-
-    final long[] eventNanos;
-
-    /** The calls are in order of arrival. */
-    Trace(List<Call> calls) {
-        size = calls.size();
-        fails = new boolean[size];
-        p = new double[size];
-        counts = new boolean[size];
-        events = new int[2 * size];
-        eventNanos = new long[2 * size];
-        int[] byEnd = IntStream.range(0, size)
-                .boxed()
-                .sorted(Comparator.comparingDouble(i -> calls.get(i).end()))
-                .mapToInt(i -> i)
-                .toArray();
-        for (int arrived = 0, ended = 0; ended < size; ) {
-            int slot = arrived + ended;
-            if (arrived < size
-                    && calls.get(arrived).start() <= calls.get(byEnd[ended]).end()) {
-                fails[arrived] = calls.get(arrived).fails();
-                p[arrived] = calls.get(arrived).p();
-                counts[arrived] = calls.get(arrived).counts();
-                eventNanos[slot] = (long) (calls.get(arrived).start() * 1e9);
-                events[slot] = arrived++;
-            } else {
-                eventNanos[slot] = (long) (calls.get(byEnd[ended]).end() * 1e9);
-                events[slot] = ~byEnd[ended++];
-            }
-        }
+    private interface Cost {
+        double of(Call call, boolean sent);
     }
 
-    /** Returns which calls the breaker sent. It learns an outcome only when the call ends. */
-    boolean[] replay(Contender contender) {
-        VirtualClock clock = new VirtualClock();
-        Contender.Gate gate = contender.make().apply(clock);
-        Contender.Report[] reports = new Contender.Report[size];
-        boolean[] sent = new boolean[size];
-        for (int e = 0; e < events.length; e++) {
-            clock.nanos = eventNanos[e];
-            int call = events[e];
-            if (call >= 0) {
-                reports[call] = gate.tryCall();
-                sent[call] = reports[call] != null;
-            } else if (sent[~call]) {
-                reports[~call].ended(fails[~call]);
-                reports[~call] = null;
-            }
-        }
-        return sent;
+    static Reply reply(boolean fails) {
+        return fails ? Reply.ERROR : Reply.OK;
     }
 
-    double wrongDecisions(boolean[] sent) {
+    /** It is wrong to send a call that will probably fail, and to refuse one that would probably succeed. */
+    double wrongDecisions(Contender contender) {
+        return replay(contender, (call, sent) -> Math.max(0, sent ? 2 * call.p - 1 : 1 - 2 * call.p));
+    }
+
+    double percentRefused(Contender contender) {
+        return 100
+                * replay(contender, (call, sent) -> call.counts && !sent ? 1 : 0)
+                / calls.stream().filter(Call::counts).count();
+    }
+
+    private double replay(Contender contender, Cost cost) {
+        Sim sim = new Sim(0);
+        Guard guard = contender.guards().make(sim, 0);
         double sum = 0;
-        for (int i = 0; i < size; i++) {
-            sum += Math.max(0, sent[i] ? 2 * p[i] - 1 : 1 - 2 * p[i]);
+        for (Call call : calls) {
+            sim.advanceTo(call.start);
+            Consumer<Reply> report = guard.admit();
+            if (report != null) {
+                sim.after(call.end - call.start, () -> report.accept(call.reply));
+            }
+            sum += cost.of(call, report != null);
         }
         return sum;
-    }
-
-    double percentRefused(boolean[] sent) {
-        return 100.0
-                * IntStream.range(0, size).filter(i -> counts[i] && !sent[i]).count()
-                / IntStream.range(0, size).filter(i -> counts[i]).count();
     }
 }

@@ -1,0 +1,21 @@
+package dev.circuitbreaker.simulation;
+
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One instance's breaker or limiter, as the simulator sees it. */
+interface Guard {
+    /** Returns where to report how the call ends, or null if it is refused. */
+    @Nullable
+    Consumer<Service.Reply> admit();
+
+    /** Returns its limit on calls in flight, or zero if it has none or cannot tell. */
+    default int limit() {
+        return 0;
+    }
+
+    interface Maker {
+        /** {@code callTimeout} is the setting of that name in seconds, or zero where only the client knows its timeout. */
+        Guard make(Sim sim, double callTimeout);
+    }
+}
