@@ -19,21 +19,20 @@ final class Families {
         // Every call fails for a moment.
         ALL.put("blip", s -> {
             double length = s.spread("length", 0.1, 5);
-            s.steady(
-                    s.app(Services.failing(s.sim, r -> s.sim.between(s.start, s.start + length), 0.005, s.spacious())));
+            s.steady(s.app(s.failing(r -> s.sim.between(s.start, s.start + length), 0.005)));
             s.run(s.minute);
         });
         // The other end has dropped a pool's connections. Each fails one call at once, and is then replaced.
         ALL.put("stale-pool", s -> {
             int[] stale = {(int) s.spread("stale", 5, 50)};
             s.alone();
-            s.steady(s.app(Services.failing(s.sim, r -> s.sim.now() > s.start && stale[0]-- > 0, 0.001, s.spacious())));
+            s.steady(s.app(s.failing(r -> s.sim.now() > s.start && stale[0]-- > 0, 0.001)));
             s.run(s.minute);
         });
         // One tenant starts to send requests that always fail. Only the others are scored.
         ALL.put("bad-tenant", s -> {
             double bad = s.rate * s.spread("times", 0.3, 4);
-            Service app = s.app(Services.failing(s.sim, r -> r.uniform() < 0, 0.01, s.spacious()));
+            Service app = s.app(s.failing(r -> r.uniform() < 0, 0.01));
             s.steady(app);
             Callers.arrive(
                     s.sim,
@@ -45,8 +44,7 @@ final class Families {
         // Some backends behind a load balancer refuse connections.
         ALL.put("dead-backends", s -> {
             double share = s.even("share", 0.25, 0.75);
-            s.steady(s.app(
-                    Services.failing(s.sim, r -> s.sim.now() > s.start && r.uniform() < share, 0.002, s.spacious())));
+            s.steady(s.app(s.failing(r -> s.sim.now() > s.start && r.uniform() < share, 0.002)));
             s.run(2 * s.minute);
         });
         // Traffic passes a quota.
@@ -103,8 +101,7 @@ final class Families {
         // A minority of calls hang, whatever the load, and the application has threads to spare.
         ALL.put("some-hang", s -> {
             double share = s.even("share", 0.03, 0.35);
-            s.steady(s.app(Services.failing(
-                    s.sim, r -> s.sim.now() > s.start && r.uniform() < share, 2 * s.timeout, s.spacious())));
+            s.steady(s.app(s.failing(r -> s.sim.now() > s.start && r.uniform() < share, 2 * s.timeout)));
             s.run(2 * s.minute);
         });
         // A short hang, after which the service is slower for good, with workers to spare.
@@ -136,10 +133,7 @@ final class Families {
         ALL.put("cold-start", s -> {
             double rate = s.spread("busy", 20, 2000);
             double share = s.even("share", 0.05, 0.33);
-            s.traffic(
-                    rate,
-                    time -> time < s.start ? 0 : rate,
-                    s.app(Services.failing(s.sim, r -> r.uniform() < share, 0.005, s.spacious())));
+            s.traffic(rate, time -> time < s.start ? 0 : rate, s.app(s.failing(r -> r.uniform() < share, 0.005)));
             s.run(Math.max(10, 20 * s.median));
         });
 
@@ -188,11 +182,8 @@ final class Families {
             s.alone();
             s.caps = new int[] {threads / 4, threads / 2, 3 * threads / 4, threads - 2};
             Callers.Threads server = new Callers.Threads(threads);
-            s.steady(server.run(s.app(Services.failing(
-                    s.sim,
-                    r -> s.sim.between(s.start, s.start + 2 * s.minute) && r.uniform() < share,
-                    2 * s.timeout,
-                    s.spacious()))));
+            s.steady(server.run(s.app(s.failing(
+                    r -> s.sim.between(s.start, s.start + 2 * s.minute) && r.uniform() < share, 2 * s.timeout))));
             s.steady(server.run(Services.spacious(s.sim, r -> s.median / 10)));
             s.run(3 * s.minute);
         });
@@ -201,8 +192,7 @@ final class Families {
         ALL.put("outage", s -> {
             double length = s.minute * s.spread("minutes", 1, 5);
             s.allCanBeRight = true;
-            Service app =
-                    s.app(Services.failing(s.sim, r -> s.sim.between(s.start, s.start + length), 0.005, s.spacious()));
+            Service app = s.app(s.failing(r -> s.sim.between(s.start, s.start + length), 0.005));
             s.steady((r, reply) -> app.call(
                     r,
                     result -> reply.accept(

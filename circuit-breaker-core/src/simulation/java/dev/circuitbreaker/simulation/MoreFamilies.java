@@ -18,16 +18,14 @@ final class MoreFamilies {
         ALL.put("blackholed-pool", s -> {
             int[] stale = {(int) s.spread("stale", 5, 50)};
             s.alone();
-            s.steady(s.app(Services.failing(
-                    s.sim, r -> s.sim.now() > s.start && stale[0]-- > 0, 2 * s.timeout, s.spacious())));
+            s.steady(s.app(s.failing(r -> s.sim.now() > s.start && stale[0]-- > 0, 2 * s.timeout)));
             s.run(2 * s.minute);
         });
         // Many calls fail whatever the load, and an error can take longer than a success.
         ALL.put("slow-errors", s -> {
             double share = s.even("share", 0.3, 0.85);
             double takes = Math.min(s.timeout / 2, s.median * s.spread("takes", 0.5, 10));
-            s.steady(s.app(
-                    Services.failing(s.sim, r -> s.sim.now() > s.start && r.uniform() < share, takes, s.spacious())));
+            s.steady(s.app(s.failing(r -> s.sim.now() > s.start && r.uniform() < share, takes)));
             s.run(2 * s.minute);
         });
         // All calls come in bursts, to a service with workers to spare.
@@ -54,18 +52,14 @@ final class MoreFamilies {
         // Every call fails for a few seconds, then none for twice as long, again and again.
         ALL.put("flapping", s -> {
             double length = s.spread("length", 1, 10);
-            s.steady(s.app(Services.failing(
-                    s.sim,
-                    r -> s.sim.now() > s.start && (s.sim.now() - s.start) % (3 * length) < length,
-                    0.005,
-                    s.spacious())));
+            s.steady(s.app(s.failing(
+                    r -> s.sim.now() > s.start && (s.sim.now() - s.start) % (3 * length) < length, 0.005)));
             s.run(2 * s.minute);
         });
         // Every call that starts within a few seconds hangs.
         ALL.put("short-hang", s -> {
             double length = s.spread("length", 0.5, 10);
-            s.steady(s.app(Services.failing(
-                    s.sim, r -> s.sim.between(s.start, s.start + length), 2 * s.timeout, s.spacious())));
+            s.steady(s.app(s.failing(r -> s.sim.between(s.start, s.start + length), 2 * s.timeout)));
             s.run(s.minute);
         });
         // The service slows down gradually for a minute and stays so, with workers to spare.

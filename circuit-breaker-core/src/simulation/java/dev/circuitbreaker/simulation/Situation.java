@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.SplittableRandom;
 import java.util.function.DoubleUnaryOperator;
+import java.util.function.Predicate;
 
 /**
  * An application and a service, drawn from a seed. {@link Families} adds what goes wrong. A change to the order of the draws
@@ -94,6 +95,11 @@ final class Situation {
 
     Service spacious() {
         return Services.spacious(sim, this::work);
+    }
+
+    /** A service with workers to spare, on which some calls end in an error after {@code seconds}. */
+    Service failing(Predicate<Service.Request> fails, double seconds) {
+        return Services.failing(sim, fails, seconds, spacious());
     }
 
     Service queue(int maxQueue) {
