@@ -148,6 +148,7 @@
       <id>overload</id>
       <properties>
         <overload.seconds>60</overload.seconds>
+        <only>all</only>
       </properties>
       <dependencies>
         <dependency>
@@ -170,7 +171,7 @@
                   <goal>add-test-source</goal>
                 </goals>
                 <configuration>
-                  <sources>src/overload/java</sources>
+                  <sources>src/overload/java,src/runs/java</sources>
                 </configuration>
               </execution>
             </executions>
@@ -187,7 +188,7 @@
                 <configuration>
                   <executable>${java.home}/bin/java</executable>
                   <classpathScope>test</classpathScope>
-                  <commandlineArgs>-Xmx512m -XX:TieredStopAtLevel=1 -Dlogback.configurationFile=src/overload/logback.xml -cp %classpath dev.circuitbreaker.overload.Overload ${overload.seconds}</commandlineArgs>
+                  <commandlineArgs>-Xmx512m -XX:TieredStopAtLevel=1 -Dsun.net.httpserver.idleInterval=9999 -Dlogback.configurationFile=src/overload/logback.xml -cp %classpath dev.circuitbreaker.overload.Overload ${overload.seconds} "${only}"</commandlineArgs>
                 </configuration>
               </execution>
             </executions>
@@ -200,6 +201,7 @@
       <id>database</id>
       <properties>
         <database.seconds>30</database.seconds>
+        <only>all</only>
       </properties>
       <dependencies>
         <dependency>
@@ -232,7 +234,7 @@
                   <goal>add-test-source</goal>
                 </goals>
                 <configuration>
-                  <sources>src/database/java</sources>
+                  <sources>src/database/java,src/runs/java</sources>
                 </configuration>
               </execution>
             </executions>
@@ -249,7 +251,7 @@
                 <configuration>
                   <executable>${java.home}/bin/java</executable>
                   <classpathScope>test</classpathScope>
-                  <commandlineArgs>-Xms2g -Xmx2g -XX:TieredStopAtLevel=1 -cp %classpath dev.circuitbreaker.database.Outages ${database.seconds}</commandlineArgs>
+                  <commandlineArgs>-Xms2g -Xmx2g -XX:TieredStopAtLevel=1 -cp %classpath dev.circuitbreaker.database.Outages ${database.seconds} "${only}"</commandlineArgs>
                 </configuration>
               </execution>
               <execution>
@@ -261,7 +263,7 @@
                 <configuration>
                   <executable>${java.home}/bin/java</executable>
                   <classpathScope>test</classpathScope>
-                  <commandlineArgs>-cp %classpath dev.circuitbreaker.database.Overhead</commandlineArgs>
+                  <commandlineArgs>-cp %classpath dev.circuitbreaker.database.Overhead "${only}"</commandlineArgs>
                 </configuration>
               </execution>
             </executions>

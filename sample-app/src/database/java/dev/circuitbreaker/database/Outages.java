@@ -1,5 +1,6 @@
 package dev.circuitbreaker.database;
 
+import dev.circuitbreaker.runs.Only;
 import dev.circuitbreaker.testsupport.Postgres;
 import java.util.ArrayList;
 import java.util.List;
@@ -8,15 +9,20 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.springframework.context.ConfigurableApplicationContext;
 
 /**
- * Puts each set-up through three faults side by side, each with an application and a PostgreSQL of its own, and prints a
+ * Puts each set-up through the faults, three side by side, each with an application and a PostgreSQL of its own, and prints a
  * table. The set-ups take turns, so that the pile-up of one does not show in the times of another.
  */
 public final class Outages {
     private static final String OURS = "circuit-breaker.services.db.";
     private static final String THEIRS = "resilience4j.circuitbreaker.instances.db.";
+
+    private static final String UNCHECKED_MILLIS = "com.zaxxer.hikari.aliveBypassWindowMs";
+
+    static final List<String> CASES = List.of("locked", "killed", "frozen", "stale", "tenant", "overhead");
 
     private record Setup(String name, List<String> settings) {}
 
@@ -38,50 +44,70 @@ public final class Outages {
 
     private Outages() {}
 
-    /** Takes the seconds that a fault lasts. */
+    /** Takes the seconds that a fault lasts, and which rows to run. */
     public static void main(String[] args) throws Exception {
-        if (args.length != 1 || !args[0].matches("[4-9]|[1-9]\\d")) {
+        if (args.length != 2 || !args[0].matches("[4-9]|[1-9]\\d")) {
             throw new IllegalArgumentException("database.seconds must be a whole number from 4 to 99");
         }
         int seconds = Integer.parseInt(args[0]);
+        Only only = new Only(args[1], CASES);
+        List<Fault> faults = Stream.of(Fault.values())
+                .filter(fault -> only.has(fault.name()))
+                .toList();
+        if (faults.isEmpty()) {
+            return;
+        }
         System.out.printf(
                 Locale.ROOT,
                 """
                 %d orders a second go through a pool of %d, for %d s of calm, %d s of fault and %d s after it.
+                A cold start has no warm-up and no calm. The stale pool has %d connections, and %d orders a second.
+                The failing tenant sends twice as many orders as the others, and only the others are counted.
                 Times of the other route and of a refusal are 99th percentiles. Waiting is the most threads from 3 s in.
 
-                | Protection | Fault | Other route | Waiting | Refusal | Served again in | Served after | Lost | Committed but failed |
-                |---|---|---|---|---|---|---|---|---|
+                | Protection | Start | Fault | Other route | Waiting | Refusal | Served during | Served again in | Served after | Lost | Committed but failed |
+                |---|---|---|---|---|---|---|---|---|---|---|
                 """,
-                Outage.ORDERS_A_SECOND,
+                Fault.LOCKED.ordersASecond(),
                 Store.POOL,
                 Outage.CALM_SECONDS,
                 seconds,
-                Outage.AFTER_SECONDS);
+                Outage.AFTER_SECONDS,
+                Fault.STALE.pool(),
+                Fault.STALE.ordersASecond());
         try (Postgres first = new Postgres();
                 Postgres second = new Postgres();
                 Postgres third = new Postgres()) {
             List<Postgres> databases = List.of(first.start(), second.start(), third.start());
-            for (Setup setup : SETUPS) {
-                run(setup, databases, seconds);
+            for (Setup setup : SETUPS.stream().filter(it -> only.has(it.name())).toList()) {
+                for (boolean cold : only.coldStarts()) {
+                    for (int from = 0; from < faults.size(); from += databases.size()) {
+                        int to = Math.min(from + databases.size(), faults.size());
+                        run(setup, faults.subList(from, to), databases, cold, seconds);
+                    }
+                }
             }
         }
     }
 
-    private static void run(Setup setup, List<Postgres> databases, int seconds) throws Exception {
+    private static void run(Setup setup, List<Fault> faults, List<Postgres> databases, boolean cold, int seconds)
+            throws Exception {
         List<ConfigurableApplicationContext> stores = new ArrayList<>();
         ExecutorService threads = Executors.newCachedThreadPool();
         try {
             List<Callable<String>> outages = new ArrayList<>();
-            for (Fault fault : Fault.values()) {
+            for (Fault fault : faults) {
                 Postgres database = databases.get(stores.size());
-                ConfigurableApplicationContext store = Store.start(database, setup.settings());
+                // A new pool reads this. By default it checks a connection idle for 500 ms, which would hide a stale
+                // one.
+                System.setProperty(UNCHECKED_MILLIS, fault == Fault.STALE ? "3600000" : "500");
+                ConfigurableApplicationContext store = Store.start(database, fault.pool(), setup.settings());
                 stores.add(store);
-                outages.add(() ->
-                        fault.name().toLowerCase(Locale.ROOT) + " | " + Outage.run(store, database, fault, seconds));
+                outages.add(() -> fault.name().toLowerCase(Locale.ROOT) + " | "
+                        + Outage.run(store, database, fault, cold, seconds));
             }
             for (Future<String> row : threads.invokeAll(outages)) {
-                System.out.println("| " + setup.name() + " | " + row.get() + " |");
+                System.out.println("| " + setup.name() + " | " + Only.start(cold) + " | " + row.get() + " |");
             }
         } finally {
             threads.shutdown();

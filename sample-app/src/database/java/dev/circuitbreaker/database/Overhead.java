@@ -2,11 +2,13 @@ package dev.circuitbreaker.database;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.circuitbreaker.runs.Only;
 import dev.circuitbreaker.testsupport.Postgres;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -20,19 +22,29 @@ public final class Overhead {
 
     private Overhead() {}
 
-    /** Has a JVM to itself, with the optimising compiler. */
+    /** Has a JVM to itself, with the optimising compiler. Takes which rows to run. */
     public static void main(String[] args) throws Exception {
+        if (!new Only(args[0], Outages.CASES).has("overhead")) {
+            return;
+        }
+        System.out.println("""
+
+                The median time to borrow a connection for `select 1`.
+
+                | `call-timeout` | Unprotected | Protected | Overhead |
+                |---|---|---|---|""");
         try (Postgres database = new Postgres()) {
-            System.out.println("\n" + measure(database.start()));
+            database.start();
+            System.out.println("| none | " + measure(database) + " |");
+            System.out.println("| 2s | " + measure(database, "circuit-breaker.services.db.call-timeout=2s") + " |");
         }
     }
 
-    private static String measure(Postgres database) throws SQLException {
-        try (ConfigurableApplicationContext store = Store.start(
-                database,
-                List.of(
-                        "circuit-breaker.services.db.data-sources=dataSource",
-                        "circuit-breaker.services.db.preset=adaptive"))) {
+    private static String measure(Postgres database, String... more) throws SQLException {
+        List<String> settings = new ArrayList<>(List.of(more));
+        settings.add("circuit-breaker.services.db.data-sources=dataSource");
+        settings.add("circuit-breaker.services.db.preset=adaptive");
+        try (ConfigurableApplicationContext store = Store.start(database, Store.POOL, settings)) {
             DataSource guarded = store.getBean(DataSource.class);
             DataSource bare = (DataSource) requireNonNull(AopProxyUtils.getSingletonTarget(guarded));
             long[] with = new long[TURNS];
@@ -44,7 +56,7 @@ public final class Overhead {
             }
             return String.format(
                     Locale.ROOT,
-                    "Borrowing a connection for `select 1` takes %.1f us, or %.1f us protected with no timeout: %+.1f%%.",
+                    "%.1f us | %.1f us | %+.1f%%",
                     median(without) / 1000,
                     median(with) / 1000,
                     100 * (median(with) / median(without) - 1));

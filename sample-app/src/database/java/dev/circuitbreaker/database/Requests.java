@@ -24,9 +24,9 @@ final class Requests {
     private final Thread sender;
     private volatile boolean finished;
 
-    Requests(String route, int perSecond, Duration patience) {
+    Requests(String route, int perSecond, Duration patience, boolean cold) {
         // A cold application takes seconds over its first answers, and a queue behind them would be a fault of its own.
-        for (long id = -WARM_UP; id < 0; id++) {
+        for (long id = cold ? 0 : -WARM_UP; id < 0; id++) {
             send(route, id, System.nanoTime(), patience).join();
         }
         sender = new Thread(() -> {
@@ -52,9 +52,13 @@ final class Requests {
                         new Request(id, due, System.nanoTime(), answer != null && answer.statusCode() == 200));
     }
 
+    void stop() {
+        finished = true;
+    }
+
     /** Stops sending, and waits for the last answer. */
     List<Request> finish() throws InterruptedException {
-        finished = true;
+        stop();
         sender.join();
         return sent.stream().map(CompletableFuture::join).toList();
     }

@@ -26,7 +26,7 @@ import org.springframework.web.bind.annotation.RestController;
 class Store {
     static final int POOL = 10;
 
-    static ConfigurableApplicationContext start(Postgres database, List<String> settings) {
+    static ConfigurableApplicationContext start(Postgres database, int pool, List<String> settings) {
         return new SpringApplicationBuilder(Store.class)
                 .properties(
                         "spring.config.name=none",
@@ -36,7 +36,7 @@ class Store {
                         "server.port=0",
                         "server.shutdown=immediate",
                         "spring.datasource.url=" + database.url,
-                        "spring.datasource.hikari.maximum-pool-size=" + POOL)
+                        "spring.datasource.hikari.maximum-pool-size=" + pool)
                 .properties(settings.toArray(String[]::new))
                 .run();
     }

@@ -1,6 +1,7 @@
 package dev.circuitbreaker.overload;
 
 import java.io.IOException;
+import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
@@ -37,18 +38,17 @@ final class Traffic implements AutoCloseable {
         }
     }
 
-    private final HttpClient http =
-            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private final ExecutorService callers = Executors.newCachedThreadPool();
     /** Seeded, so that every protection meets the same arrivals. */
-    private final Random random = new Random(1);
+    private final Random random;
 
-    private final HttpRequest request;
+    private final Callable<?> request;
     private final Protection protection;
 
-    Traffic(Warehouse warehouse, Protection protection) {
-        this.request = HttpRequest.newBuilder(warehouse.uri()).timeout(TIMEOUT).build();
+    Traffic(Callable<?> request, Protection protection, long seed) {
+        this.request = request;
         this.protection = protection;
+        this.random = new Random(seed);
     }
 
     /** Starts calls from now until the given moment, and returns without waiting for the last of them. */
@@ -69,7 +69,7 @@ final class Traffic implements AutoCloseable {
         try {
             protection.call(() -> {
                 sent.set(true);
-                return send();
+                return request.call();
             });
         } catch (Exception thrown) {
             return new Call(arrivedAt, System.nanoTime(), sent.get() ? Ending.FAILED : Ending.REFUSED);
@@ -78,12 +78,19 @@ final class Traffic implements AutoCloseable {
         return new Call(arrivedAt, now, now - arrivedAt <= TIMEOUT.toNanos() ? Ending.SERVED : Ending.FAILED);
     }
 
-    private int send() throws IOException, InterruptedException {
-        int status = http.send(request, HttpResponse.BodyHandlers.discarding()).statusCode();
-        if (status >= 500) {
-            throw new IOException("HTTP " + status);
-        }
-        return status;
+    /** A request by a client of its own. It throws if the server fails. */
+    static Callable<Integer> get(URI uri) {
+        HttpClient http =
+                HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+        HttpRequest request = HttpRequest.newBuilder(uri).timeout(TIMEOUT).build();
+        return () -> {
+            int status =
+                    http.send(request, HttpResponse.BodyHandlers.discarding()).statusCode();
+            if (status >= 500) {
+                throw new IOException("HTTP " + status);
+            }
+            return status;
+        };
     }
 
     @Override

@@ -15,23 +15,37 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * An HTTP service on a free loopback port, with a fixed number of workers and a queue. Like most servers, it still does the
- * work for a caller who has given up. When the queue is full it answers 503.
+ * work for a caller who has given up. When the queue is full it answers 503. One tenant's requests always get a 500.
  */
 final class Warehouse implements AutoCloseable {
     static final int WORKERS = 10;
     static final int MEAN_MILLIS = 100;
     static final int QUEUE = 1000;
+    static final String FAILING_TENANT = "/failing";
     /** In calls a second. */
     static final int CAPACITY = WORKERS * 1000 / MEAN_MILLIS;
 
     private final ExecutorService workers =
             new ThreadPoolExecutor(WORKERS, WORKERS, 0, TimeUnit.SECONDS, new ArrayBlockingQueue<>(QUEUE));
-    private final HttpServer server;
+    private HttpServer server;
 
     Warehouse() throws IOException {
-        server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), QUEUE);
-        server.createContext("/", this::receive);
-        server.start();
+        server = listen(0);
+    }
+
+    private HttpServer listen(int port) throws IOException {
+        HttpServer started = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), QUEUE);
+        started.createContext("/", this::receive);
+        started.createContext(FAILING_TENANT, exchange -> reply(exchange, 500));
+        started.start();
+        return started;
+    }
+
+    /** Drops every connection, and is back at once on the same port. */
+    void restart() throws IOException {
+        int port = server.getAddress().getPort();
+        server.stop(0);
+        server = listen(port);
     }
 
     URI uri() {
