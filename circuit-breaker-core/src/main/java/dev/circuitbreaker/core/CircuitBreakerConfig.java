@@ -388,7 +388,8 @@ public final class CircuitBreakerConfig {
 
         /**
          * Lets the breaker decide when to open, probe and close. It learns from the service's traffic, latency and
-         * usual error rate. This replaces a failure threshold or a failure rate.
+         * timeouts, and refuses calls only while none succeeds, most time out, or a queue keeps growing.
+         * This replaces a failure threshold or a failure rate.
          *
          * <p>If you then set a success threshold, open timeout or number of probes, {@link #build()} fails. Use
          * {@link #maxOpenTimeout} to limit the time between probes.

@@ -4,12 +4,12 @@ package dev.circuitbreaker.core;
 public enum CircuitState {
     /** Calls go through, and their outcomes are watched. */
     CLOSED,
-    /** Calls are refused. */
+    /** Calls are refused. The adaptive rule lets a few through as probes while calls keep coming. */
     OPEN,
     /** A few calls go through as probes, to find out whether the service is back. */
     HALF_OPEN;
 
-    /** {@return whether any call can go through in this state: false only for {@link #OPEN}} */
+    /** {@return whether ordinary calls can go through in this state: false only for {@link #OPEN}} */
     public boolean allowsRequest() {
         return this != OPEN;
     }

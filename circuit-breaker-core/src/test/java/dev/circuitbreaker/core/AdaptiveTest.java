@@ -6,19 +6,24 @@ import static dev.circuitbreaker.core.CircuitState.OPEN;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import dev.circuitbreaker.core.CircuitBreakerException.Kind;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Tag;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
+/** The adaptive preset, call by call. The margins are wide, since it promises no number. */
 class AdaptiveTest extends Fixture {
     private final Random random = new Random(5);
     private CircuitBreaker breaker = breaker(adaptive());
@@ -51,20 +56,7 @@ class AdaptiveTest extends Fixture {
         return (int) (open(breaker).snapshot().failures() - before);
     }
 
-    private void cancelAfter(long millis) {
-        Permit permit = breaker.acquire();
-        clock.millis(millis);
-        permit.ignore();
-    }
-
-    private int hangUntilOpen() {
-        int sent = 0;
-        while (sent < 1000 && !hang(1).isEmpty()) {
-            sent++;
-        }
-        return sent;
-    }
-
+    /** Starts calls 10 ms apart that do not end, and returns those that were sent. */
     private List<Permit> hang(int calls) {
         List<Permit> hung = new ArrayList<>();
         for (int i = 0; i < calls; i++) {
@@ -74,126 +66,290 @@ class AdaptiveTest extends Fixture {
         return hung;
     }
 
-    @Test
-    void aServiceThatFailsFromItsFirstCallOpensIt() {
-        assertThat(failuresToOpen()).isEqualTo(4);
-        assertThat(breaker.snapshot().reason()).isEqualTo("4 of 4 recent calls failed, too many for chance");
+    private Permit nextProbe() {
+        return IntStream.range(0, 10_000)
+                .mapToObj(i -> hang(1))
+                .filter(sent -> !sent.isEmpty())
+                .findFirst()
+                .orElseThrow()
+                .get(0);
+    }
+
+    private void cancelAfter(long millis) {
+        Permit permit = breaker.acquire();
+        clock.millis(millis);
+        permit.ignore();
+    }
+
+    private CircuitBreaker askingFor(Duration wait, CircuitBreakerConfig.Builder config) {
+        return factory(config)
+                .classifier(new OutcomeClassifier() {
+                    @Override
+                    public Outcome ofException(Throwable thrown) {
+                        return Outcome.failure(wait);
+                    }
+                })
+                .build()
+                .create("shop");
+    }
+
+    private void openAskingFor(Duration wait, CircuitBreakerConfig.Builder config) {
+        breaker = askingFor(wait, config);
+        for (int i = 0; i < 1000 && breaker.getState() == CLOSED; i++) {
+            callThrowing(breaker, new IOException());
+        }
+        assertThat(breaker.getState()).isEqualTo(OPEN);
+    }
+
+    @AfterEach
+    void thereAreOnlyFourTransitions() {
+        assertOnlyTheFourTransitions();
     }
 
     @ParameterizedTest
-    @CsvSource({"0.05,0,3,3", "100,0,6,6", "1000,0,6,7", "100,0.3,15,64"})
-    void moreTrafficAndMoreUsualErrorsNeedMoreEvidence(double perSecond, double failing, int least, int most) {
-        assertThat(traffic(perSecond, 3000 / perSecond, failing)).isEqualTo(3000);
-        traffic(perSecond, 3 / perSecond, 0);
-        assertThat(failuresToOpen()).isBetween(least, most);
+    @ValueSource(doubles = {0.1, 10, 1000})
+    void aLongRunOfFailuresOpensItAtAnyRate(double perSecond) {
+        traffic(perSecond, 1000 / perSecond, 0);
+        assertThat(failuresToOpen()).isBetween(33, 80);
+        assertThat(breaker.snapshot().reason()).startsWith("calls fail; none has succeeded for ");
+        assertRefuses(breaker, Kind.OPEN, OPEN);
     }
 
     @Test
-    void aLongFaultIsProbedEverLessAndDoesNotBecomeTheNormal() {
-        traffic(100, 10, 0);
-        try (var log = new CapturedLog()) {
-            assertThat(traffic(100, 10, 1))
-                    .as("six failures, then a probe about every 0.6 s")
-                    .isBetween(19, 24);
-            assertThat(traffic(100, 1000, 1)).isBetween(340, 420);
-            assertThat(log.lines).filteredOn(line -> !line.startsWith("FINE")).hasSize(1);
+    void aServiceThatFailsFromItsFirstCallOpensIt() {
+        assertThat(failuresToOpen()).isBetween(33, 80);
+    }
+
+    @Test
+    void aSuccessEndsTheRun() {
+        for (int i = 0; i < 20; i++) {
+            traffic(100, 0.3, 1);
+            traffic(100, 0.01, 0);
         }
-        assertThat(traffic(100, 20, 0)).isGreaterThan(1500);
-        assertThat(breaker.snapshot().reason()).matches("it answers all the calls sent, 16m5.*s after it opened");
-        assertThat(failuresToOpen()).isBetween(5, 6);
-    }
-
-    @Test
-    void aBrownoutKeepsItOpenThoughSomeProbesSucceed() {
-        traffic(100, 10, 0);
-        assertThat(traffic(100, 600, 0.8)).isBetween(300, 900);
-        assertThat(changes).filteredOn(change -> change.to() == CLOSED).hasSizeLessThan(10);
-        traffic(100, 10, 0);
-        assertThat(breaker.getState()).isEqualTo(CLOSED);
-    }
-
-    @Test
-    @Tag("slow")
-    void aServiceThatFlapsIsProbedAtThePaceOfItsOutages() {
-        traffic(100, 10, 0);
-        assertThat(retryAfter(open(breaker)).toMillis()).isBetween(500L, 550L);
-        traffic(100, 2, 1);
-        traffic(100, 10, 0);
-        assertThat(retryAfter(open(breaker)).toMillis()).isBetween(190L, 230L);
-        traffic(100, 700, 0);
-        assertThat(retryAfter(open(breaker)).toMillis()).as("forgotten").isBetween(500L, 550L);
-    }
-
-    @Test
-    void aRelapseContinuesTheOutage() {
-        traffic(100, 10, 0);
-        traffic(100, 200, 1);
-        clock.advance(retryAfter(open(breaker)));
-        succeed(breaker, 1);
-        assertThat(breaker.snapshot().reason()).startsWith("recovering: it sends 3 calls at once");
-        traffic(100, 0.2, 1);
-        assertThat(retryAfter(breaker)).isGreaterThan(Duration.ofMillis(1500));
-    }
-
-    @Test
-    void anIdleNightChangesLittle() {
-        traffic(100, 10, 0.01);
-        clock.advance(Duration.ofHours(10));
-        assertThat(traffic(100, 1, 0.02)).isEqualTo(100);
-        traffic(100, 2, 1);
-        assertThat(traffic(100, 10, 0)).isGreaterThan(850);
-    }
-
-    @Test
-    void aHundredfoldJumpIsLeftAloneAndEndsALongWaitEarly() {
-        traffic(5, 100, 0.01);
-        assertThat(traffic(500, 5, 0.01)).isEqualTo(2500);
-
-        breaker = breaker(adaptive());
-        traffic(1, 100, 0);
-        assertThat(retryAfter(open(breaker))).isGreaterThan(Duration.ofMillis(1500));
-        assertThat(traffic(100, 4, 0)).isBetween(310, 330);
-    }
-
-    @Test
-    void aHangOpensItLongBeforeATimeoutAndOneAnswerClosesIt() {
-        traffic(100, 10, 0);
-        assertThat(hangUntilOpen()).isBetween(50, 63);
-        assertThat(breaker.snapshot().reason())
-                .matches("calls kept arriving and none ended for 5\\d\\dms, though a success usually takes 1ms");
-        List<Permit> scouts = hang(40);
-        assertThat(scouts).hasSize(20);
-        scouts.get(19).failure(new IOException("one of the usual errors"));
-        clock.seconds(2);
-        scouts.get(3).success();
-        assertThat(breaker.getState()).isEqualTo(CLOSED);
-        assertThat(hang(300)).as("it has learned the new latency").hasSize(300);
-    }
-
-    @Test
-    void oneVerySlowSuccessDoesNotHideTheNextHang() {
-        traffic(100, 10, 0);
-        Permit slow = breaker.tryAcquire();
-        traffic(100, 60, 0);
-        slow.success();
-        traffic(100, 1, 0);
-        assertThat(hangUntilOpen()).isBetween(50, 63);
-    }
-
-    @Test
-    void cancellationsAfterManyUsualLatenciesAreFailures() {
-        traffic(100, 10, 0);
-        IntStream.range(0, 50).forEach(i -> cancelAfter(2));
         assertThat(changes).isEmpty();
-        for (int i = 0; i < 10 && changes.isEmpty(); i++) {
+    }
+
+    @Test
+    void aPoolOfDeadConnectionsIsUsedUpAtOnce() {
+        traffic(11, 60, 0);
+        for (int dead = 0; dead < 32; dead++) {
+            fail(breaker, 1);
+            clock.millis(90);
+        }
+        assertThat(traffic(11, 10, 0)).isEqualTo(110);
+        assertThat(changes).isEmpty();
+    }
+
+    @Test
+    void aFailingTenantDoesNotShutOutTheOthers() {
+        traffic(100, 10, 0);
+        assertThat(traffic(300, 30, 2 / 3.0)).isEqualTo(9000);
+        assertThat(changes).isEmpty();
+    }
+
+    @Test
+    void probesAreManyAtFirstAndThenEverFewer() {
+        traffic(100, 10, 0);
+        open(breaker);
+        try (var log = new CapturedLog()) {
+            int first = traffic(100, 2, 1);
+            traffic(100, 200, 1);
+            int later = traffic(100, 20, 1);
+            assertThat(first).isBetween(8, 100);
+            assertThat(later).isBetween(1, 40).isLessThan(2 * first);
+            assertThat(log.lines).isEmpty();
+        }
+        assertThat(announced()).as("a probe is no transition").containsExactly(OPEN);
+        assertThat(traffic(100, 30, 0)).isGreaterThan(2000);
+        assertThat(announced()).containsExactly(OPEN, HALF_OPEN, CLOSED);
+        assertThat(breaker.snapshot().reason()).matches("it answers all the calls sent, [34]m.* after it opened");
+        assertThat(failuresToOpen()).as("the outage is forgotten").isBetween(33, 80);
+    }
+
+    @Test
+    void withNobodyCallingItIsHalfOpenAndTheNextCallIsTheProbe() {
+        open(breaker);
+        clock.seconds(3600);
+        assertThat(breaker.getState()).isEqualTo(HALF_OPEN);
+        Permit probe = breaker.acquire();
+        assertRefuses(breaker, Kind.PROBING, HALF_OPEN);
+        probe.failure(new IOException());
+        assertThat(announced()).containsExactly(OPEN, HALF_OPEN, OPEN);
+    }
+
+    @Test
+    void aProbeThatSaysNothingMakesWayForAnother() {
+        open(breaker);
+        clock.seconds(3600);
+        breaker.acquire().ignore();
+        assertThat(breaker.canExecute()).isTrue();
+    }
+
+    @Test
+    void theStateFitsTheReasonWhenAProbeSucceedsAfterAnotherHasFailed() {
+        traffic(100, 10, 0);
+        open(breaker);
+        clock.seconds(10);
+        Permit first = breaker.acquire();
+        nextProbe().failure(new IOException());
+        first.success();
+        CircuitBreakerSnapshot seen = breaker.snapshot();
+        assertThat(seen.state()).isEqualTo(seen.reason().startsWith("calls fail") ? OPEN : HALF_OPEN);
+    }
+
+    @Test
+    void aSlowProbeHasFailed() {
+        breaker = open(breaker(adaptive().slowCallThreshold(Duration.ofSeconds(1))));
+        clock.seconds(10);
+        breaker.acquire();
+        clock.millis(1100);
+        assertThat(breaker.getState()).isEqualTo(OPEN);
+    }
+
+    @Test
+    void aHungProbeHoldsUpNoOther() {
+        traffic(100, 10, 0);
+        open(breaker);
+        nextProbe();
+        assertThat(traffic(100, 2, 0)).isGreaterThan(150);
+        assertThat(breaker.getState()).isEqualTo(CLOSED);
+    }
+
+    @Test
+    void itComesBackUnderALimitThatAFewQuickSuccessesEnd() {
+        traffic(100, 10, 0);
+        open(breaker);
+        nextProbe().success();
+        assertThat(breaker.getState()).isEqualTo(HALF_OPEN);
+        assertThat(breaker.snapshot().limit()).isPresent();
+        assertThat(breaker.snapshot().reason()).startsWith("recovering: it sends ");
+        assertThat(traffic(100, 0.3, 0)).isEqualTo(30);
+        assertThat(breaker.getState()).isEqualTo(CLOSED);
+    }
+
+    @Test
+    void aRelapseOpensItAgain() {
+        traffic(100, 10, 0);
+        open(breaker);
+        nextProbe().success();
+        traffic(100, 2, 1);
+        assertThat(breaker.getState()).isEqualTo(OPEN);
+    }
+
+    @Test
+    void aLateSuccessFromBeforeTheOutageDoesNotEndIt() {
+        traffic(100, 10, 0);
+        Permit late = breaker.acquire();
+        traffic(100, 5, 1);
+        String reason = breaker.snapshot().reason();
+        late.success();
+        assertThat(traffic(100, 5, 1)).isLessThan(100);
+        assertThat(announced()).containsExactly(OPEN);
+        assertThat(breaker.snapshot().reason()).startsWith(reason.substring(0, reason.indexOf(';')));
+    }
+
+    @Test
+    void aLateFailureFromBeforeTheOutageDoesNotRenewIt() {
+        traffic(100, 10, 0);
+        List<Permit> late = acquire(breaker, 100);
+        traffic(100, 2, 1);
+        assertThat(announced()).containsExactly(OPEN);
+        traffic(100, 10, 0);
+        late.forEach(permit -> permit.failure(new TimeoutException()));
+        assertThat(traffic(100, 10, 0)).isEqualTo(1000);
+        assertThat(announced()).containsExactly(OPEN, HALF_OPEN, CLOSED);
+    }
+
+    @Test
+    void noProbeIsSentBeforeTheServiceHasAskedFor() {
+        openAskingFor(Duration.ofSeconds(15), adaptive());
+        assertThat(retryAfter(breaker)).hasSeconds(15);
+        assertThat(traffic(100, 14.9, 0)).isZero();
+        assertThat(traffic(100, 2, 0)).isGreaterThan(150);
+    }
+
+    @Test
+    void afterAHoldItNeitherObeysNorTellsOfAnOldFailure() {
+        breaker = askingFor(Duration.ofMinutes(5), adaptive());
+        callThrowing(breaker, new IOException());
+        traffic(1, 600, 0);
+        breaker.holdOpen(Duration.ofSeconds(10), "restart");
+        clock.seconds(10);
+        assertThat(breaker.canExecute()).isTrue();
+        assertThat(breaker.snapshot().reason()).doesNotContain("fail");
+    }
+
+    @Test
+    void aNewMaxOpenTimeoutAppliesToTheOutageInProgress() {
+        open(breaker);
+        traffic(1, 1000, 1);
+        breaker.reconfigure(adaptive().maxOpenTimeout(Duration.ofSeconds(1)).build());
+        traffic(1, 120, 1);
+        assertThat(traffic(1, 20, 1)).isGreaterThan(15);
+    }
+
+    @Test
+    void maxOpenTimeoutCapsAnAskedWait() {
+        openAskingFor(Duration.ofHours(1), adaptive().maxOpenTimeout(Duration.ofSeconds(20)));
+        assertThat(retryAfter(breaker)).hasSeconds(20);
+    }
+
+    @Test
+    void maxOpenTimeoutCapsTheTimeBetweenProbes() {
+        breaker = open(breaker(adaptive().maxOpenTimeout(Duration.ofMillis(100))));
+        traffic(100, 100, 1);
+        assertThat(traffic(100, 10, 1)).isBetween(90, 110);
+    }
+
+    @Test
+    void slowCallsOpenItBeforeTheyEnd() {
+        breaker = breaker(adaptive().slowCallThreshold(Duration.ofSeconds(1)));
+        traffic(100, 10, 0);
+        List<Permit> slow = acquire(breaker, 100);
+        clock.seconds(2);
+        assertThat(breaker.getState()).isNotEqualTo(CLOSED);
+        assertThat(changes.get(0).reason()).endsWith("counting slow calls");
+        slow.forEach(Permit::success);
+        assertThat(breaker.snapshot().failures()).isEqualTo(100);
+        traffic(100, 10, 0);
+        assertThat(breaker.getState()).isEqualTo(CLOSED);
+    }
+
+    @Test
+    void hedgesAreNoTimeouts() {
+        for (int i = 0; i < 500; i++) {
+            succeedIn(breaker, random.nextInt(50, 400));
+            cancelAfter(100);
             cancelAfter(100);
         }
-        assertThat(breaker.snapshot().reason()).contains("failed after about 9");
-        clock.advance(retryAfter(breaker));
-        cancelAfter(2);
-        assertThat(breaker.getState()).isEqualTo(HALF_OPEN);
-        cancelAfter(100);
-        assertThat(changes).last().extracting(StateChange::to).isEqualTo(OPEN);
+        assertThat(changes).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {100, 500})
+    void theLosersOfARaceAreNoTimeouts(int millis) {
+        for (int i = 0; i < 300 && changes.isEmpty(); i++) {
+            List<Permit> race = Stream.generate(breaker::tryAcquire)
+                    .limit(3)
+                    .filter(Objects::nonNull)
+                    .toList();
+            clock.millis(millis + random.nextInt(6));
+            race.stream().limit(1).forEach(Permit::success);
+            race.forEach(Permit::ignore);
+        }
+        assertThat(changes).isEmpty();
+    }
+
+    @Test
+    void cancellationsAtOneAgeThatNoSuccessReachesAreTimeouts() {
+        traffic(100, 10, 0);
+        for (int i = 0; i < 200 && changes.isEmpty(); i++) {
+            Optional.ofNullable(breaker.tryAcquire()).ifPresent(permit -> {
+                clock.millis(700);
+                permit.ignore();
+            });
+        }
+        assertThat(breaker.snapshot().reason()).contains("calls time out after 700ms");
         assertThat(breaker.snapshot().failures()).isZero();
     }
 
@@ -201,82 +357,97 @@ class AdaptiveTest extends Fixture {
     void anIgnoredExceptionIsNoEvidenceHoweverLateItComes() {
         breaker = breaker(adaptive().ignoreExceptions(ArithmeticException.class));
         traffic(100, 10, 0);
-        for (int i = 0; i < 50; i++) {
+        for (int i = 0; i < 200; i++) {
             Permit permit = breaker.acquire();
-            clock.millis(100);
+            clock.millis(700);
             permit.threw(new ArithmeticException());
         }
         assertThat(changes).isEmpty();
-        assertThat(failuresToOpen()).isBetween(4, 7);
     }
 
     @Test
-    void aBatchAfterAnIdleOutageIsNotHeldToOneProbe() {
-        List<Permit> batch = acquire(breaker, 60);
-        clock.millis(100);
-        batch.forEach(Permit::success);
-        open(breaker);
-        clock.seconds(3600);
-        assertThat(acquire(breaker, 60)).hasSize(60);
-    }
-
-    @Test
-    void aBurstAPauseAndAnUnknownServiceAreNoHang() {
-        assertThat(hang(200)).hasSize(200);
+    void aPauseOfTheProcessIsNoTrouble() {
         traffic(100, 10, 0);
-        for (int i = 0; i < 3; i++) {
-            acquire(breaker, 500);
+        for (int i = 0; i < 5; i++) {
+            List<Permit> paused = acquire(breaker, 50);
+            clock.seconds(20);
+            List<Permit> heldUp = acquire(breaker, 500);
+            clock.millis(5);
+            paused.forEach(Permit::success);
+            heldUp.forEach(Permit::success);
+            traffic(100, 5, 0);
+        }
+        assertThat(changes).isEmpty();
+    }
+
+    @Test
+    void burstsAnIdleNightAndAHundredfoldJumpAreNoTrouble() {
+        traffic(5, 100, 0.01);
+        for (int i = 0; i < 10; i++) {
+            List<Permit> burst = acquire(breaker, 500);
+            clock.seconds(2);
+            burst.forEach(Permit::success);
             clock.seconds(20);
         }
-        assertThat(breaker.canExecute()).isTrue();
+        clock.advance(Duration.ofHours(10));
+        traffic(500, 5, 0.01);
+        assertThat(changes).isEmpty();
     }
 
     @Test
-    void aHungProbeHoldsUpNoOtherAndItsFailureIsOldNews() {
+    void aColdStartIsNoTrouble() {
+        hang(1500).forEach(Permit::success);
         traffic(100, 10, 0);
-        traffic(100, 100, 0.8);
-        clock.advance(retryAfter(open(breaker)));
-        Permit hung = breaker.tryAcquire();
-        assertThat(breaker.tryAcquire()).isNull();
-        clock.seconds(5);
-        succeed(breaker, 1);
-        hung.failure(new IOException());
-        assertThat(breaker.getState()).isEqualTo(HALF_OPEN);
-        assertThat(failuresToOpen())
-                .as("the probes missed meanwhile, and one more")
-                .isEqualTo(3);
+        assertThat(changes).isEmpty();
     }
 
     @Test
-    void aQuietServiceWaitsOnlyASmallShareOfItsOutage() {
-        traffic(1, 100, 0);
-        assertThat(retryAfter(open(breaker))).isLessThanOrEqualTo(Duration.ofSeconds(2));
-        traffic(1, 200, 1);
-        assertThat(retryAfter(open(breaker)).toSeconds())
-                .as("a twentieth, where the cheapest interval is 20 s")
-                .isBetween(1L, 10L);
-        assertThat(traffic(1, 100, 1)).isBetween(7, 9);
+    void aHangWithNoTimeoutIsLimited() {
+        traffic(100, 10, 0);
+        assertThat(hang(6000)).hasSizeLessThan(2000);
+        assertThat(breaker.snapshot().reason()).contains("calls hang").doesNotContain("overloaded");
+        traffic(100, 120, 0);
+        assertThat(breaker.getState()).isEqualTo(CLOSED);
     }
 
     @Test
-    void aStragglingProbeMakesWayAfterThreeUsualLatencies() {
-        for (int i = 0; i < 40; i++) {
-            List<Permit> calls = acquire(breaker, 5);
-            clock.seconds(1);
-            calls.subList(0, 4).forEach(Permit::success);
-            clock.seconds(9);
-            calls.get(4).success();
+    void itClaimsNoAnswersWhereThereWereNone() {
+        traffic(100, 10, 0);
+        for (int i = 0; i < 6000 && changes.isEmpty(); i++) {
+            hang(1);
         }
-        clock.advance(retryAfter(open(breaker)));
-        Permit straggler = breaker.acquire();
-        clock.millis(2500);
-        assertThat(breaker.canExecute()).isFalse();
-        clock.millis(2500);
-        assertThat(breaker.canExecute())
-                .as("though a fifth of successes take 10 s")
-                .isTrue();
-        straggler.success();
-        assertThat(breaker.snapshot().reason()).as("its answer still counts").contains("it sends 7 calls at once");
+        clock.seconds(600);
+        assertThat(changes).isNotEmpty();
+        assertThat(breaker.snapshot().reason()).doesNotContain("it answers");
+    }
+
+    @Test
+    void streamsThatDeliverAreNoHang() {
+        traffic(100, 10, 0);
+        for (int i = 0; i < 3000; i++) {
+            hang(1).forEach(Permit::responded);
+        }
+        assertThat(changes).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {10, 1000})
+    void leakedPermitsRefuseNothingOnceTheyAreForgotten(int leaked) {
+        traffic(100, 10, 0);
+        acquire(breaker, leaked);
+        traffic(20, 300, 0);
+        assertThat(traffic(20, 10, 0)).isEqualTo(200);
+        assertThat(failuresToOpen()).as("nor do they hide an outage").isBetween(33, 80);
+    }
+
+    @Test
+    void aFrozenClockTakesItThroughAnOutageAndBack() {
+        succeed(breaker, 100);
+        open(breaker);
+        for (int i = 0; i < 100; i++) {
+            Optional.ofNullable(breaker.tryAcquire()).ifPresent(Permit::success);
+        }
+        assertThat(announced()).containsExactly(OPEN, HALF_OPEN, CLOSED);
     }
 
     @Test
@@ -289,16 +460,13 @@ class AdaptiveTest extends Fixture {
         flood(20_000, 5);
         readings.set(0);
         flood(32_000, 5);
-        assertThat(readings.get()).isBetween(1700L, 2400L);
+        assertThat(readings.get()).isBetween(500L, 8000L);
         flood(1000, 1000);
         readings.set(0);
         flood(1000, 1000);
-        assertThat(readings.get()).as("after the flood").isBetween(1000L, 1110L);
+        assertThat(readings.get()).as("after the flood").isGreaterThanOrEqualTo(1000L);
         flood(40_000, 5);
-        for (int i = 0; i < 2000 && breaker.canExecute(); i++) {
-            fail(breaker, 1);
-        }
-        assertThat(breaker.getState()).isEqualTo(OPEN);
+        assertThat(failuresToOpen()).isLessThan(1000);
     }
 
     private void flood(int calls, long microsApart) {
@@ -306,36 +474,6 @@ class AdaptiveTest extends Fixture {
             succeed(breaker, 1);
             clock.advance(Duration.ofNanos(1000 * microsApart));
         }
-    }
-
-    @Test
-    void combinesWithKeysListsSlowCallsAndWaits() {
-        var config = adaptive()
-                .ignoreExceptions(ArithmeticException.class)
-                .slowCallThreshold(Duration.ofSeconds(1))
-                .maxOpenTimeout(Duration.ofSeconds(20));
-        var registry = new CircuitBreakerRegistry(factory(config)
-                .classifier(new OutcomeClassifier() {
-                    @Override
-                    public Outcome ofException(Throwable thrown) {
-                        return Outcome.failure(Duration.ofSeconds(15));
-                    }
-                })
-                .build());
-        IntStream.range(0, 50).forEach(i -> callThrowing(registry.get("shop", "ignored"), new ArithmeticException()));
-        acquire(registry.get("shop", "slow"), 10);
-        clock.seconds(2);
-        assertThat(registry.get("shop", "slow").getState()).isEqualTo(OPEN);
-        assertThat(registry.get("shop", "ignored").getState()).isEqualTo(CLOSED);
-
-        breaker = registry.get("shop", "busy");
-        IntStream.range(0, 4).forEach(i -> callThrowing(breaker, new IOException()));
-        assertThat(traffic(100, 14.9, 0))
-                .as("no surge cuts an asked wait short")
-                .isZero();
-
-        breaker = breaker(adaptive().maxOpenTimeout(Duration.ofMillis(100)));
-        assertThat(retryAfter(open(breaker))).hasMillis(100);
     }
 
     @Test
@@ -356,44 +494,5 @@ class AdaptiveTest extends Fixture {
         assertThat(config().successThreshold(1).adaptive().build().toMap())
                 .containsEntry("preset", "adaptive")
                 .doesNotContainKey("success-threshold");
-    }
-
-    @Test
-    void aSuccessTakesOnlyOneFromTheLead() {
-        traffic(100, 10, 0);
-        for (int i = 0; i < 3; i++) {
-            fail(breaker, 2);
-            succeed(breaker, 1);
-        }
-        assertThat(failuresToOpen()).isBetween(2, 3);
-    }
-
-    @Test
-    void aSilenceMustLastHalfAsLongAgainAsTheSlowerSuccesses() {
-        breaker = breaker(adaptive().slowCallThreshold(Duration.ofMinutes(1)));
-        List<Permit> slow = acquire(breaker, 30);
-        clock.millis(1600);
-        slow.forEach(Permit::success);
-        traffic(100, 10, 0);
-        assertThat(hangUntilOpen()).isBetween(240, 290);
-    }
-
-    @Test
-    void aStreamsFirstItemEndsASilence() {
-        traffic(100, 10, 0);
-        hang(30).get(29).responded();
-        assertThat(hang(30)).hasSize(30);
-    }
-
-    @Test
-    void repeatedOutagesAreAveraged() {
-        for (int seconds : new int[] {2, 8}) {
-            traffic(100, 10, 0);
-            traffic(100, seconds, 1);
-        }
-        traffic(100, 10, 0);
-        assertThat(retryAfter(open(breaker)).toMillis())
-                .as("sqrt(2 * 5 s / 100 a second)")
-                .isBetween(295L, 330L);
     }
 }

@@ -130,6 +130,11 @@ abstract class Fixture {
         return changes.stream().map(StateChange::to).toList();
     }
 
+    void assertOnlyTheFourTransitions() {
+        assertThat(changes.stream().map(change -> change.from() + " " + change.to()))
+                .isSubsetOf("CLOSED OPEN", "OPEN HALF_OPEN", "HALF_OPEN OPEN", "HALF_OPEN CLOSED");
+    }
+
     /** Runs the task on many threads that start together, and returns their results. */
     static <T> List<T> together(int threads, Callable<T> task) throws Exception {
         CyclicBarrier start = new CyclicBarrier(threads);

@@ -176,11 +176,15 @@ class LearnedLimitTest extends Fixture {
                         .slowCallThreshold(Duration.ofMillis(100))
                         .build());
         long failures = breaker.snapshot().failures();
-        breaker.acquire();
-        clock.millis(100);
+        int calls = fill(breaker).size();
+        for (int i = 0; i < 10; i++) {
+            // A limit that refuses nothing is lifted.
+            assertRefuses(breaker, Kind.LIMIT, HALF_OPEN);
+            clock.millis(10);
+        }
         assertThat(breaker.snapshot().failures()).isEqualTo(failures);
         clock.advance(Duration.ofNanos(1));
-        assertThat(breaker.snapshot().failures()).isEqualTo(failures + 1);
+        assertThat(breaker.snapshot().failures()).isEqualTo(failures + calls);
     }
 
     @Test

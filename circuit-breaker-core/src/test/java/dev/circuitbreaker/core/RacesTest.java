@@ -68,7 +68,7 @@ class RacesTest extends ModelChecking {
         explore(() -> {
             TripRule rule = Windows.rate(50, 2, Windows.of(2));
             Verdict[] verdicts = new Verdict[2];
-            race(() -> verdicts[0] = rule.onSuccess(0, 0), () -> verdicts[1] = rule.onFailure(0, 0));
+            race(() -> verdicts[0] = rule.onSuccess(0), () -> verdicts[1] = rule.onFailure(0));
             assertTrue(verdicts[0] != null || verdicts[1] != null);
         });
     }

@@ -1,5 +1,6 @@
 package dev.circuitbreaker.core;
 
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Comparator;
@@ -9,6 +10,7 @@ import java.util.Queue;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 
 /** A service with workers and one queue, called in virtual time through one breaker for each instance. Times are seconds. */
 final class SimulatedService {
@@ -20,6 +22,14 @@ final class SimulatedService {
     double errors;
 
     double errorLatency = 0.005;
+
+    /** The share of calls that are never answered. */
+    double hangs;
+
+    /** How a caller reports that it has stopped waiting. */
+    Consumer<Permit> atTimeout = permit -> permit.failure(new TimeoutException());
+
+    Runnable beforeEachCall = () -> {};
 
     private final FakeTicker clock;
     private final List<CircuitBreaker> breakers;
@@ -75,6 +85,7 @@ final class SimulatedService {
     }
 
     private void call() {
+        beforeEachCall.run();
         offered++;
         Permit permit = breakers.get(random.nextInt(breakers.size())).tryAcquire();
         if (permit == null) {
@@ -83,10 +94,12 @@ final class SimulatedService {
         }
         Call call = new Call(permit, new AtomicBoolean());
         if (random.nextDouble() < errors || queue.size() >= queueLimit) {
-            after(errorLatency, () -> end(call, false));
-        } else {
+            after(errorLatency, () -> end(call, failed -> failed.failure(new IOException())));
+            return;
+        }
+        after(timeout, () -> end(call, atTimeout));
+        if (random.nextDouble() >= hangs) {
             queue.add(call);
-            after(timeout, () -> end(call, false));
             startWork();
         }
     }
@@ -97,21 +110,20 @@ final class SimulatedService {
             busy++;
             after(work * Math.exp(0.5 * random.nextGaussian()), () -> {
                 busy--;
-                end(call, true);
+                end(call, this::serve);
                 startWork();
             });
         }
     }
 
-    private void end(Call call, boolean good) {
-        if (call.ended.getAndSet(true)) {
-            return;
-        }
-        if (good) {
-            served++;
-            call.permit.success();
-        } else {
-            call.permit.failure(new TimeoutException());
+    private void serve(Permit permit) {
+        served++;
+        permit.success();
+    }
+
+    private static void end(Call call, Consumer<Permit> report) {
+        if (!call.ended.getAndSet(true)) {
+            report.accept(call.permit);
         }
     }
 }

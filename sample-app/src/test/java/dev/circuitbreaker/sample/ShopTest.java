@@ -122,7 +122,7 @@ class ShopTest {
     @Test
     void reviewsOpenAndCloseWithNoThresholds() {
         shop.gateway("down");
-        assertThat(Stream.generate(() -> shop.get("/reviews/tea").statusCode()).limit(10))
+        assertThat(Stream.generate(() -> shop.get("/reviews/tea").statusCode()).limit(100))
                 .containsOnly(204);
         assertThat(shop.breaker("reviews", "state")).isEqualTo("OPEN");
         shop.gateway("up");

@@ -1,200 +1,170 @@
 package dev.circuitbreaker.core.rules;
 
-import dev.circuitbreaker.core.util.Text;
-import java.util.Locale;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.LongAdder;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Compares the calls that start with those that are answered, to find trouble before any call has failed.
- *
- * <p>Time moves in steps, and eight steps make a window. Each step needs a new call, so a burst, or a pause of this JVM, is
- * a single step. A step also lasts at least the usual gap between calls, so a batch for a rarely called service is not
- * judged by what its pings have taught.
+ * Watches the calls in flight for a queue that keeps growing. The first timeout comes too late, as the service has by then
+ * a long queue of calls that nobody waits for. Times are in seconds. It takes no lock, and a lost update drops one sample.
  */
 final class Backlog {
-    /** Also the fewest calls that make a hang, so that one or two slow ones on a quiet service do not. */
-    private static final int WINDOW = 8;
+    /** Looks in each bearable wait, so that a surge is caught before it has queued much more than that. */
+    private static final double LOOKS = 4;
 
-    private static final int KEPT = 2 * WINDOW + 1;
-    /** The backlog of a healthy service wanders by less than this share of a window's calls. */
-    private static final double SLACK = 0.1;
+    /** A count that has changed by this factor has really changed. */
+    private static final double CLEARLY = 1.25;
 
-    /** A backlog must have grown by so many standard deviations, as arrivals and answers both come at random. */
-    private static final double DEVIATIONS = 4;
+    /** Calls that pile up this many times faster than they are usually answered come from a surge. */
+    private static final double SURGE = 1.5;
 
-    /** Above this, watching every call would cost a noticeable share of a processor. */
-    private static final double FLOOD_CALLS_PER_SECOND = 100_000;
-    /** Still thousands a second, and few enough calls go by unseen when a flood ends. */
-    private static final int WATCH_ONE_IN = 16;
+    /** Without a surge, a look waits for this many slow answers, or their rate would be mostly chance. */
+    private static final double ANSWERS = 8;
 
-    private final TrafficStats stats;
-    private final LongAdder started = new LongAdder();
-    private final LongAdder answered = new LongAdder();
-    private final AtomicLong nextStepAt = new AtomicLong();
+    /** A queue that gains under one call for so many answers has levelled off. */
+    private static final double LEVEL = 8;
 
-    // Only the thread that takes a step writes these.
-    private final long[] times = new long[KEPT];
-    private final long[] starts = new long[KEPT];
-    private final long[] answers = new long[KEPT];
-    private long step = -1;
-    private int stepsBehind;
-    private long runningWhenKeepingUp;
-    // Since the rate of answers last rose.
-    private long levelStarted;
-    private long levelAnswered;
+    /** The usual rate of answers is that of about so many looks. */
+    private static final double MEMORY = 16;
 
-    /** Over the last few successes. Averaging logarithms keeps one straggler from moving it far. */
-    private double logLatency;
+    /** Silence may be a pause or a long poll, so it counts only after two bearable waits and this many calls. */
+    private static final int UNANSWERED = 20;
 
-    private long peak;
-    private volatile int callsPerWatched = 1;
-    private volatile boolean watchAll;
-    private volatile long quickestSinceStep = Long.MAX_VALUE;
+    /** A call that never reports is dropped from the count after one or two of these, or of its timeout. */
+    private static final double FORGET_SECONDS = 60;
 
-    private record Span(long started, long answered, double seconds) {
-        boolean keptUp() {
-            return started - answered <= Math.max(1, SLACK * started);
+    private final Latency latency;
+    private final AtomicLong lookedAt = new AtomicLong();
+
+    /** Calls in flight, by whether they started before the latest round of forgetting. */
+    volatile AtomicInteger young = new AtomicInteger();
+
+    private volatile AtomicInteger old = new AtomicInteger();
+    private volatile double served;
+    private volatile double servedSeconds;
+
+    // Only the thread that wins a look writes the rest.
+    private double forgotAt;
+    private double calmServed;
+    private double calmSeconds;
+    private int runningBefore;
+    private int silentLooks;
+
+    /** The calls in flight and the rate of answers when a queue was first suspected, and the answers since. */
+    private volatile int markRunning;
+
+    private double markRate;
+    private double markServed;
+
+    enum Sign {
+        NONE,
+        QUEUE,
+        SILENCE
+    }
+
+    Backlog(Latency latency) {
+        this.latency = latency;
+    }
+
+    int running() {
+        return young.get() + old.get();
+    }
+
+    boolean isCalm() {
+        return markRunning == 0;
+    }
+
+    /** Returns how many calls are in flight when all is well. */
+    double usualRunning() {
+        return usualRate() * latency.usual;
+    }
+
+    private double usualRate() {
+        return calmSeconds == 0 ? 0 : calmServed / calmSeconds;
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate")
+    void onSuccess(double took, int weight) {
+        served += weight;
+        servedSeconds += weight * took;
+    }
+
+    /** Starts afresh, since what it has seen under a limit says nothing of the service. */
+    void restart(long now) {
+        lookedAt.set(now);
+        served = 0;
+        servedSeconds = 0;
+        runningBefore = running();
+        markRunning = 0;
+        silentLooks = 0;
+    }
+
+    Sign look(long now) {
+        long before = lookedAt.get();
+        double seconds = (now - before) / 1e9;
+        double bearable = latency.bearable();
+        if (seconds < Math.max(bearable / LOOKS, latency.usual)) {
+            return Sign.NONE;
         }
-    }
+        int running = running();
+        double usualServed = usualRate() * seconds;
+        boolean slow = latency.isSlow(served > 0 ? servedSeconds / served : latency.recent, latency.usual);
+        // A service that thrashes answers next to nothing, so it shows no slow answers.
+        boolean surge = running - runningBefore
+                > Math.max(served, SURGE * usualServed) + Math.sqrt(Math.max(served, usualServed));
 
-    Backlog(TrafficStats stats) {
-        this.stats = stats;
-        stats.forgetPending();
-    }
-
-    /** Returns whether to tell it of the call that is arriving. */
-    boolean watches() {
-        return callsPerWatched == 1 || ThreadLocalRandom.current().nextInt(WATCH_ONE_IN) == 0;
-    }
-
-    /** Says that it will be told of every call, whatever {@link #watches} says. */
-    void watchAll(boolean all) {
-        watchAll = all;
-    }
-
-    void onStart() {
-        started.increment();
-    }
-
-    void onAnswer() {
-        answered.increment();
-    }
-
-    /** Takes the latency of a sample of the successes. */
-    void onSuccess(long nanos) {
-        long running = running() * callsPerWatched;
-        peak = Math.max(peak, running);
-        logLatency += (Math.log((double) nanos + 1) - logLatency) / 4;
-        quickestSinceStep = Math.min(quickestSinceStep, nanos);
-        stats.sawSuccess(nanos, running);
-    }
-
-    long running() {
-        return started.sum() - answered.sum();
-    }
-
-    long peak() {
-        return peak;
-    }
-
-    /** After a silence, returns how long the first of the unanswered calls took, or the longest time if none has ended. */
-    long quickestLateAnswer() {
-        return quickestSinceStep;
-    }
-
-    double callsPerSecond(long now) {
-        int from = index(WINDOW);
-        long calls = started.sum() - starts[from];
-        return now - times[from] < stats.patience() / WINDOW
-                ? stats.callsPerSecond()
-                : Math.max(1 / 30.0, calls * 1e9 / (now - times[from]));
-    }
-
-    /** Takes a step if one is due, and returns the trouble that it shows, if any. */
-    @Nullable
-    Trouble check(long now) {
-        long due = nextStepAt.get();
-        return now >= due && nextStepAt.compareAndSet(due, now + stepNanos()) ? takeStep(now) : null;
-    }
-
-    private long stepNanos() {
-        return Math.max(stats.patience() / WINDOW, step < 1 ? 0 : (long) (1e9 / stats.callsPerSecond()));
-    }
-
-    private @Nullable Trouble takeStep(long now) {
-        step++;
-        times[index(0)] = now;
-        answers[index(0)] = answered.sum();
-        starts[index(0)] = started.sum();
-        quickestSinceStep = Long.MAX_VALUE;
-        Span last = span(1, 0);
-        if (last.seconds > 0) {
-            stats.sawTraffic(last.started, last.seconds);
-            double rate = last.started / last.seconds * callsPerWatched;
-            callsPerWatched = rate > FLOOD_CALLS_PER_SECOND && !watchAll ? WATCH_ONE_IN : 1;
+        if ((slow && !surge && served > 0 && served < ANSWERS) || !lookedAt.compareAndSet(before, now)) {
+            return Sign.NONE;
         }
-        Span window = span(WINDOW, 0);
-        if (window.keptUp() || catchesUp(span(2 * WINDOW, WINDOW), window)) {
-            // The rate was reached in the middle of the window.
-            levelStarted = starts[index(WINDOW / 2)];
-            levelAnswered = answers[index(WINDOW / 2)];
+        forget(now / 1e9);
+        boolean queue = isQueue(running, served / seconds, seconds, slow, surge);
+        silentLooks = served == 0 && running > runningBefore ? silentLooks + 1 : 0;
+        if (isCalm() && served > 0) {
+            calmServed += served - calmServed / MEMORY;
+            calmSeconds += Math.min(seconds, 2 * bearable) - calmSeconds / MEMORY;
         }
-        if (window.keptUp()) {
-            stats.keptUp(now, step >= WINDOW);
-            stepsBehind = 0;
-            runningWhenKeepingUp = running();
-            return null;
+        served = 0;
+        servedSeconds = 0;
+        runningBefore = running;
+        // Where callers have a timeout, that will tell.
+        boolean silence = silentLooks >= 2 * LOOKS && running >= UNANSWERED && !Double.isFinite(latency.timeout());
+        return queue ? Sign.QUEUE : silence && latency.isKnown() ? Sign.SILENCE : Sign.NONE;
+    }
+
+    /** In a queue the calls in flight grow and the answers a second do not. A service that is only slower catches up. */
+    private boolean isQueue(int running, double rate, double seconds, boolean slow, boolean surge) {
+        // Little's law, on the calls in flight less what chance explains.
+        double wait = (running - Math.sqrt(running)) / (slow && served > 0 ? rate : Math.max(rate, usualRate()));
+        if (!latency.isKnown() || !(slow || surge) || !(wait > latency.bearable() / 2)) {
+            markRunning = 0;
+            return false;
         }
-        stepsBehind++;
-        if (!stats.knowsLatency() || step < WINDOW) {
-            return null;
+        if (served == 0 && !surge) {
+            return false;
         }
-        if (window.answered == 0) {
-            return trouble(
-                    Trouble.Kind.SILENCE,
-                    "calls kept arriving and none ended for " + Text.roughly(now - times[index(WINDOW)]));
+        // A surge is judged on few answers, which differ by chance.
+        double chance = surge ? Math.sqrt(served + 1) / seconds : 0;
+        if (isCalm() || rate > CLEARLY * markRate + chance) {
+            markRunning = running;
+            markRate = rate;
+            markServed = 0;
+            return false;
         }
-        return stepsBehind >= 2 * WINDOW && pilesUp(window)
-                ? trouble(
-                        Trouble.Kind.PILE_UP,
-                        String.format(
-                                Locale.ROOT,
-                                "%d calls have piled up, as %.0f a second arrive and %.0f are answered",
-                                running(),
-                                window.started / window.seconds,
-                                window.answered / window.seconds))
-                : null;
+        markServed += served;
+        if (slow && markServed > LEVEL * Math.max(0, running - markRunning) + Math.max(2 * ANSWERS, running)) {
+            // The calls in flight have levelled off, so this is how the service is now.
+            latency.setUsual(servedSeconds / served);
+            markRunning = 0;
+            return false;
+        }
+        return wait > latency.bearable() && running > (surge ? 1 : CLEARLY) * markRunning + Math.sqrt(markRunning) + 1;
     }
 
-    /** A service that has only become slower answers ever more calls as they build up. One that is out of capacity does not. */
-    private static boolean catchesUp(Span before, Span window) {
-        return window.answered / window.seconds > 1.15 * before.answered / before.seconds;
-    }
-
-    /** Slow calls beside the usual ones are no trouble while those are answered as often and as quickly as ever. */
-    private boolean pilesUp(Span window) {
-        long arrived = starts[index(0)] - levelStarted;
-        boolean growing = arrived - (answers[index(0)] - levelAnswered) > DEVIATIONS * Math.sqrt((double) arrived);
-        boolean deep = running() - runningWhenKeepingUp >= 2 * window.answered;
-        boolean slower = Math.exp(logLatency) > 2 * stats.usual();
-        boolean fewer = window.answered / window.seconds < stats.callsPerSecond() / 2;
-        return growing && deep && !catchesUp(span(2 * WINDOW, WINDOW), window) && (slower || fewer);
-    }
-
-    private Trouble trouble(Trouble.Kind kind, String evidence) {
-        return new Trouble(kind, evidence + ", though a success usually takes " + Text.roughly(stats.usual()), 0, 0);
-    }
-
-    private Span span(int fromStepsAgo, int toStepsAgo) {
-        int from = index(fromStepsAgo);
-        int to = index(toStepsAgo);
-        return new Span(starts[to] - starts[from], answers[to] - answers[from], (times[to] - times[from]) / 1e9);
-    }
-
-    private int index(int stepsAgo) {
-        return (int) (Math.max(0, step - stepsAgo) % KEPT);
+    private void forget(double now) {
+        double timeout = latency.timeout();
+        if (now - forgotAt > Math.max(FORGET_SECONDS, Double.isFinite(timeout) ? timeout : 4 * latency.bearable())) {
+            forgotAt = now;
+            old = young;
+            young = new AtomicInteger();
+        }
     }
 }

@@ -62,6 +62,10 @@ public final class Classification {
                 || (evidence instanceof Throwable thrown && Causes.any(thrown, Classification::isAbandonment));
     }
 
+    static boolean isTimeout(@Nullable Object evidence) {
+        return evidence instanceof Throwable thrown && Causes.any(thrown, Classification::saysTimeout);
+    }
+
     public static boolean isRefusal(Throwable thrown) {
         return !(thrown instanceof Error) && Causes.any(thrown, CircuitBreakerException.class::isInstance);
     }
@@ -78,8 +82,7 @@ public final class Classification {
         if (thrown instanceof Error
                 || isRefusal(thrown)
                 || isListed(thrown, config.ignoreExceptions(), config.ignoreException())
-                || (Causes.any(thrown, Classification::isAbandonment)
-                        && !Causes.any(thrown, Classification::isTimeout))) {
+                || (Causes.any(thrown, Classification::isAbandonment) && !isTimeout(thrown))) {
             return Outcome.IGNORED;
         }
         if (config.recordExceptions().isEmpty() && config.recordException().isEmpty()) {
@@ -106,7 +109,7 @@ public final class Classification {
      * Timeouts share no type: sockets and Apache extend {@code InterruptedIOException}, Kotlin extends {@code
      * CancellationException}, and OkHttp says so only in the message.
      */
-    private static boolean isTimeout(Throwable cause) {
+    private static boolean saysTimeout(Throwable cause) {
         return cause instanceof SocketTimeoutException
                 || cause instanceof TimeoutException
                 || cause.getClass().getSimpleName().contains("Timeout")

@@ -20,13 +20,13 @@ final class FailureRate implements TripRule {
     }
 
     @Override
-    public @Nullable Verdict onSuccess(long start, long now) {
+    public @Nullable Verdict onSuccess(long now) {
         boolean worthJudging = window.addSuccess(now) || (undecided && window.calls() >= minimumCalls);
         return worthJudging ? judge(false, now) : null;
     }
 
     @Override
-    public @Nullable Verdict onFailure(long start, long now) {
+    public @Nullable Verdict onFailure(long now) {
         return judge(true, now);
     }
 

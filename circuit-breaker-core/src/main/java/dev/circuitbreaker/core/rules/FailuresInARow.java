@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 record FailuresInARow(int threshold, AtomicInteger run) implements TripRule {
 
     @Override
-    public @Nullable Verdict onSuccess(long start, long now) {
+    public @Nullable Verdict onSuccess(long now) {
         // Reading first keeps healthy threads from fighting over one cache line.
         if (run.get() != 0) {
             run.set(0);
@@ -17,7 +17,7 @@ record FailuresInARow(int threshold, AtomicInteger run) implements TripRule {
     }
 
     @Override
-    public @Nullable Verdict onFailure(long start, long now) {
+    public @Nullable Verdict onFailure(long now) {
         return run.incrementAndGet() >= threshold
                 ? Verdict.open(Text.count(threshold, "failure", "failures") + " in a row")
                 : null;

@@ -1,6 +1,7 @@
 package dev.circuitbreaker.core.rules;
 
 import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.util.Clock;
 import dev.circuitbreaker.core.util.Text;
 import java.time.Duration;
@@ -31,7 +32,7 @@ final class FixedRecovery implements RecoveryRule {
     }
 
     @Override
-    public long nextWait(long now) {
+    public long nextWait() {
         successes = 0;
         failures = 0;
         long wait = Clock.nanos(config.openTimeout());
@@ -41,7 +42,7 @@ final class FixedRecovery implements RecoveryRule {
         }
         growth *= 2;
         double full = Math.min(wait * growth, (double) Clock.nanos(cap.get()));
-        return (long) (full * (1 - clock.jitter(JITTER)));
+        return Math.max(1, (long) (full * (1 - clock.jitter(JITTER))));
     }
 
     @Override
@@ -50,25 +51,31 @@ final class FixedRecovery implements RecoveryRule {
     }
 
     @Override
-    public long patience(long now) {
+    public long patience() {
         return Clock.nanos(config.openTimeout());
     }
 
     @Override
-    public long onStart(long now, int running) {
+    public @Nullable CallWatcher onStart(long now) {
         hasWaited = true;
-        return now;
+        return null;
     }
 
     @Override
-    public @Nullable Verdict onSuccess(long start, long now) {
+    public @Nullable Verdict onSuccess(long now) {
         return ++successes >= config.successThreshold()
                 ? Verdict.close(Text.count(successes, "probe", "probes") + " succeeded")
                 : null;
     }
 
+    /** It is asked while open only where it has just replaced the adaptive rule. */
     @Override
-    public @Nullable Verdict onFailure(long start, long now) {
+    public @Nullable Verdict review(CircuitState state, long now) {
+        return state == CircuitState.OPEN ? new Verdict(CircuitState.HALF_OPEN, "probing under new settings") : null;
+    }
+
+    @Override
+    public @Nullable Verdict onFailure() {
         failures++;
         double share = 100.0 * failures / ((long) failures + config.successThreshold());
         return share >= config.halfOpenFailureRate().orElse(0.0)

@@ -1,17 +1,24 @@
 package dev.circuitbreaker.core.rules;
 
+import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.util.Clock;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides how an open breaker finds its way back: how long it waits, how many calls it then lets in, and when it closes.
- * Each outage has its own. It is called under the breaker's lock, except for the refusals of an open breaker. A verdict of
- * null means "stay half-open".
+ * Decides how a breaker that has opened finds its way back: which calls it lets in, and when it closes. Each outage has its
+ * own. It is called under the breaker's lock. A verdict of null means "stay as you are".
  */
 public interface RecoveryRule {
-    /** Returns the nanoseconds to stay open, now that the breaker has opened, for the first time or again. */
-    long nextWait(long now);
+    /** Returns the nanoseconds for which to refuse every call, on opening. With zero, the rule is asked about each. */
+    default long nextWait() {
+        return 0;
+    }
+
+    /** Returns the nanoseconds after which a call is sure to be let in as a probe, or zero if this one may be. */
+    default long untilProbe(long now) {
+        return 0;
+    }
 
     /** Returns how many calls may run at once. */
     int slots();
@@ -21,43 +28,37 @@ public interface RecoveryRule {
         return false;
     }
 
-    /** Returns why the breaker is half-open, if the rule knows more than that a wait has ended. */
-    default Optional<String> reason() {
+    /** Returns what the rule sees now, if it knows more than the {@code cause} of the opening. */
+    default Optional<String> reason(String cause, long now) {
         return Optional.empty();
     }
 
     /** Returns the nanoseconds of silence after which a call that starts now gives up its slot. */
-    long patience(long now);
+    long patience();
 
-    /** Takes a call, one of so many running, and returns the start to report it with. */
-    long onStart(long now, int running);
-
+    /** Takes a call that has been admitted, and returns who is to hear of its end, if anybody. */
     @Nullable
-    Verdict onSuccess(long start, long now);
+    CallWatcher onStart(long now);
 
+    /** Takes the success of a call of the current phase. */
     @Nullable
-    Verdict onFailure(long start, long now);
+    Verdict onSuccess(long now);
 
-    default @Nullable Verdict onIgnored(long start, boolean cancelled, long now) {
+    default @Nullable Verdict onFailure() {
         return null;
     }
 
-    /** Takes a call that has given up its slot. Its outcome may still follow. */
-    default @Nullable Verdict onSilence(long start, long now) {
+    /** Takes a call that has become slow, or has given up its slot. Its outcome may still follow. */
+    default void onSilence(long now) {}
+
+    default void onRefusal(long now) {}
+
+    /** Says whether the state still fits. It is asked before each call, after each outcome, and at {@link #dueAt}. */
+    default @Nullable Verdict review(CircuitState state, long now) {
         return null;
     }
 
-    /** Takes a refusal, and returns whether so many have been refused in this wait that it should end now. */
-    default boolean onRefusal(long waitedNanos, long now) {
-        return false;
-    }
-
-    /** Returns when it wants {@link #onDue}, if no call comes first. */
     default long dueAt() {
         return Clock.NEVER;
-    }
-
-    default @Nullable Verdict onDue(long now) {
-        return null;
     }
 }

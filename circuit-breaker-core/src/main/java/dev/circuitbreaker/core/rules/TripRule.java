@@ -11,15 +11,18 @@ import org.jspecify.annotations.Nullable;
 public interface TripRule {
     /** Takes a success. This is the hot path. */
     @Nullable
-    Verdict onSuccess(long start, long now);
+    Verdict onSuccess(long now);
 
     @Nullable
-    Verdict onFailure(long start, long now);
+    Verdict onFailure(long now);
 
     /** Takes a call that counts as neither. */
-    default @Nullable Verdict onIgnored(long start, boolean cancelled) {
+    default @Nullable Verdict onIgnored(long now) {
         return null;
     }
+
+    /** Takes a call that is about to count as a failure because it is slow, and may still be running. */
+    default void onSlowCall(long now) {}
 
     /** Returns whether it remembers any failure. */
     boolean hasFailures();
@@ -39,16 +42,8 @@ public interface TripRule {
         return null;
     }
 
-    /** Takes a call that has been admitted, and returns the start to report it with. */
-    default long onStart(long now) {
-        return now;
-    }
-
-    /** Takes a call's first sign of life, before its outcome: its end, however it counts, or a stream's first item. */
-    default void onAnswer(long start, boolean good) {}
-
-    /** Returns a rule for the outage that this one has just found, if it knows more than the settings do. */
-    default @Nullable RecoveryRule recovery(long now) {
+    /** Takes a call that has been admitted and timed, and returns who is to hear of its end, if anybody. */
+    default @Nullable CallWatcher onStart(long now) {
         return null;
     }
 

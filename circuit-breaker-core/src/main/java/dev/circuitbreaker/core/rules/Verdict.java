@@ -1,12 +1,14 @@
 package dev.circuitbreaker.core.rules;
 
-/** A rule's advice to open or to close, with the reason in words. */
-public record Verdict(boolean opens, String reason) {
+import dev.circuitbreaker.core.CircuitState;
+
+/** A rule's advice to change state, with the reason in words. */
+public record Verdict(CircuitState to, String reason) {
     static Verdict open(String reason) {
-        return new Verdict(true, reason);
+        return new Verdict(CircuitState.OPEN, reason);
     }
 
     static Verdict close(String reason) {
-        return new Verdict(false, reason);
+        return new Verdict(CircuitState.CLOSED, reason);
     }
 }

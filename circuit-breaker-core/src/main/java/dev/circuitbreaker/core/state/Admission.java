@@ -1,5 +1,6 @@
 package dev.circuitbreaker.core.state;
 
+import dev.circuitbreaker.core.rules.CallWatcher;
 import dev.circuitbreaker.core.util.Clock;
 import org.jspecify.annotations.Nullable;
 
@@ -34,9 +35,10 @@ public abstract class Admission implements Nesting.Outer {
         return null;
     }
 
-    /** Returns whether the rule has heard of the call's answer already, as it has of a stream's first item. */
-    boolean isAnswered() {
-        return false;
+    /** Returns who is to hear of the call's end, if anybody. */
+    @Nullable
+    CallWatcher watcher() {
+        return null;
     }
 
     /** Stops watching the call. Returns false if it has been counted as slow already. */

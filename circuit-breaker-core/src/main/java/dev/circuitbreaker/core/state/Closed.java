@@ -5,20 +5,22 @@ import static java.util.Objects.requireNonNull;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Outcome;
-import dev.circuitbreaker.core.rules.Classification;
+import dev.circuitbreaker.core.rules.CallWatcher;
 import dev.circuitbreaker.core.rules.Rules;
 import dev.circuitbreaker.core.rules.TripRule;
 import dev.circuitbreaker.core.rules.Verdict;
 import dev.circuitbreaker.core.rules.Window;
 import dev.circuitbreaker.core.util.Clock;
 import java.util.Optional;
-import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** Admits every call, and asks its rule after each whether to open. */
 final class Closed extends Phase {
     volatile TripRule rule;
     private volatile @Nullable SlowCalls slowCalls;
+
+    /** Calls in a row mostly have the same two watchers, so they share this. A race only makes another. */
+    private @Nullable Watched latest;
 
     Closed(Rules rules, String reason, long since) {
         super(CircuitState.CLOSED, reason, since);
@@ -45,23 +47,9 @@ final class Closed extends Phase {
     }
 
     @Override
-    public long begin(long now) {
-        return rule.onStart(now);
-    }
-
-    /** Returns the admission for the end of a stream that has delivered its first item. */
-    Admission restOfStream() {
-        return new Admission() {
-            @Override
-            Phase phase() {
-                return Closed.this;
-            }
-
-            @Override
-            boolean isAnswered() {
-                return true;
-            }
-        };
+    @Nullable
+    Verdict onArrival(long now) {
+        return rule.onArrival(now);
     }
 
     /** Returns whether one more success would change nothing but the total. */
@@ -77,9 +65,21 @@ final class Closed extends Phase {
 
     @Override
     Admission admit(long now) {
-        SlowCalls watched = slowCalls;
-        // With slow calls to watch, only a call that arrived as the phase began has no reading.
-        return watched == null || now == Clock.UNREAD ? this : watched.join(now);
+        if (now == Clock.UNREAD) {
+            return this;
+        }
+        SlowCalls slow = slowCalls;
+        Admission admission = slow == null ? this : slow.join(now);
+        CallWatcher watcher = rule.onStart(now);
+        if (watcher == null) {
+            return admission;
+        }
+        Watched watched = latest;
+        if (watched == null || watched.admission != admission || watched.watcher != watcher) {
+            watched = new Watched(admission, watcher);
+            latest = watched;
+        }
+        return watched;
     }
 
     @Override
@@ -89,23 +89,58 @@ final class Closed extends Phase {
     }
 
     @Override
-    OptionalLong takeSlowCall(long at) {
-        return requireNonNull(slowCalls).takeOne() ? OptionalLong.of(Clock.UNREAD) : OptionalLong.empty();
+    boolean takeSlowCall(long at) {
+        return requireNonNull(slowCalls).takeOne();
+    }
+
+    @Override
+    void onSlowCall(long now) {
+        rule.onSlowCall(now);
     }
 
     @Override
     @Nullable
-    Verdict judge(Outcome outcome, @Nullable Object evidence, long start, long now) {
+    Verdict judge(Outcome outcome, long now) {
         if (outcome == Outcome.SUCCESS) {
-            return rule.onSuccess(start, now);
+            return rule.onSuccess(now);
         }
-        return outcome.isFailure()
-                ? rule.onFailure(start, now)
-                : rule.onIgnored(start, Classification.isCancellation(evidence));
+        return outcome.isFailure() ? rule.onFailure(now) : rule.onIgnored(now);
     }
 
     @Override
     public Optional<Window.Counts> window() {
         return rule.counts();
+    }
+
+    /** The admission of a call that the rule has timed. */
+    private static final class Watched extends Admission {
+        private final Admission admission;
+        private final CallWatcher watcher;
+
+        Watched(Admission admission, CallWatcher watcher) {
+            this.admission = admission;
+            this.watcher = watcher;
+        }
+
+        @Override
+        @Nullable
+        Phase phase() {
+            return admission.phase();
+        }
+
+        @Override
+        CallWatcher watcher() {
+            return watcher;
+        }
+
+        @Override
+        boolean leave() {
+            return admission.leave();
+        }
+
+        @Override
+        long slowAfter() {
+            return admission.slowAfter();
+        }
     }
 }

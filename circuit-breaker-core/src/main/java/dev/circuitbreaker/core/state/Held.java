@@ -21,7 +21,7 @@ final class Held extends Phase {
     /** Returns the phase that follows a timed hold. */
     Phase next(Rules rules) {
         return state == CircuitState.OPEN
-                ? new HalfOpen(rules, null, "a hold", PROBING_AFTER, hold.endsAt, hold.endsAt - since, hold.endsAt)
+                ? new Recovering(rules, null, "a hold", PROBING_AFTER, hold.endsAt, hold.endsAt - since, hold.endsAt)
                 : new Closed(rules, "protecting again after the hold ended", hold.endsAt);
     }
 

@@ -185,7 +185,7 @@ public final class Keys<B> {
             return Worth.NEEDED;
         }
         Phase phase = machine.current();
-        if (phase instanceof HalfOpen probing) {
+        if (phase instanceof Recovering probing) {
             long now = group.clock.now();
             return probing.isForgotten(now)
                     ? Worth.FORGOTTEN
@@ -198,6 +198,6 @@ public final class Keys<B> {
 
     private static boolean hasFailures(StateMachine machine) {
         Phase phase = machine.phase;
-        return phase instanceof Closed closed ? closed.rule.hasFailures() : phase instanceof HalfOpen;
+        return phase instanceof Closed closed ? closed.rule.hasFailures() : phase instanceof Recovering;
     }
 }

@@ -6,10 +6,10 @@ import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Command;
 import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.rules.RecoveryRule;
 import dev.circuitbreaker.core.rules.Rules;
 import dev.circuitbreaker.core.rules.Verdict;
 import dev.circuitbreaker.core.util.Clock;
-import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
@@ -53,7 +53,7 @@ public abstract class Lifecycle {
     }
 
     /** Counts an outcome, and acts on the verdict if {@code origin} is still the current phase. */
-    abstract void count(Phase origin, Outcome outcome, @Nullable Object evidence, long start, long now);
+    abstract void count(Phase origin, Outcome outcome, @Nullable Object evidence, long now);
 
     /** Forces or holds it. A name's own breaker passes the command on to all its keys; a key keeps it to itself. */
     public void apply(Command command) {
@@ -117,7 +117,7 @@ public abstract class Lifecycle {
         do {
             long now = advance();
             seen = phase;
-            if (seen instanceof HalfOpen) {
+            if (seen instanceof Recovering) {
                 synchronized (this) {
                     answer = reader.apply(seen, advance());
                 }
@@ -130,12 +130,28 @@ public abstract class Lifecycle {
 
     /** Acts on a verdict of the rule of {@code from}, if that is still the current phase. */
     synchronized void follow(Phase from, Verdict verdict, Outcome last, long reading) {
-        if (from == phase) {
-            long at = group.clock.orNow(reading);
-            enter(
-                    verdict.opens()
-                            ? Open.after(from, rules, verdict.reason(), last, at)
-                            : new Closed(rules, verdict.reason(), at));
+        if (from != phase) {
+            return;
+        }
+        long at = group.clock.orNow(reading);
+        if (verdict.to() == CircuitState.CLOSED) {
+            enter(new Closed(rules, verdict.reason(), at));
+            return;
+        }
+        Recovering recovering = from instanceof Recovering it ? it : null;
+        RecoveryRule recovery =
+                recovering != null ? recovering.recovery : rules.firstRecovery(((Closed) from).rule, at);
+        long wait = recovering != null && verdict.to() == CircuitState.HALF_OPEN ? 0 : recovery.nextWait();
+        if (wait > 0) {
+            String cause = recovering != null ? recovering.cause : verdict.reason();
+            String reason = recovering != null ? verdict.reason() + "; it opened after: " + cause : cause;
+            enter(new Open(cause, reason, at, wait, Rules.askedWait(last, rules.config()), recovery));
+        } else if (recovering != null) {
+            enter(recovering.next(verdict, at));
+        } else {
+            // The way to a limit leads through open, which then ends at once.
+            enter(Recovering.open(rules, recovery, verdict.reason(), at));
+            passTime(at);
         }
     }
 
@@ -172,9 +188,8 @@ public abstract class Lifecycle {
     }
 
     private void takeWhatIsDue(Phase current, long at) {
-        OptionalLong slowCall = current.takeSlowCall(at);
-        if (slowCall.isPresent()) {
-            count(current, Outcome.FAILURE, Totals.SLOW_CALL, slowCall.getAsLong(), at);
+        if (current.takeSlowCall(at)) {
+            count(current, Outcome.FAILURE, Totals.SLOW_CALL, at);
             return;
         }
         Verdict verdict = current.onDue(at);

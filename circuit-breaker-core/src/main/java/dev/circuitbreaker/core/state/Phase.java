@@ -7,14 +7,13 @@ import dev.circuitbreaker.core.rules.Verdict;
 import dev.circuitbreaker.core.rules.Window;
 import java.time.Instant;
 import java.util.Optional;
-import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One stay in one state, with everything that belongs to it. A transition replaces it whole. A phase answers calls and
  * passes on its rule's verdicts; only the state machine acts on them. It is the admission of calls that it need not watch.
  */
-public abstract sealed class Phase extends Admission permits Closed, Open, HalfOpen, Held {
+public abstract sealed class Phase extends Admission permits Closed, Open, Recovering, Held {
     public final CircuitState state;
     public final String reason;
     final long since;
@@ -47,6 +46,12 @@ public abstract sealed class Phase extends Admission permits Closed, Open, HalfO
         return Optional.empty();
     }
 
+    /** Lets its rule look at the calls so far, as another arrives, and returns the verdict, if any. */
+    @Nullable
+    Verdict onArrival(long now) {
+        return null;
+    }
+
     /** Returns what a call would be refused with, or null. Changes nothing. */
     abstract @Nullable Refusal refusal(long now);
 
@@ -61,9 +66,9 @@ public abstract sealed class Phase extends Admission permits Closed, Open, HalfO
     /** Returns when time alone will next change something: a wait or hold ends, or a running call becomes slow. */
     abstract long dueAt();
 
-    /** If a call has become slow at this moment, stops watching it and returns its start, which may be unread. */
-    OptionalLong takeSlowCall(long at) {
-        return OptionalLong.empty();
+    /** If a call has become slow at this moment, stops watching it and returns true. */
+    boolean takeSlowCall(long at) {
+        return false;
     }
 
     /** Does whatever else has fallen due at this moment, and returns its rule's verdict, if any. */
@@ -72,9 +77,18 @@ public abstract sealed class Phase extends Admission permits Closed, Open, HalfO
         return null;
     }
 
+    /** Tells its rule that the failure which follows is a slow call. */
+    void onSlowCall(long now) {}
+
+    /** Returns the phase that judges the calls which this one admitted, or null if they are too late for that. */
+    @Nullable
+    Phase judgeGiven(Phase current) {
+        return current == this ? this : null;
+    }
+
     /** Gives its rule an outcome, and returns the verdict, if any. */
     @Nullable
-    Verdict judge(Outcome outcome, @Nullable Object evidence, long start, long now) {
+    Verdict judge(Outcome outcome, long now) {
         return null;
     }
 

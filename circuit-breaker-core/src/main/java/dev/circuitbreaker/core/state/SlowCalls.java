@@ -76,11 +76,6 @@ final class SlowCalls {
         }
 
         @Override
-        public long begin(long now) {
-            return phase.begin(now);
-        }
-
-        @Override
         Phase phase() {
             return phase;
         }

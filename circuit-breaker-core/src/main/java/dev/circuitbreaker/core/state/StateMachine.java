@@ -5,6 +5,7 @@ import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.CircuitBreakerException.Kind;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.rules.CallWatcher;
 import dev.circuitbreaker.core.rules.Verdict;
 import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.core.util.Clock;
@@ -15,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One breaker: it admits calls and counts their outcomes. {@link Lifecycle} makes the changes of phase that follow.
  *
- * <p><b>One way in.</b> {@link #admit} gives an {@link Admission} or a {@link Refusal}. A closed or open phase answers with
- * no lock. A half-open one has slots, which the lock guards.
+ * <p><b>One way in.</b> {@link #admit} gives an {@link Admission} or a {@link Refusal}. A closed or waiting phase answers with
+ * no lock. A recovering one has slots, which the lock guards.
  *
  * <p><b>One way out.</b> {@link #end} gives the slot back, and {@link #count} takes the outcome to the totals and to the
  * rule of the phase that admitted the call. If that phase is over, its rule gives no verdict, though it still hears of the
@@ -31,8 +32,8 @@ import org.jspecify.annotations.Nullable;
  * not held against its successor. A snapshot's totals are read one by one, so they may be a few calls apart.
  */
 public final class StateMachine extends Lifecycle {
-    /** Stands in for the cancellation of a stream that has delivered, which is no timeout however late it comes. */
-    private static final Object LEFT_AFTER_AN_ANSWER = new Object();
+    /** Tells a watcher of a call that has been counted as slow, so that it is not taken for a cancellation. */
+    private static final Object COUNTED_ALREADY = new Object();
 
     /** For a key, the name's own breaker. */
     private final @Nullable StateMachine parent;
@@ -96,20 +97,28 @@ public final class StateMachine extends Lifecycle {
         Phase current = phase;
         if (current instanceof Closed closed) {
             // A call that the limit refuses is no news for the rule.
-            Verdict verdict = start == Clock.UNREAD || isFull() ? null : closed.rule.onArrival(start);
+            Verdict verdict = start == Clock.UNREAD || isFull() ? null : closed.onArrival(start);
             if (verdict == null) {
                 return decide(closed, start);
             }
             follow(closed, verdict, Outcome.FAILURE, start);
             return null;
         }
-        if (!(current instanceof HalfOpen)) {
+        if (!(current instanceof Recovering)) {
             long now = group.clock.orNow(start);
             return now < current.dueAt() ? decide(current, now) : null;
         }
         synchronized (this) {
             long now = group.clock.now();
-            return current == phase && now < current.dueAt() ? decide(current, now) : null;
+            if (current != phase || now >= current.dueAt()) {
+                return null;
+            }
+            Verdict verdict = current.onArrival(now);
+            if (verdict == null) {
+                return decide(current, now);
+            }
+            follow(current, verdict, Outcome.IGNORED, now);
+            return null;
         }
     }
 
@@ -211,8 +220,8 @@ public final class StateMachine extends Lifecycle {
         }
         long now = advance();
         if (admission.phase() instanceof Closed closed && !isSlow(admission, start, now)) {
-            closed.rule.onAnswer(start, true);
-            return admission.leave() ? closed.restOfStream() : Admission.UNCOUNTED;
+            tellWatcher(admission, Outcome.SUCCESS, null, start, now);
+            return admission.leave() ? closed : Admission.UNCOUNTED;
         }
         if (admission instanceof Held) {
             return admission;
@@ -233,7 +242,7 @@ public final class StateMachine extends Lifecycle {
     /** Returns whether the call counted as a success in the phase that admitted it. */
     private boolean leave(Admission admission, long start, Outcome outcome, @Nullable Object evidence) {
         Phase origin = admission.phase();
-        if (!(origin instanceof HalfOpen)) {
+        if (!(origin instanceof Recovering)) {
             return origin != null && leave(admission, origin, start, outcome, evidence);
         }
         // In one step, or another call could take the slot of a probe that is about to open the breaker.
@@ -244,19 +253,38 @@ public final class StateMachine extends Lifecycle {
 
     private boolean leave(Admission admission, Phase origin, long start, Outcome outcome, @Nullable Object evidence) {
         long now = advance();
-        if (origin instanceof HalfOpen) {
+        if (origin instanceof Recovering) {
             now = group.clock.orNow(now);
-        } else if (origin instanceof Closed closed && !admission.isAnswered()) {
-            closed.rule.onAnswer(start, outcome == Outcome.SUCCESS);
         }
-        if (!admission.leave()) {
+        boolean uncounted = admission.leave();
+        boolean slow = !outcome.isFailure() && isSlow(admission, start, now);
+        if (!uncounted || slow) {
+            tellWatcher(admission, Outcome.IGNORED, COUNTED_ALREADY, start, now);
+        } else {
+            tellWatcher(admission, forRule(origin, outcome, evidence), evidence, start, now);
+        }
+        if (!uncounted) {
             return false;
         }
-        boolean slow = !outcome.isFailure() && isSlow(admission, start, now);
         boolean succeeded = outcome == Outcome.SUCCESS && !slow && origin == phase;
-        Object shown = admission.isAnswered() && outcome == Outcome.IGNORED ? LEFT_AFTER_AN_ANSWER : evidence;
-        count(origin, slow ? Outcome.FAILURE : outcome, slow ? Totals.SLOW_CALL : shown, start, now);
+        count(origin, slow ? Outcome.FAILURE : outcome, slow ? Totals.SLOW_CALL : evidence, now);
         return succeeded;
+    }
+
+    private void tellWatcher(Admission admission, Outcome outcome, @Nullable Object evidence, long start, long now) {
+        CallWatcher watcher = admission.watcher();
+        if (watcher != null) {
+            watcher.onEnd(outcome, evidence, start, group.clock.orNow(now));
+        }
+    }
+
+    /** A probe that needs a second slot from another thread would otherwise keep the breaker from ever closing. */
+    private Outcome forRule(Phase origin, Outcome outcome, @Nullable Object evidence) {
+        return origin instanceof Recovering
+                        && evidence instanceof Throwable thrown
+                        && Causes.any(thrown, cause -> isOwnRefusal(cause, origin.state))
+                ? Outcome.SUCCESS
+                : outcome;
     }
 
     private boolean isSlow(Admission admission, long start, long now) {
@@ -265,16 +293,16 @@ public final class StateMachine extends Lifecycle {
     }
 
     @Override
-    void count(Phase origin, Outcome outcome, @Nullable Object evidence, long start, long now) {
+    void count(Phase admitter, Outcome outcome, @Nullable Object evidence, long now) {
         group.totals.count(outcome, evidence);
-        if (origin != phase) {
+        Phase origin = admitter.judgeGiven(phase);
+        if (origin == null) {
             return;
         }
-        // A probe that needs a second slot from another thread would otherwise keep the breaker half-open for ever.
-        boolean refusedByOwnProbeLimit = origin instanceof HalfOpen
-                && evidence instanceof Throwable thrown
-                && Causes.any(thrown, this::isOwnLackOfSlots);
-        Verdict verdict = origin.judge(refusedByOwnProbeLimit ? Outcome.SUCCESS : outcome, evidence, start, now);
+        if (evidence == Totals.SLOW_CALL) {
+            origin.onSlowCall(group.clock.orNow(now));
+        }
+        Verdict verdict = origin.judge(forRule(origin, outcome, evidence), now);
         if (origin instanceof Closed closed && (outcome.isFailure() || (fastPath == null && closed.isAtRest()))) {
             updateFastPath(closed);
         }
@@ -285,13 +313,13 @@ public final class StateMachine extends Lifecycle {
 
     private static Verdict bySlowCalls(Phase origin, Verdict verdict) {
         return new Verdict(
-                verdict.opens(),
+                verdict.to(),
                 origin instanceof Closed ? verdict.reason() + ", counting slow calls" : "a probe was too slow");
     }
 
-    private boolean isOwnLackOfSlots(Throwable cause) {
+    private boolean isOwnRefusal(Throwable cause, CircuitState state) {
         return cause instanceof CircuitBreakerException refusal
-                && refusal.getState() == CircuitState.HALF_OPEN
+                && refusal.getState() == state
                 && refusal.getServiceName().equals(group.name)
                 && refusal.getKey().equals(Optional.ofNullable(key));
     }
@@ -305,7 +333,7 @@ public final class StateMachine extends Lifecycle {
     /** After a hold, a name whose calls all carry keys gets no probe of its own. Their successes stand in. */
     private boolean awaitsKeys() {
         Phase current = phase;
-        return current instanceof HalfOpen
+        return current instanceof Recovering
                 ? current.reason.equals(Held.PROBING_AFTER)
                 : current instanceof Held && current.state == CircuitState.OPEN && current.dueAt() != Clock.NEVER;
     }
@@ -315,7 +343,7 @@ public final class StateMachine extends Lifecycle {
             long now = group.clock.orNow(advance());
             Phase current = phase;
             Verdict verdict =
-                    current instanceof HalfOpen && awaitsKeys() ? current.judge(Outcome.SUCCESS, null, now, now) : null;
+                    current instanceof Recovering && awaitsKeys() ? current.judge(Outcome.SUCCESS, now) : null;
             if (verdict != null) {
                 follow(current, verdict, Outcome.SUCCESS, now);
             }

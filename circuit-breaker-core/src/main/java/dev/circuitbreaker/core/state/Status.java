@@ -21,14 +21,12 @@ public record Status(
         String reason = phase.reason;
         int limit = machine.revision.maxCalls;
         int running = machine.slots.taken();
-        if (phase instanceof HalfOpen probing) {
+        if (phase instanceof Recovering probing) {
             RecoveryRule rule = probing.recovery;
-            reason = rule.reason()
-                    .map(text -> text + "; it opened after: " + probing.cause)
-                    .orElse(reason);
+            reason = rule.reason(probing.cause, machine.group.clock.orNow(now)).orElse(reason);
             if (rule.limits()) {
                 limit = limit == 0 ? rule.slots() : Math.min(limit, rule.slots());
-                running = Math.max(running, probing.slots.taken());
+                running = Math.max(running, probing.calls.slots.taken());
             }
         }
         return new Status(

@@ -23,11 +23,12 @@ record Transition(
         implements StateChange {
 
     static Transition between(Phase from, Phase to, BreakerGroup group, @Nullable String key) {
-        boolean failedRecovery = from instanceof HalfOpen && to instanceof Open;
-        boolean withinOutage = failedRecovery || (from instanceof Open && to instanceof HalfOpen);
-        // The adaptive rule probes often. Of a key, only the start and the end of its own trouble are news.
-        boolean keysOwn =
-                (from instanceof Closed && to instanceof Open) || (to instanceof Closed && from.state != to.state);
+        boolean byItself = !(from instanceof Held || to instanceof Held);
+        boolean failedRecovery = byItself && from.state == CircuitState.HALF_OPEN && to.state == CircuitState.OPEN;
+        boolean withinOutage = failedRecovery || (byItself && to.state == CircuitState.HALF_OPEN);
+        // The adaptive rule may probe often. Of a key, only the start and the end of its own trouble are news.
+        boolean keysOwn = (byItself && from instanceof Closed && to.state == CircuitState.OPEN)
+                || (to instanceof Closed && from.state != to.state);
         boolean routine =
                 key != null ? !keysOwn : withinOutage && group.config().isAdaptive();
         Level level = routine ? Level.DEBUG : to.state == CircuitState.OPEN ? Level.WARNING : Level.INFO;

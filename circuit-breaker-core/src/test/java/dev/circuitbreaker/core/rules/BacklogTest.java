@@ -1,147 +1,137 @@
 package dev.circuitbreaker.core.rules;
 
+import static dev.circuitbreaker.core.rules.Backlog.Sign.NONE;
+import static dev.circuitbreaker.core.rules.Backlog.Sign.QUEUE;
+import static dev.circuitbreaker.core.rules.Backlog.Sign.SILENCE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
-import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
-/** The service usually answers 160 calls a second in 51.2 ms. A step lasts 62.5 ms, and so brings ten calls. */
+/** The service usually answers 100 calls a second, each in 100 ms. */
 class BacklogTest {
-    private static final long MILLIS = 1_000_000;
-    private static final long SECONDS = 1000 * MILLIS;
-    private static final long STEP = 500 * MILLIS / 8;
-    private static final int NEVER = -1;
+    private static final long SECOND = 1_000_000_000;
 
-    private final TrafficStats stats = TrafficStatsTest.known(10);
-    private final Backlog backlog = new Backlog(stats);
-    private long now = 100 * SECONDS;
-    private @Nullable Trouble trouble;
+    private final Latency latency = new Latency();
+    private final Backlog backlog = new Backlog(latency);
+    private long now;
 
-    BacklogTest() {
-        stats.sawTraffic(160 * 60, 60);
-        backlog.check(now);
-    }
-
-    /** Takes up to so many steps, and returns the number of the first that shows trouble. */
-    private int steps(int steps, int arriving, int answered) {
-        for (int step = 1; step <= steps; step++) {
-            IntStream.range(0, arriving).forEach(call -> backlog.onStart());
-            IntStream.range(0, answered).forEach(call -> backlog.onAnswer());
-            now += STEP;
-            trouble = backlog.check(now);
-            if (trouble != null) {
-                return step;
-            }
+    /** Lets seconds pass in which so many calls start and succeed, and returns what it saw after each. */
+    private List<Backlog.Sign> run(int seconds, int started, int answered, double took) {
+        List<Backlog.Sign> seen = new ArrayList<>();
+        for (int i = 0; i < seconds; i++) {
+            backlog.young.addAndGet(started - answered);
+            backlog.onSuccess(took, answered);
+            now += SECOND;
+            seen.add(backlog.look(now));
         }
-        return NEVER;
+        return seen;
     }
 
-    /** Too few to move the usual latency, and enough to set the recent one. */
-    private void answersTake(long millis) {
-        IntStream.range(0, 40).forEach(call -> backlog.onSuccess(millis * MILLIS));
-    }
-
-    @Test
-    void whatWasSeenDuringTheLastTroubleIsNotLearned() {
-        stats.sawSuccess(SECONDS, 500);
-        new Backlog(stats).check(now);
-        assertThat(stats.peak()).isLessThanOrEqualTo(10);
+    @BeforeEach
+    void learnWhatIsUsual() {
+        latency.setUsual(0.1);
+        assertThat(backlog.usualRunning()).isZero();
+        backlog.young.set(10);
+        assertThat(run(20, 100, 100, 0.1)).containsOnly(NONE);
     }
 
     @Test
-    void aWholeWindowWithoutAnAnswerIsASilence() {
-        assertThat(steps(20, 10, 0)).isEqualTo(8);
-        assertThat(trouble.kind()).isEqualTo(Trouble.Kind.SILENCE);
-        assertThat(trouble.reason())
-                .isEqualTo("calls kept arriving and none ended for 500ms, though a success usually takes 51ms");
+    void theUsualCallsInFlightFollowTheRate() {
+        assertThat(backlog.usualRunning()).isCloseTo(10, withinPercentage(1));
+        run(1, 300, 300, 0.1);
+        assertThat(backlog.usualRunning()).isBetween(10.5, 15.0);
+        run(200, 300, 300, 0.1);
+        assertThat(backlog.usualRunning()).isCloseTo(30, withinPercentage(2));
     }
 
     @Test
-    void afterTheFirstTwoStepsEachLastsTheUsualGapBetweenCalls() {
-        stats.sawTraffic(60, 60);
-        steps(1, 8, 0);
-        assertThat(steps(200, 0, 0) * STEP).as("six gaps of about a second").isBetween(5500 * MILLIS, 6500 * MILLIS);
+    void anIdleNightLeavesTheUsualRate() {
+        now += 30_000 * SECOND;
+        run(1, 100, 100, 0.1);
+        assertThat(backlog.usualRunning()).isBetween(4.0, 10.0);
     }
 
     @Test
-    void trafficIsMeasuredOnceAStepHasPassed() {
-        IntStream.range(0, 50).forEach(call -> backlog.onStart());
-        assertThat(backlog.callsPerSecond(now + STEP - 1)).isEqualTo(160);
-        assertThat(backlog.callsPerSecond(now + STEP)).isEqualTo(800);
-    }
-
-    @ParameterizedTest
-    @CsvSource({"6250,1", "6251,16"})
-    void aboveAHundredThousandASecondEachWatchedCallStandsForSixteen(int callsInAStep, int weight) {
-        steps(1, callsInAStep, callsInAStep - 10);
-        backlog.onSuccess(MILLIS);
-        assertThat(backlog.peak()).isEqualTo(10L * weight);
+    void aQueueCountsOnceItsWaitIsUnbearable() {
+        List<Backlog.Sign> seen = run(30, 150, 100, 2);
+        assertThat(seen.indexOf(QUEUE) / 2.0).as("the wait").isBetween(latency.bearable() - 1, latency.bearable() + 1);
+        assertThat(backlog.isCalm()).isFalse();
+        assertThat(backlog.usualRunning()).isCloseTo(10, withinPercentage(1));
     }
 
     @Test
-    void aSlowSpellIsAllowedForUntilTheServiceHasKeptUpForAWindow() {
-        stats.sawSlowSpell(SECONDS);
-        for (int step = 0; step < 8; step++) {
-            assertThat(stats.patience()).isEqualTo(3 * SECONDS);
-            now += SECONDS;
-            backlog.check(now);
+    void aSurgeCountsThoughNoAnswerIsSlow() {
+        assertThat(run(4, 500, 2, 0.1)).startsWith(NONE).contains(QUEUE);
+    }
+
+    @Test
+    void callsThatPileUpBesideQuickAnswersAreNoQueue() {
+        assertThat(run(30, 130, 100, 0.1)).containsOnly(NONE);
+        assertThat(backlog.isCalm()).isTrue();
+    }
+
+    @Test
+    void aLongWaitThatDoesNotGrowIsNoQueue() {
+        backlog.young.set(1000);
+        assertThat(run(30, 100, 100, 10)).containsOnly(NONE);
+    }
+
+    @Test
+    void aServiceThatAnswersEverMoreIsCatchingUp() {
+        for (int answered = 10; answered < 1000; answered *= 2) {
+            backlog.young.set(10 * answered);
+            assertThat(run(1, answered, answered, 10)).containsOnly(NONE);
         }
-        assertThat(stats.patience()).isEqualTo(500 * MILLIS);
     }
 
     @Test
-    void aPileUpTakesTwoWindowsOfFallingBehind() {
-        steps(16, 10, 10);
-        assertThat(steps(60, 10, 2)).as("the first step is within the slack").isEqualTo(1 + 16);
-        assertThat(trouble.kind()).isEqualTo(Trouble.Kind.PILE_UP);
-        assertThat(trouble.reason()).startsWith("136 calls have piled up, as 160 a second arrive and 32 are answered");
+    void aFewSlowAnswersProveNothing() {
+        backlog.young.set(500);
+        assertThat(run(5, 100, 1, 5)).containsOnly(NONE);
+        assertThat(run(30, 100, 1, 5)).contains(QUEUE);
     }
 
-    @ParameterizedTest
-    @CsvSource({"4,true", "5,false"})
-    void quickAnswersAreAPileUpOnlyAtUnderHalfTheUsualRate(int answered, boolean pilesUp) {
-        steps(16, 10, 10);
-        answersTake(50);
-        assertThat(steps(60, 10, answered) != NEVER).isEqualTo(pilesUp);
-    }
-
-    /** Two steps are within the slack. Then four calls a step take 24 more to make twice a window's 48 answers. */
-    @ParameterizedTest
-    @CsvSource({"102,-1", "103,26"})
-    void answersTwiceAsSlowAreAPileUpOnceTwoWindowsOfThemWait(long millis, int step) {
-        steps(16, 10, 10);
-        backlog.onSuccess(0);
-        answersTake(millis);
-        assertThat(steps(60, 10, 6)).isEqualTo(step);
-    }
-
-    /** It moves the average by its fourth root, so it must take 16 times as long to double it. */
-    @ParameterizedTest
-    @CsvSource({"750,false", "900,true"})
-    void oneStragglerHardlyMovesTheLatency(long millis, boolean pilesUp) {
-        steps(16, 10, 10);
-        steps(3, 10, 6);
-        answersTake(51);
-        backlog.onSuccess(millis * MILLIS);
-        assertThat(steps(60, 10, 6) != NEVER).isEqualTo(pilesUp);
-    }
-
-    /** Counted from three steps before, 35 of 76 calls are the first to be over four standard deviations. */
     @Test
-    void inLightTrafficTheBacklogMustOutgrowChance() {
-        steps(16, 2, 2);
-        assertThat(steps(60, 2, 1)).isEqualTo(35);
+    void silenceCountsAfterTwoBearableWaitsAndAnAnswerEndsIt() {
+        int seconds = (int) Math.ceil(2 * latency.bearable());
+        assertThat(run(seconds - 2, 10, 0, 0)).containsOnly(NONE);
+        run(1, 10, 1, 0.1);
+        assertThat(run(seconds - 2, 10, 0, 0)).containsOnly(NONE);
+        assertThat(run(seconds, 10, 0, 0)).contains(SILENCE);
     }
 
-    @ParameterizedTest
-    @CsvSource({"114,true", "116,false"})
-    void aServiceThatAnswersFifteenPercentMoreEachWindowIsCatchingUp(int answered, boolean pilesUp) {
-        steps(16, 1000, 1000);
-        steps(8, 1000, 100);
-        answersTake(1000);
-        assertThat(steps(8, 1000, answered) != NEVER).isEqualTo(pilesUp);
+    @Test
+    void silenceNeedsManyCallsThatKeepComing() {
+        backlog.young.set(0);
+        assertThat(run(15, 1, 0, 0)).containsOnly(NONE);
+        backlog.young.set(100);
+        assertThat(run(20, 0, 0, 0)).endsWith(NONE);
+    }
+
+    @Test
+    void aRestartForgetsTheQueue() {
+        assertThat(run(20, 150, 100, 2)).contains(QUEUE);
+        backlog.restart(now);
+        assertThat(backlog.isCalm()).isTrue();
+        assertThat(run(3, 100, 100, 2)).containsOnly(NONE);
+    }
+
+    @Test
+    void callsThatNeverReportAreForgottenAfterMinutes() {
+        run(50, 100, 100, 0.1);
+        assertThat(backlog.running()).isEqualTo(10);
+        run(100, 100, 100, 0.1);
+        assertThat(backlog.running()).isZero();
+    }
+
+    @Test
+    void aCallIsNotForgottenBeforeItsTimeout() {
+        latency.giveTimeout(600 * SECOND);
+        run(600, 100, 100, 0.1);
+        assertThat(backlog.running()).isEqualTo(10);
     }
 }

@@ -39,7 +39,7 @@ class WindowAgeingTest {
     @Test
     void aRateRemembersAFailureWhileItIsInTheWindow() {
         TripRule rate = Windows.rate(50, 10, window);
-        rate.onFailure(Clock.UNREAD, Clock.UNREAD);
+        rate.onFailure(Clock.UNREAD);
         assertThat(rate.hasFailures()).isTrue();
         ticker.seconds(20);
         assertThat(rate.hasFailures()).isFalse();
