@@ -21,7 +21,7 @@ final class Options {
     private final Pattern families = Pattern.compile(text("families", ".*"));
 
     /** No rule was tuned on the default. Tune on lower seeds, or move it on. */
-    private final int first = number("first", 500_001, 0);
+    private final int first = number("first", 600_001, 0);
 
     /** Zero leaves each table its usual number of seeds. */
     private final int count = number("count", 0, 1);

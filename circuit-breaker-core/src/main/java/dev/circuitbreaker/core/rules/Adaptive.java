@@ -174,7 +174,9 @@ final class Adaptive implements RecoveryRule {
         }
         if (outage != null && now >= outage.idleAt()) {
             outage.awaitProbe(now);
-        } else if (limit != null && outage == null && (limit.hasPassed() || signs.silenceEnded || now >= dueAt())) {
+        } else if (limit != null
+                && outage == null
+                && (limit.hasPassed(now / 1e9) || signs.silenceEnded || now >= dueAt())) {
             limit = null;
         }
         CircuitState wanted =

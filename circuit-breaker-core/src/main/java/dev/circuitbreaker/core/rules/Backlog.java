@@ -26,7 +26,7 @@ final class Backlog {
     /** The usual rate of answers is that of about so many looks. */
     private static final double MEMORY = 16;
 
-    /** Silence may be a pause or a long poll, so it counts only after two bearable waits and this many calls. */
+    /** Silence may be a pause or a long poll, so it counts only after more than a bearable wait and this many calls. */
     private static final int UNANSWERED = 20;
 
     /** A call that never reports is dropped from the count after one or two of these, or of its timeout. */
@@ -49,11 +49,15 @@ final class Backlog {
     private int runningBefore;
     private int silentLooks;
 
-    /** The calls in flight and the rate of answers when a queue was first suspected, and the answers since. */
+    /** The calls in flight and the rate of answers when a queue was suspected, or when that rate last changed. */
     private volatile int markRunning;
 
     private double markRate;
-    private double markServed;
+
+    /** The calls in flight at the first such mark, and the answers since. */
+    private int firstRunning;
+
+    private double servedSinceFirst;
 
     enum Sign {
         NONE,
@@ -125,8 +129,7 @@ final class Backlog {
         served = 0;
         servedSeconds = 0;
         runningBefore = running;
-        // Where callers have a timeout, that will tell.
-        boolean silence = silentLooks >= 2 * LOOKS && running >= UNANSWERED && !Double.isFinite(latency.timeout());
+        boolean silence = running >= UNANSWERED && silentLooks > silentLooksToBear(bearable);
         return queue ? Sign.QUEUE : silence && latency.isKnown() ? Sign.SILENCE : Sign.NONE;
     }
 
@@ -141,22 +144,41 @@ final class Backlog {
         if (served == 0 && !surge) {
             return false;
         }
-        // A surge is judged on few answers, which differ by chance.
-        double chance = surge ? Math.sqrt(served + 1) / seconds : 0;
-        if (isCalm() || rate > CLEARLY * markRate + chance) {
-            markRunning = running;
-            markRate = rate;
-            markServed = 0;
-            return false;
+        if (isCalm()) {
+            firstRunning = running;
+            servedSinceFirst = 0;
         }
-        markServed += served;
-        if (slow && markServed > LEVEL * Math.max(0, running - markRunning) + Math.max(2 * ANSWERS, running)) {
+        servedSinceFirst += served;
+        if (slow
+                && served > 0
+                && servedSinceFirst
+                        > LEVEL * Math.max(0, running - firstRunning) + Math.max(2 * ANSWERS, running) + served) {
             // The calls in flight have levelled off, so this is how the service is now.
             latency.setUsual(servedSeconds / served);
             markRunning = 0;
             return false;
         }
+        // A surge is judged on few answers, which differ by chance.
+        double chance = surge ? Math.sqrt(served + 1) / seconds : 0;
+        // Answers that dwindle are the last of those from before a hang.
+        boolean dwindles = !surge && rate < markRate / CLEARLY;
+        if (isCalm() || dwindles || rate > CLEARLY * markRate + chance) {
+            markRunning = running;
+            markRate = rate;
+
+            return false;
+        }
+
         return wait > latency.bearable() && running > (surge ? 1 : CLEARLY) * markRunning + Math.sqrt(markRunning) + 1;
+    }
+
+    /** A short timeout says how long a silence is too long. With a long one, the slots of hung calls would be held for too long. */
+    private double silentLooksToBear(double bearable) {
+        double timeout = latency.timeout();
+        if (!Double.isFinite(timeout)) {
+            return 2 * LOOKS - 1;
+        }
+        return timeout <= 2 * bearable ? LOOKS : Double.POSITIVE_INFINITY;
     }
 
     private void forget(double now) {

@@ -91,7 +91,7 @@ final class Latency {
         if (took > seenTimeout * (1 + 2 * SAME_AGE)) {
             seenTimeout = Double.POSITIVE_INFINITY;
         }
-        if (calm && (!isKnown() || start <= teachUntil) && lessons < TEACHERS) {
+        if (calm && (!isKnown() || start <= teachUntil)) {
             usual += (took - usual) / ++lessons;
         } else if (calm) {
             usual += (Math.min(took, 4 * usual + JITTER) - usual) / (MEMORY * running);

@@ -53,6 +53,7 @@ final class Limit {
     double cleanFrom;
 
     private double refusedAt;
+    private boolean hasRefused;
     private double roundAt;
     private double roundSeconds;
     private int roundAnswers;
@@ -90,8 +91,9 @@ final class Limit {
         return goal > 0;
     }
 
-    boolean hasPassed() {
-        return isOnTrial() && size >= goal;
+    /** A queue takes a while to show, so a trial goes on for as long as it refuses calls. */
+    boolean hasPassed(double now) {
+        return isOnTrial() && size >= goal && (!hasRefused || now - refusedAt > 2 * unloaded);
     }
 
     /** Returns when it has refused nothing for long enough to go. */
@@ -100,6 +102,7 @@ final class Limit {
     }
 
     void onRefusal(double now) {
+        hasRefused = true;
         refusedAt = now;
     }
 

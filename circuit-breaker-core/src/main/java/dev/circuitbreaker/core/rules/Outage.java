@@ -8,7 +8,7 @@ import dev.circuitbreaker.core.util.Clock;
  */
 final class Outage {
     /** Failures in a row that make an outage. Fewer may be a pool of dead connections, which only calls can use up. */
-    static final int FAILURES = 40;
+    static final int FAILURES = 36;
 
     /** Where calls are few, probes are at most this far apart, or this share of the outage if that is longer. */
     private static final long SHORTEST_WAIT = 1_000_000_000;

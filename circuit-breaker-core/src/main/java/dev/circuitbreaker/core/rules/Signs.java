@@ -268,7 +268,7 @@ final class Signs implements TripRule {
         @SuppressWarnings("NonAtomicVolatileUpdate") // A lost update drops one sample.
         private void succeeded(long start, long now) {
             double took = (now - start) / 1e9;
-            if (silent && took > latency.bearable()) {
+            if (silent && took > latency.bearable() && !Double.isFinite(latency.timeout())) {
                 // The first of the slow calls to end is one of the quickest.
                 latency.setUsual(2 * took);
                 silenceEnded = true;

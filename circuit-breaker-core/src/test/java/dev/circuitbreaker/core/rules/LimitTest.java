@@ -56,9 +56,10 @@ class LimitTest {
         Limit limit = limit(10, true);
         answer(limit, Limit.ROUND - 1, UNLOADED);
         assertThat(limit.slots()).isEqualTo(10 + Limit.ROUND - 1);
-        assertThat(limit.hasPassed()).isFalse();
+        assertThat(limit.hasPassed(now + 10)).isFalse();
         answer(limit, 1, UNLOADED);
-        assertThat(limit.hasPassed()).isTrue();
+        assertThat(limit.hasPassed(now)).as("while it still refuses").isFalse();
+        assertThat(limit.hasPassed(now + 10)).isTrue();
     }
 
     @Test
@@ -81,7 +82,7 @@ class LimitTest {
         assertThat(limit.isOnTrial()).isTrue();
         answer(limit, 5, 10 * UNLOADED);
         assertThat(limit.isOnTrial()).isFalse();
-        assertThat(limit.hasPassed()).isFalse();
+        assertThat(limit.hasPassed(now + 10)).isFalse();
     }
 
     @Test
@@ -152,10 +153,10 @@ class LimitTest {
     void aServiceThatIsFarSlowerGetsATrialUpToWhatWasInFlight() {
         backlog.young.set(200);
         Limit limit = limit(20, false);
-        for (int i = 0; i < 200 && !limit.hasPassed(); i++) {
+        for (int i = 0; i < 200 && !limit.hasPassed(now + 10); i++) {
             run(limit, 1, running -> 10 * UNLOADED);
         }
-        assertThat(limit.hasPassed()).isTrue();
+        assertThat(limit.hasPassed(now + 10)).isTrue();
         assertThat(limit.slots()).isGreaterThanOrEqualTo(200);
     }
 
