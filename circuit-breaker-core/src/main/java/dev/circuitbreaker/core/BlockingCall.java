@@ -29,44 +29,50 @@ final class BlockingCall {
             }
             start = admission.begin(start);
             if (machine.timeoutNanos() != 0) {
-                return runInTime(breaker, new Permit(machine, admission, start), operation, handler, context);
+                return runInTime(
+                        breaker,
+                        new RunningCall(machine, CallKind.BLOCKING, admission, start),
+                        operation,
+                        handler,
+                        context);
             }
         }
         T result;
         try {
             result = admission.holdsSlot() ? CallSteps.sharingSlot(admission, operation) : operation.call();
         } catch (Throwable thrown) {
-            Permit permit = new Permit(machine, admission, start);
-            return fallBack(breaker, thrown, permit.threw(thrown, handler, context), handler, context);
+            RunningCall call = new RunningCall(machine, CallKind.BLOCKING, admission, start);
+            return fallBack(breaker, thrown, call.threw(thrown, handler, context), handler, context);
         }
-        Object evidence = CallSteps.evidence(handler, context, result);
-        Outcome outcome = evidence == result ? machine.classify(result) : CallSteps.outcomeOf(machine, evidence);
-        machine.end(admission, start, outcome, evidence);
+        Ending seen = CallSteps.endingOf(handler, context, result);
+        Outcome outcome = seen == null ? machine.classify(result) : machine.classify(seen, CallKind.BLOCKING);
+        machine.end(
+                admission,
+                start,
+                outcome,
+                seen != null
+                        ? seen
+                        : outcome == Outcome.SUCCESS ? Ending.Known.SUCCEEDED : new Ending.Returned(result));
         handler.judged(context, outcome);
         return result;
     }
 
-    /** The timer may report this call first, which takes a permit. */
+    /** The timer may report this call first, which takes an object. */
     private static <C, T extends @Nullable Object> T runInTime(
             CircuitBreaker breaker,
-            Permit permit,
+            RunningCall call,
             CircuitBreaker.Call<T, ?> operation,
             CallHandler<C, T> handler,
             C context) {
         T result;
         try {
-            result = permit.callInTime(operation);
+            result = call.callInTime(operation);
         } catch (Throwable thrown) {
-            return fallBack(breaker, thrown, permit.threw(thrown, handler, context), handler, context);
+            return fallBack(breaker, thrown, call.threw(thrown, handler, context), handler, context);
         }
-        permit.returned(result, handler, context);
-        if (permit.hasTimedOut()) {
-            Integration.traceAndLog(
-                    breaker,
-                    null,
-                    permit.timeout(breaker.machine().timeoutNanos(), null),
-                    CallHandler.Cause.TIMED_OUT,
-                    false);
+        call.returned(result, handler, context);
+        if (call.hasTimedOut()) {
+            Integration.traceAndLog(breaker, null, call.timeout(null), CallHandler.Cause.TIMED_OUT, false);
         }
         return result;
     }

@@ -45,15 +45,14 @@ public interface CallHandler<C, R extends @Nullable Object> {
         return null;
     }
 
-    /**
-     * Says what the breaker is to judge. The caller still gets the call's own value or exception.
-     *
-     * @param context the call's context
-     * @param ending the call's value, or what it threw
-     * @return {@code ending} itself, an exception to judge in its place, or the {@link Outcome} that it counts as
-     */
-    default @Nullable Object evidence(C context, @Nullable Object ending) {
-        return ending;
+    /** Returns what to judge in place of a call's value, or null to judge the value. The caller still gets the value. */
+    default @Nullable Ending endingOf(C context, @Nullable Object value) {
+        return null;
+    }
+
+    /** Returns what to judge for a call that threw. The caller still gets that exception. */
+    default Ending endingOfThrown(C context, Throwable thrown) {
+        return new Ending.Threw(thrown);
     }
 
     /**

@@ -1,5 +1,6 @@
 package dev.circuitbreaker.core;
 
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,6 +11,9 @@ public interface CallObserver {
     /** {@return the trace of the current thread, or null} It is asked as a future starts, which may end elsewhere. */
     @Nullable
     Object currentTrace();
+
+    /** Runs code with a trace as the thread's current one. */
+    <T extends @Nullable Object> T inTrace(Object trace, Supplier<T> code);
 
     /**
      * Marks a trace. An exception from here is logged, and does not affect the call.

@@ -6,7 +6,7 @@ import dev.circuitbreaker.core.state.StateMachine;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The steps that are the same whether a call has a {@link Permit} or, to allocate nothing, goes without. */
+/** The steps that are the same whether a call has a {@link RunningCall} or, to allocate nothing, goes without. */
 final class CallSteps {
     private CallSteps() {}
 
@@ -26,19 +26,19 @@ final class CallSteps {
     }
 
     /** A handler that throws must not keep a slot from coming back. */
-    static <C> @Nullable Object evidence(CallHandler<C, ?> handler, C context, @Nullable Object ending) {
+    static <C> @Nullable Ending endingOf(CallHandler<C, ?> handler, C context, @Nullable Object value) {
         try {
-            return handler.evidence(context, ending);
+            return handler.endingOf(context, value);
         } catch (Throwable broken) {
-            return broken;
+            return new Ending.Threw(broken);
         }
     }
 
-    /** Judges what was thrown, or what a handler gave in place of the call's own ending. */
-    static Outcome outcomeOf(StateMachine machine, @Nullable Object evidence) {
-        if (evidence instanceof Throwable thrown) {
-            return machine.group.classification.ofException(machine.group.config(), thrown);
+    static <C> Ending endingOfThrown(CallHandler<C, ?> handler, C context, Throwable thrown) {
+        try {
+            return handler.endingOfThrown(context, thrown);
+        } catch (Throwable broken) {
+            return new Ending.Threw(broken);
         }
-        return evidence instanceof Outcome given ? given : machine.classify(evidence);
     }
 }

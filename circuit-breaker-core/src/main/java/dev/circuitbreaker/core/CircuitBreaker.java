@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  *     failure opens it again.
  * </ul>
  *
- * <p>By default, an exception counts as a failure. An {@link Error}, an interruption, a cancellation and another
+ * <p>By default, an exception counts as a failure. An {@link Error}, the caller's own cancellation and another
  * breaker's refusal are ignored. A call that ends after the state has changed counts in the totals, but cannot open or
  * close the breaker. The adaptive rule may still learn from how long it took.
  *
@@ -133,7 +133,7 @@ public final class CircuitBreaker {
      * @throws CircuitBreakerException if the breaker refuses the call
      */
     public <T extends @Nullable Object, X extends Throwable> T execute(Call<T, X> operation) throws X {
-        return BlockingCall.run(this, operation, Fallbacks.none(), this);
+        return BlockingCall.run(this, operation, PlainHandlers.none(), this);
     }
 
     /**
@@ -148,7 +148,7 @@ public final class CircuitBreaker {
      */
     public <T extends @Nullable Object, X extends Throwable, Y extends Throwable> T execute(
             Call<T, X> operation, Call<T, Y> fallback) throws X, Y {
-        return BlockingCall.run(this, operation, Fallbacks.forRefusals(), requireNonNull(fallback, "fallback"));
+        return BlockingCall.run(this, operation, PlainHandlers.forRefusals(), requireNonNull(fallback, "fallback"));
     }
 
     /**
@@ -165,7 +165,7 @@ public final class CircuitBreaker {
      */
     public <T extends @Nullable Object, X extends Throwable, Y extends Throwable> T execute(
             Call<T, X> operation, Fallback<T, Y> fallback) throws X, Y {
-        return BlockingCall.run(this, operation, Fallbacks.forFailures(), requireNonNull(fallback, "fallback"));
+        return BlockingCall.run(this, operation, PlainHandlers.forFailures(), requireNonNull(fallback, "fallback"));
     }
 
     /**
@@ -222,7 +222,7 @@ public final class CircuitBreaker {
      */
     public <T extends @Nullable Object> CompletableFuture<T> executeAsync(
             Supplier<? extends CompletionStage<T>> operation) {
-        return Integration.executeAsync(this, operation::get, Fallbacks.none(), this);
+        return Integration.executeAsync(this, operation::get, PlainHandlers.none(), this);
     }
 
     /**
@@ -237,7 +237,7 @@ public final class CircuitBreaker {
             Supplier<? extends CompletionStage<T>> operation, Supplier<? extends CompletionStage<T>> fallback) {
         requireNonNull(fallback, "fallback");
         return Integration.executeAsync(
-                this, operation::get, Fallbacks.<CompletionStage<T>>forRefusals(), fallback::get);
+                this, operation::get, PlainHandlers.<CompletionStage<T>>forRefusals(), fallback::get);
     }
 
     /**
@@ -253,7 +253,7 @@ public final class CircuitBreaker {
             Function<Exception, ? extends CompletionStage<T>> fallback) {
         requireNonNull(fallback, "fallback");
         return Integration.executeAsync(
-                this, operation::get, Fallbacks.<CompletionStage<T>>forFailures(), fallback::apply);
+                this, operation::get, PlainHandlers.<CompletionStage<T>>forFailures(), fallback::apply);
     }
 
     /**
@@ -263,12 +263,7 @@ public final class CircuitBreaker {
      * @throws CircuitBreakerException if the breaker refuses the call
      */
     public Permit acquire() {
-        long start = machine.arrive();
-        Admission admission = machine.admit(start);
-        if (admission instanceof Refusal refusal) {
-            throw CallSteps.exception(machine, refusal);
-        }
-        return new Permit(machine, admission, admission.begin(start));
+        return new Permit(RunningCall.start(this, CallKind.MANUAL));
     }
 
     /**
@@ -280,7 +275,7 @@ public final class CircuitBreaker {
         long start = machine.arrive();
         Admission admission = machine.admit(start);
         if (!(admission instanceof Refusal refusal)) {
-            return new Permit(machine, admission, admission.begin(start));
+            return new Permit(new RunningCall(machine, CallKind.MANUAL, admission, admission.begin(start)));
         }
         Refusal last = lastRefusal;
         if (last == null

@@ -2,9 +2,6 @@ package dev.circuitbreaker.core;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.circuitbreaker.core.state.Admission;
-import dev.circuitbreaker.core.state.Refusal;
-import dev.circuitbreaker.core.state.StateMachine;
 import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.core.util.Log;
 import java.util.concurrent.CancellationException;
@@ -22,7 +19,7 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
     private final @Nullable Object trace;
     private final CallHandler<C, CompletionStage<T>> handler;
     private final C context;
-    private volatile @Nullable Permit permit;
+    private volatile @Nullable RunningCall running;
     private volatile @Nullable CompletionStage<T> source;
     private volatile @Nullable CompletionStage<T> fallbackSource;
     /** Whoever raises it, the call's end or its timeout, gives the caller the answer. */
@@ -39,45 +36,65 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
 
     CompletableFuture<T> start(CircuitBreaker.Call<? extends CompletionStage<T>, ?> operation) {
         requireNonNull(operation, "operation");
-        StateMachine machine = breaker.machine();
-        long start = machine.arrive();
-        Admission admission = machine.admit(start);
-        if (admission instanceof Refusal refusal) {
-            fallBack(CallSteps.exception(machine, refusal), CallHandler.Cause.REFUSED);
+        RunningCall call;
+        try {
+            call = RunningCall.start(breaker, CallKind.NON_BLOCKING);
+        } catch (CircuitBreakerException refusal) {
+            fallBack(refusal, CallHandler.Cause.REFUSED);
             return this;
         }
-        Permit granted = new Permit(machine, admission, admission.begin(start));
-        permit = granted;
-        granted.onTimeout(timeout -> {
+        running = call;
+        run(call, operation);
+        return this;
+    }
+
+    /** Until the operation gives its stage, this is a blocking call. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The callbacks do not throw.
+    private void run(RunningCall call, CircuitBreaker.Call<? extends CompletionStage<T>, ?> operation) {
+        CompletionStage<T> stage;
+        try {
+            stage = present(call.callInTime(operation));
+        } catch (Throwable wrapped) {
+            Throwable thrown = Causes.unwrap(wrapped);
+            fallBack(
+                    thrown,
+                    call.threw(
+                            thrown, thrown == wrapped ? CallKind.BLOCKING : CallKind.NON_BLOCKING, handler, context));
+            return;
+        }
+        source = stage;
+        boolean late = call.hasTimedOut();
+        stage.whenComplete((value, wrapped) -> {
+            if (wrapped == null) {
+                call.returned(value, handler, context);
+                if (decided.compareAndSet(false, true)) {
+                    complete(value);
+                }
+                return;
+            }
+            Throwable thrown = late ? call.timeout(Causes.unwrap(wrapped)) : Causes.unwrap(wrapped);
+            CallHandler.Cause cause = call.threw(thrown, handler, context);
             if (decided.compareAndSet(false, true)) {
-                cancel(source);
-                fallBack(timeout, CallHandler.Cause.TIMED_OUT);
+                fallBack(thrown, cause);
             }
         });
-        source = follow(
-                () -> granted.call(operation),
-                value -> {
-                    granted.returned(value, handler, context);
-                    if (decided.compareAndSet(false, true)) {
-                        complete(value);
-                    }
-                },
-                thrown -> {
-                    CallHandler.Cause cause = granted.threw(thrown, handler, context);
-                    if (decided.compareAndSet(false, true)) {
-                        fallBack(thrown, cause);
-                    }
-                });
-        if (granted.hasTimedOut()) {
-            // The time may have run out before the operation gave its stage.
-            cancel(source);
+        if (late) {
+            timeOut(call.timeout(null));
+        } else {
+            call.onTimeout(this::timeOut);
         }
-        return this;
+    }
+
+    private void timeOut(CallTimeoutException timeout) {
+        if (decided.compareAndSet(false, true)) {
+            cancel(source);
+            fallBack(timeout, CallHandler.Cause.TIMED_OUT);
+        }
     }
 
     @Override
     public boolean cancel(boolean interrupt) {
-        return abandon(Permit::ignore, () -> super.cancel(interrupt));
+        return abandon(FutureCall::ignore, () -> super.cancel(interrupt));
     }
 
     /** This is how {@code orTimeout} ends a future. */
@@ -85,17 +102,21 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
     public boolean completeExceptionally(Throwable thrown) {
         BooleanSupplier end = () -> super.completeExceptionally(thrown);
         if (thrown instanceof TimeoutException) {
-            return abandon(granted -> granted.failure(thrown), end);
+            return abandon(call -> call.fail(thrown), end);
         }
-        return thrown instanceof CancellationException ? abandon(Permit::ignore, end) : end.getAsBoolean();
+        return thrown instanceof CancellationException ? abandon(FutureCall::ignore, end) : end.getAsBoolean();
+    }
+
+    private static void ignore(RunningCall call) {
+        call.end(Ending.Known.CANCELLED);
     }
 
     /** Counts the call before its caller can see it end, and then cancels its source. */
-    private boolean abandon(Consumer<Permit> report, BooleanSupplier end) {
+    private boolean abandon(Consumer<RunningCall> report, BooleanSupplier end) {
         abandoned = true;
-        Permit granted = permit;
-        if (granted != null) {
-            report.accept(granted);
+        RunningCall call = running;
+        if (call != null) {
+            report.accept(call);
         }
         boolean ended = end.getAsBoolean();
         cancel(source);
@@ -113,53 +134,45 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
         }
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // The callback does not throw.
     private void fallBack(Throwable thrown, CallHandler.Cause cause) {
         if (abandoned) {
             return;
         }
-        var fallback = isDone() ? null : handler.fallbackFor(context, thrown, cause);
-        breaker.reporter.report(breaker.machine(), trace, thrown, cause, fallback != null);
-        if (fallback == null) {
+        // The caller's dependants are not run in its trace, as they would not be without a breaker.
+        CompletionStage<T> answer = breaker.reporter.inTrace(trace, () -> startFallback(thrown, cause));
+        if (answer == null) {
             super.completeExceptionally(thrown);
             return;
         }
-        fallbackSource = follow(
-                fallback,
-                value -> {
-                    breaker.recordFallback();
-                    complete(value);
-                },
-                fresh -> {
-                    Causes.attach(fresh, thrown);
-                    super.completeExceptionally(fresh);
-                });
+        fallbackSource = answer;
+        answer.whenComplete((value, wrapped) -> {
+            if (wrapped == null) {
+                breaker.recordFallback();
+                complete(value);
+            } else {
+                Throwable fresh = Causes.unwrap(wrapped);
+                Causes.attach(fresh, thrown);
+                super.completeExceptionally(fresh);
+            }
+        });
         if (abandoned) {
-            cancel(fallbackSource);
+            cancel(answer);
         }
     }
 
-    /** Starts a stage, and passes its end on. Returns null if it did not start. */
-    @SuppressWarnings("FutureReturnValueIgnored") // The callbacks do not throw.
-    private @Nullable CompletionStage<T> follow(
-            CircuitBreaker.Call<? extends CompletionStage<T>, ?> starter,
-            Consumer<T> onValue,
-            Consumer<Throwable> onError) {
+    private @Nullable CompletionStage<T> startFallback(Throwable thrown, CallHandler.Cause cause) {
+        var fallback = isDone() ? null : handler.fallbackFor(context, thrown, cause);
+        breaker.reporter.report(breaker.machine(), trace, thrown, cause, fallback != null);
         try {
-            CompletionStage<T> stage = requireNonNull(
-                    starter.call(),
-                    () -> Log.subject(breaker.getName(), null) + " was given null in place of a CompletionStage");
-
-            stage.whenComplete((value, thrown) -> {
-                if (thrown == null) {
-                    onValue.accept(value);
-                } else {
-                    onError.accept(Causes.unwrap(thrown));
-                }
-            });
-            return stage;
-        } catch (Throwable thrown) {
-            onError.accept(Causes.unwrap(thrown));
-            return null;
+            return fallback == null ? null : present(fallback.call());
+        } catch (Throwable fresh) {
+            return failedFuture(fresh);
         }
+    }
+
+    private CompletionStage<T> present(@Nullable CompletionStage<T> stage) {
+        return requireNonNull(
+                stage, () -> Log.subject(breaker.getName(), null) + " was given null in place of a CompletionStage");
     }
 }

@@ -5,7 +5,7 @@ import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.core.util.Checks;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Internal. What the Spring Boot starter needs of core, and applications do not. It may change in any release. */
@@ -39,31 +39,10 @@ public final class Integration {
         reporter.report(breaker.machine(), trace != null ? trace : reporter.currentTrace(), thrown, cause, fallback);
     }
 
-    /** Counts a call that returned, by the evidence that its handler gives. */
-    public static <C> void returned(Permit permit, @Nullable Object result, CallHandler<C, ?> handler, C context) {
-        permit.returned(result, handler, context);
-    }
-
-    /** Counts a call that threw, by the evidence that its handler gives, and returns how it counted. */
-    public static <C> CallHandler.Cause threw(Permit permit, Throwable thrown, CallHandler<C, ?> handler, C context) {
-        return permit.threw(thrown, handler, context);
-    }
-
-    /** Runs part of a permit's call on this thread. Calls nested in it share the permit's slot. */
-    public static <T extends @Nullable Object, X extends Throwable> T call(
-            Permit permit, CircuitBreaker.Call<T, X> operation) throws X {
-        return permit.call(operation);
-    }
-
-    /** Does the same, and interrupts it at the call timeout. */
-    public static <T extends @Nullable Object, X extends Throwable> T callInTime(
-            Permit permit, CircuitBreaker.Call<T, X> operation) throws X {
-        return permit.callInTime(operation);
-    }
-
-    /** Starts the call timeout, if there is one, for a call that does not block. */
-    public static void onTimeout(Permit permit, Consumer<CallTimeoutException> end) {
-        permit.onTimeout(end);
+    /** Runs code in a trace, if there is one, on what may be another thread than the caller's. */
+    public static <T extends @Nullable Object> T inTrace(
+            CircuitBreaker breaker, @Nullable Object trace, Supplier<T> code) {
+        return breaker.reporter.inTrace(trace, code);
     }
 
     /** Returns whether this thread is inside a call that is interrupted at its timeout. */
@@ -84,11 +63,6 @@ public final class Integration {
     /** Ends what {@link #holdInterrupts} began, if anything. */
     public static void resumeInterrupts(Object holder) {
         Interruption.resume(holder);
-    }
-
-    /** Lets later calls on this thread share the permit's slot, until its end is reported. */
-    public static void shareWithThread(Permit permit) {
-        permit.shareWithThread();
     }
 
     /** Returns a key's breaker as the registry does, for a caller that has the name's own already. */

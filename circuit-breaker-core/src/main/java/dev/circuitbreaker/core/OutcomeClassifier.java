@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
  * Decides how results and exceptions count. For example, a classifier can treat an HTTP 404 as a success.
  *
  * <p>The exception lists and {@code recordResult} in {@link CircuitBreakerConfig} take precedence. Errors,
- * interruptions, cancellations and refusals never reach a classifier. If a classifier throws, the call is ignored and
+ * the caller's own cancellations and refusals never reach a classifier. If a classifier throws, the call is ignored and
  * its caller is not affected.
  *
  * @see CircuitBreakerFactory.Builder#classifier

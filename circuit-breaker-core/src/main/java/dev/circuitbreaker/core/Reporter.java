@@ -4,6 +4,7 @@ import dev.circuitbreaker.core.state.StateMachine;
 import dev.circuitbreaker.core.util.Log;
 import dev.circuitbreaker.core.util.LogLimit;
 import java.lang.System.Logger.Level;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Shows a call that had no result in its trace and, if a fallback hides it from the caller, in the log. */
@@ -19,6 +20,10 @@ final class Reporter {
     @Nullable
     Object currentTrace() {
         return observer == null ? null : observer.currentTrace();
+    }
+
+    <T extends @Nullable Object> T inTrace(@Nullable Object trace, Supplier<T> code) {
+        return observer == null || trace == null ? code.get() : observer.inTrace(trace, code);
     }
 
     void report(

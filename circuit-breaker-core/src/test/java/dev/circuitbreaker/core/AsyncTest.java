@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
@@ -66,13 +65,23 @@ class AsyncTest extends Fixture {
     }
 
     @Test
+    void aStageThatSomebodyElseCancelsIsAFailureWithAFallback() {
+        CompletableFuture<String> result = breaker.executeAsync(() -> source, e -> completedFuture("fallback"));
+
+        source.cancel(true);
+
+        assertThat(result).isCompletedWithValue("fallback");
+        assertThat(breaker.snapshot().failures()).isOne();
+    }
+
+    @Test
     void everyOddEndingEndsTheCallAndItCanStillClose() {
         assertThat(error(breaker.executeAsync(() -> null))).hasMessageContaining("null in place of a CompletionStage");
         halfOpen(breaker);
         assertThat(error(breaker.executeAsync(() -> {
-                    throw new CancellationException();
+                    throw new IllegalStateException(new InterruptedException());
                 })))
-                .isInstanceOf(CancellationException.class);
+                .hasCauseInstanceOf(InterruptedException.class);
         assertThat(error(breaker.<String>executeAsync(
                         () -> failedFuture(new LinkageError()), e -> completedFuture("fallback"))))
                 .isInstanceOf(LinkageError.class);

@@ -5,18 +5,23 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.circuitbreaker.core.CallHandler.Cause;
 import java.io.IOException;
-import java.util.function.UnaryOperator;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
 class CallHandlerTest extends Fixture {
     private final CircuitBreaker breaker =
             breaker(config().failureThreshold(1).ignoreExceptions(IllegalArgumentException.class));
 
-    private static CallHandler<Object, String> judging(UnaryOperator<Object> evidence) {
+    private static CallHandler<Object, String> judging(Supplier<Ending> ending) {
         return new CallHandler<>() {
             @Override
-            public Object evidence(Object context, Object ending) {
-                return evidence.apply(ending);
+            public Ending endingOf(Object context, Object value) {
+                return ending.get();
+            }
+
+            @Override
+            public Ending endingOfThrown(Object context, Throwable thrown) {
+                return ending.get();
             }
         };
     }
@@ -40,11 +45,11 @@ class CallHandlerTest extends Fixture {
     @Test
     void evidenceDecidesTheCountButNotWhatTheCallerGets() {
         IOException thrown = new IOException();
-        assertThatThrownBy(
-                        () -> Integration.execute(breaker, throwing(thrown), judging(ending -> Outcome.SUCCESS), this))
+        assertThatThrownBy(() ->
+                        Integration.execute(breaker, throwing(thrown), judging(() -> Ending.Known.SUCCEEDED), this))
                 .isSameAs(thrown);
         assertThat(breaker.snapshot().successes()).isEqualTo(1);
-        assertThat(Integration.execute(breaker, () -> "503", judging(ending -> thrown), this))
+        assertThat(Integration.execute(breaker, () -> "503", judging(() -> new Ending.Threw(thrown)), this))
                 .isEqualTo("503");
         assertThat(breaker.getState()).isEqualTo(CircuitState.OPEN);
     }
@@ -55,7 +60,7 @@ class CallHandlerTest extends Fixture {
         assertThat(Integration.execute(
                         breaker,
                         () -> "ok",
-                        judging(ending -> {
+                        judging(() -> {
                             throw new IllegalStateException();
                         }),
                         this))

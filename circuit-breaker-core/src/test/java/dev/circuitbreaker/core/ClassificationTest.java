@@ -11,6 +11,7 @@ import java.net.SocketTimeoutException;
 import java.nio.channels.ClosedByInterruptException;
 import java.util.List;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
 
@@ -34,13 +35,24 @@ class ClassificationTest extends Fixture {
     }
 
     @Test
+    void onlyTheCallersOwnCancellationIsIgnored() {
+        assertThat(count(config(), new CancellationException())).isEqualTo("failure");
+        assertThat(count(config(), new ExecutionException(new InterruptedException())))
+                .isEqualTo("failure");
+
+        Thread.currentThread().interrupt();
+        String whileInterrupted = count(config(), new CancellationException());
+        assertThat(Thread.interrupted()).isTrue();
+        assertThat(whileInterrupted).isEqualTo("ignored");
+    }
+
+    @Test
     void abandonedCallsSayNothingOfTheService() {
         assertThat(List.of(
                         new StackOverflowError(),
                         new InterruptedException(),
                         new InterruptedIOException(),
                         new ClosedByInterruptException(),
-                        new CancellationException(),
                         new IllegalStateException(new InterruptedException()),
                         open(breaker(config())).refusal()))
                 .allSatisfy(thrown -> assertThat(count(config(), thrown)).isEqualTo("ignored"));

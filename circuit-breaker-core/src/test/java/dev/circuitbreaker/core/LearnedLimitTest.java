@@ -191,7 +191,7 @@ class LearnedLimitTest extends Fixture {
     void aNestedCallSharesItsSlot() {
         int limit = limitOf(limited(breaker));
         Permit outer = fill(breaker).get(0);
-        outer.call(() -> breaker.execute(() -> {
+        outer.call.call(() -> breaker.execute(() -> {
             assertSlots(breaker, limit, limit);
             return "inner";
         }));

@@ -187,8 +187,8 @@ class MaxConcurrentCallsTest extends Fixture {
         CircuitBreaker breaker = breaker(limit(1));
         Permit stream = breaker.acquire();
         stream.responded();
-        assertThat(stream.call(() -> breaker.execute(() -> "inner"))).isEqualTo("inner");
-        stream.call(() -> {
+        assertThat(stream.call.call(() -> breaker.execute(() -> "inner"))).isEqualTo("inner");
+        stream.call.call(() -> {
             stream.success();
             breaker.acquire();
             assertRefuses(breaker, Kind.LIMIT, CLOSED);

@@ -14,7 +14,7 @@ class NestingTest extends Fixture {
     void aPermitSharesItsSlotWithItsThreadUntilAnyThreadReportsIt() throws Exception {
         CircuitBreaker breaker = breaker(config().maxConcurrentCalls(1));
         Permit outer = breaker.acquire();
-        outer.shareWithThread();
+        outer.call.shareWithThread();
         succeed(breaker, 2);
         assertThat(together(1, breaker::canExecute)).containsExactly(false);
 
@@ -40,8 +40,8 @@ class NestingTest extends Fixture {
         CircuitBreaker breaker =
                 halfOpen(breaker(config().halfOpenMaxAttempts(1).successThreshold(2)));
         Permit permit = breaker.acquire();
-        assertThat(permit.call(() -> breaker.execute(() -> "inner"))).isEqualTo("inner");
-        assertThatThrownBy(() -> permit.call(throwing(new IOException()))).isInstanceOf(IOException.class);
+        assertThat(permit.call.call(() -> breaker.execute(() -> "inner"))).isEqualTo("inner");
+        assertThatThrownBy(() -> permit.call.call(throwing(new IOException()))).isInstanceOf(IOException.class);
         assertThat(breaker.tryAcquire()).isNull();
         assertThat(breaker.getState()).isEqualTo(CircuitState.HALF_OPEN);
         permit.success();
@@ -52,7 +52,7 @@ class NestingTest extends Fixture {
     void aProbeHasNoSlotToShareAfterItsFirstItem() {
         CircuitBreaker breaker = halfOpen(breaker(config().halfOpenMaxAttempts(1)));
         Permit stream = breaker.acquire();
-        stream.call(() -> {
+        stream.call.call(() -> {
             stream.responded();
             breaker.acquire();
             assertThat(breaker.tryAcquire()).isNull();

@@ -27,7 +27,7 @@ class PermitReportsTest extends Fixture {
     }
 
     static Stream<Object> evidenceOfFailure() {
-        return Stream.of(Outcome.FAILURE, new IOException(), "bad");
+        return Stream.of(new Ending.Threw(new IOException()), new Ending.Returned("bad"));
     }
 
     @ParameterizedTest
@@ -35,11 +35,11 @@ class PermitReportsTest extends Fixture {
     void aHandlersEvidenceIsJudgedInPlaceOfTheResult(Object given) {
         CallHandler<Object, String> handler = new CallHandler<>() {
             @Override
-            public Object evidence(Object context, @Nullable Object ending) {
-                return context;
+            public Ending endingOf(Object context, @Nullable Object value) {
+                return (Ending) context;
             }
         };
-        breaker.acquire().returned("good", handler, given);
+        breaker.acquire().call.returned("good", handler, given);
         assertThat(breaker.getState()).isEqualTo(CircuitState.OPEN);
     }
 

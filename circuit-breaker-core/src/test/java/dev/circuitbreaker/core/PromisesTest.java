@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
@@ -73,7 +72,7 @@ class PromisesTest extends Fixture {
         try (var log = new CapturedLog()) {
             callThrowing(one, new ArithmeticException());
             callThrowing(one, new OutOfMemoryError());
-            callThrowing(one, new CancellationException());
+            callThrowing(one, new InterruptedException());
             callThrowing(one, new IOException());
             assertThat(one.execute(() -> "odd")).isEqualTo("odd");
             assertThat(log.lines)

@@ -9,8 +9,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -24,6 +24,11 @@ class SeeingTest extends Fixture {
         @Override
         public Object currentTrace() {
             return trace;
+        }
+
+        @Override
+        public <T> T inTrace(Object trace, Supplier<T> code) {
+            return code.get();
         }
 
         @Override
@@ -85,9 +90,9 @@ class SeeingTest extends Fixture {
         CircuitBreaker breaker =
                 breaker(config().recordExceptions(IOException.class).recordResult("bad"::equals));
         Integration.execute(breaker, () -> "bad", handler, "");
-        breaker.acquire().returned("good", handler, "");
+        breaker.acquire().call.returned("good", handler, "");
         Integration.execute(breaker, throwing(new IllegalStateException()), handler, "");
-        Integration.execute(breaker, throwing(new CancellationException()), handler, "");
+        Integration.execute(breaker, throwing(new InterruptedException()), handler, "");
         assertThat(heard)
                 .containsExactly(
                         Outcome.FAILURE, Outcome.SUCCESS, CallHandler.Cause.ANSWERED, CallHandler.Cause.IGNORED);

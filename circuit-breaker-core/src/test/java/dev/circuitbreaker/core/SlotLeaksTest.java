@@ -38,7 +38,7 @@ class SlotLeaksTest extends Fixture {
 
     private static final CallHandler<String, String> BROKEN_HANDLER = new CallHandler<>() {
         @Override
-        public Object evidence(String context, Object ending) {
+        public Ending endingOf(String context, Object value) {
             throw new AssertionError("handler");
         }
     };

@@ -26,7 +26,7 @@ class TimeoutInterleavingsTest extends ModelChecking {
             CircuitBreaker breaker = CircuitBreaker.of("shop", CONFIG, ticker);
             Thread timer = new Thread(() -> ticker.advance(LIMIT));
             Permit permit = breaker.acquire();
-            permit.callInTime(() -> {
+            permit.call.callInTime(() -> {
                 timer.start();
                 return "value";
             });

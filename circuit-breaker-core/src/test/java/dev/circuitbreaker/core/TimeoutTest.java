@@ -209,7 +209,7 @@ class TimeoutTest extends Fixture {
         CircuitBreaker breaker = timed(config());
         List<CallTimeoutException> timeouts = new ArrayList<>();
         Permit permit = breaker.acquire();
-        permit.onTimeout(timeouts::add);
+        permit.call.onTimeout(timeouts::add);
         permit.responded();
         ticker.advance(LIMIT);
         permit.success();
@@ -221,8 +221,8 @@ class TimeoutTest extends Fixture {
     void withNoTimeoutAPermitEndsNothing() throws Exception {
         Permit permit = CircuitBreaker.of("shop", config().build(), ticker).acquire();
         List<CallTimeoutException> timeouts = new ArrayList<>();
-        permit.onTimeout(timeouts::add);
-        assertThat(permit.callInTime(() -> waitFor(LIMIT))).isEqualTo("done");
+        permit.call.onTimeout(timeouts::add);
+        assertThat(permit.call.callInTime(() -> waitFor(LIMIT))).isEqualTo("done");
         assertThat(timeouts).isEmpty();
     }
 

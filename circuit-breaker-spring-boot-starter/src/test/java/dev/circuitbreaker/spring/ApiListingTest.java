@@ -6,13 +6,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.jayway.jsonpath.JsonPath;
 import com.tngtech.archunit.core.domain.JavaClass;
 import dev.circuitbreaker.core.CallHandler;
+import dev.circuitbreaker.core.CallKind;
 import dev.circuitbreaker.core.CallObserver;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerFactory;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.CircuitBreakerSnapshot;
+import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.core.Readings;
+import dev.circuitbreaker.core.RunningCall;
 import dev.circuitbreaker.spring.actuate.BreakerView;
 import dev.circuitbreaker.spring.actuate.Fleet;
 import dev.circuitbreaker.spring.metrics.BreakerMeters;
@@ -42,8 +45,14 @@ class ApiListingTest {
     private static final Path RELEASED = Path.of("src/test/resources/api-1.1.0.txt");
 
     /** Public only for the starter's sake. Their Javadoc says so. */
-    private static final Set<Class<?>> INTERNAL =
-            Set.of(Integration.class, Readings.class, CallHandler.class, CallObserver.class);
+    private static final Set<Class<?>> INTERNAL = Set.of(
+            Integration.class,
+            Readings.class,
+            CallHandler.class,
+            CallObserver.class,
+            RunningCall.class,
+            CallKind.class,
+            Ending.class);
 
     private static final File METADATA = new File("target/classes/META-INF/spring-configuration-metadata.json");
 

@@ -16,12 +16,14 @@ import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.library.Architectures;
+import dev.circuitbreaker.core.CallKind;
 import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.CircuitBreakerListener;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Command;
+import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.OutcomeClassifier;
 import dev.circuitbreaker.core.StateChange;
@@ -56,7 +58,9 @@ class ArchitectureTest {
     @Test
     void eachLayerOfCoreKnowsOnlyThoseBelow() {
         DescribedPredicate<JavaClass> values = belongToAnyOf(
+                        CallKind.class,
                         CallTimeoutException.class,
+                        Ending.class,
                         CircuitBreakerConfig.class,
                         CircuitBreakerException.class,
                         CircuitBreakerListener.class,

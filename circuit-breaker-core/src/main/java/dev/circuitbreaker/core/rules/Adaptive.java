@@ -96,9 +96,9 @@ final class Adaptive implements RecoveryRule {
             outage.onCall(true, now);
         }
         CallWatcher batch = signs.watch(now, false);
-        return (outcome, evidence, start, end) -> {
+        return (outcome, ending, start, end) -> {
             long timeouts = signs.timeouts;
-            batch.onEnd(outcome, evidence, start, end);
+            batch.onEnd(outcome, ending, start, end);
             if (outcome == Outcome.SUCCESS) {
                 succeeded(start, end);
             } else if (outcome.isFailure() || signs.timeouts != timeouts) {

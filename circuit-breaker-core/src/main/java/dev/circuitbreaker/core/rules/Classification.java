@@ -2,8 +2,10 @@ package dev.circuitbreaker.core.rules;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.circuitbreaker.core.CallKind;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerException;
+import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.OutcomeClassifier;
 import dev.circuitbreaker.core.util.Causes;
@@ -15,6 +17,8 @@ import java.nio.channels.ClosedByInterruptException;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -56,33 +60,33 @@ public final class Classification {
         }
     }
 
-    /** Returns whether an ignored call was given up by its caller. A permit's {@code ignore()} gives no evidence. */
-    public static boolean isCancellation(@Nullable Object evidence) {
-        return evidence == null
-                || (evidence instanceof Throwable thrown && Causes.any(thrown, Classification::isAbandonment));
+    /** Returns whether an ignored call was given up by its caller. */
+    public static boolean isCancellation(Ending ending) {
+        return ending == Ending.Known.CANCELLED
+                || (ending instanceof Ending.Threw threw && Causes.any(threw.thrown(), Classification::isAbandonment));
     }
 
-    static boolean isTimeout(@Nullable Object evidence) {
-        return evidence instanceof Throwable thrown && Causes.any(thrown, Classification::saysTimeout);
+    static boolean isTimeout(Ending ending) {
+        return ending instanceof Ending.Threw threw && Causes.any(threw.thrown(), Classification::saysTimeout);
     }
 
     public static boolean isRefusal(Throwable thrown) {
         return !(thrown instanceof Error) && Causes.any(thrown, CircuitBreakerException.class::isInstance);
     }
 
-    public Outcome ofException(CircuitBreakerConfig config, Throwable thrown) {
+    public Outcome ofException(CircuitBreakerConfig config, Throwable thrown, CallKind kind) {
         try {
-            return requireNonNull(classify(config, thrown));
+            return requireNonNull(classify(config, thrown, kind));
         } catch (Throwable broken) {
             return unclassified(broken);
         }
     }
 
-    private Outcome classify(CircuitBreakerConfig config, Throwable thrown) {
+    private Outcome classify(CircuitBreakerConfig config, Throwable thrown, CallKind kind) {
         if (thrown instanceof Error
                 || isRefusal(thrown)
                 || isListed(thrown, config.ignoreExceptions(), config.ignoreException())
-                || (Causes.any(thrown, Classification::isAbandonment) && !isTimeout(thrown))) {
+                || (isCallersCancellation(thrown, kind) && !Causes.any(thrown, Classification::saysTimeout))) {
             return Outcome.IGNORED;
         }
         if (config.recordExceptions().isEmpty() && config.recordException().isEmpty()) {
@@ -96,6 +100,20 @@ public final class Classification {
     /** The settings have called it a failure; the classifier may still know of a wait. */
     private static Outcome asFailure(Outcome classified) {
         return classified.isFailure() ? classified : Outcome.FAILURE;
+    }
+
+    /** A caller cancels a blocking call by interrupting its thread. It cancels a future or a publisher through that, and is not seen here. */
+    private static boolean isCallersCancellation(Throwable thrown, CallKind kind) {
+        if (kind == CallKind.NON_BLOCKING || !Causes.any(thrown, Classification::isAbandonment)) {
+            return false;
+        }
+        // These come from work on another thread.
+        boolean elsewhere = Causes.any(
+                thrown,
+                cause -> cause instanceof CancellationException
+                        || cause instanceof ExecutionException
+                        || cause instanceof CompletionException);
+        return kind == CallKind.MANUAL || !elsewhere || Thread.currentThread().isInterrupted();
     }
 
     private static boolean isAbandonment(Throwable cause) {

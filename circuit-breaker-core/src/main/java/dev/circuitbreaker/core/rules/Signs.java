@@ -3,6 +3,7 @@ package dev.circuitbreaker.core.rules;
 import static dev.circuitbreaker.core.CircuitState.HALF_OPEN;
 
 import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.util.Clock;
 import dev.circuitbreaker.core.util.Text;
@@ -248,7 +249,7 @@ final class Signs implements TripRule {
         }
 
         @Override
-        public void onEnd(Outcome outcome, @Nullable Object evidence, long start, long now) {
+        public void onEnd(Outcome outcome, Ending ending, long start, long now) {
             running.decrementAndGet();
             counted.addAndGet(-weight);
             if (closed && !Signs.this.batch.closed) {
@@ -256,9 +257,9 @@ final class Signs implements TripRule {
             }
             if (outcome == Outcome.SUCCESS) {
                 succeeded(start, now);
-            } else if (start >= countsFrom && (outcome.isFailure() || Classification.isCancellation(evidence))) {
+            } else if (start >= countsFrom && (outcome.isFailure() || Classification.isCancellation(ending))) {
                 boolean timedOut = latency.timedOut(
-                        (now - start) / 1e9, Classification.isTimeout(evidence), (now - succeededAt) / 1e9);
+                        (now - start) / 1e9, Classification.isTimeout(ending), (now - succeededAt) / 1e9);
                 if (timedOut || outcome.isFailure()) {
                     failed(outcome, timedOut, start, now);
                 }

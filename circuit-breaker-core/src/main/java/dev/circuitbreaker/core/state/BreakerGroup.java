@@ -15,6 +15,7 @@ import dev.circuitbreaker.core.util.Clock;
 import dev.circuitbreaker.core.util.Log;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +35,8 @@ public final class BreakerGroup {
     /** Those who show the breaker, and must hear when what there is to show has changed. */
     private volatile List<Runnable> followers = List.of();
 
+    private @Nullable Executor callbacks;
+
     public BreakerGroup(
             String name,
             CircuitBreakerConfig config,
@@ -47,6 +50,14 @@ public final class BreakerGroup {
         this.timer = timer;
         this.listeners = listeners;
         this.revision = new Revision(requireNonNull(config, "config"), null, 0, 0, classification.hasClassifier());
+    }
+
+    /** Returns what runs users' code when time, and not a caller, sets it off. */
+    public synchronized Executor callbacks() {
+        if (callbacks == null) {
+            callbacks = timer.newCallbacks();
+        }
+        return callbacks;
     }
 
     public CircuitBreakerConfig config() {

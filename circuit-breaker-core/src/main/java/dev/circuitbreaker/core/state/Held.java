@@ -9,7 +9,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Open or closed because somebody said so, whatever the calls show. */
 final class Held extends Phase {
-    static final String PROBING_AFTER = "probing after the hold ended";
 
     final ActiveHold hold;
 
@@ -20,9 +19,13 @@ final class Held extends Phase {
 
     /** Returns the phase that follows a timed hold. */
     Phase next(Rules rules) {
-        return state == CircuitState.OPEN
-                ? new Recovering(rules, null, "a hold", PROBING_AFTER, hold.endsAt, hold.endsAt - since, hold.endsAt)
-                : new Closed(rules, "protecting again after the hold ended", hold.endsAt);
+        if (state == CircuitState.CLOSED) {
+            return new Closed(rules, "protecting again after the hold ended", hold.endsAt);
+        }
+        Recovering probing = new Recovering(
+                rules, null, "a hold", "probing after the hold ended", hold.endsAt, hold.endsAt - since, hold.endsAt);
+        probing.followsHold = true;
+        return probing;
     }
 
     @Override

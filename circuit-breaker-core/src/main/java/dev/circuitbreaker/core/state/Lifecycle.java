@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElseGet;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Command;
+import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.rules.RecoveryRule;
 import dev.circuitbreaker.core.rules.Rules;
@@ -53,7 +54,7 @@ public abstract class Lifecycle {
     }
 
     /** Counts an outcome, and acts on the verdict if {@code origin} is still the current phase. */
-    abstract void count(Phase origin, Outcome outcome, @Nullable Object evidence, long now);
+    abstract void count(Phase origin, Outcome outcome, Ending ending, long now);
 
     /** Forces or holds it. A name's own breaker passes the command on to all its keys; a key keeps it to itself. */
     public void apply(Command command) {
@@ -189,7 +190,7 @@ public abstract class Lifecycle {
 
     private void takeWhatIsDue(Phase current, long at) {
         if (current.takeSlowCall(at)) {
-            count(current, Outcome.FAILURE, Totals.SLOW_CALL, at);
+            count(current, Outcome.FAILURE, Ending.Known.SLOW, at);
             return;
         }
         Verdict verdict = current.onDue(at);

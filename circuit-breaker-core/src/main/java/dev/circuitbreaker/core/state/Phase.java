@@ -52,7 +52,7 @@ public abstract sealed class Phase extends Admission permits Closed, Open, Recov
         return null;
     }
 
-    /** Returns what a call would be refused with, or null. Changes nothing. */
+    /** Returns what a call would be refused with whatever the slots, or null. Changes nothing. */
     abstract @Nullable Refusal refusal(long now);
 
     /** Takes note that it has refused a call. */

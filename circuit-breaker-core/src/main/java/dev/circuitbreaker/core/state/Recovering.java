@@ -22,6 +22,9 @@ final class Recovering extends Phase {
     final RunningCalls calls;
     RecoveryRule recovery;
 
+    /** Whether it is the first phase after a hold. Set before it is published. */
+    boolean followsHold;
+
     private final long timeOpen;
     private volatile long dueAt;
     private volatile long lastCallAt;
@@ -99,11 +102,15 @@ final class Recovering extends Phase {
     @Nullable
     Refusal refusal(long now) {
         long wait = recovery.untilProbe(now);
-        if (wait == 0 ? calls.slots.haveRoom(recovery.slots()) : Nesting.hasSlotOf(calls.slots)) {
+        if (wait == 0) {
             return null;
         }
+        return state == CircuitState.OPEN ? new Refusal(Kind.OPEN, state, wait) : Refusal.PROBING;
+    }
+
+    Refusal lackOfSlots() {
         if (state == CircuitState.OPEN) {
-            return new Refusal(Kind.OPEN, state, wait);
+            return new Refusal(Kind.OPEN, state, 0);
         }
         return recovery.limits() ? Refusal.limit(state) : Refusal.PROBING;
     }

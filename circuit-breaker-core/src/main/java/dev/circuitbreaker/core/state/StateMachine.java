@@ -1,9 +1,11 @@
 package dev.circuitbreaker.core.state;
 
+import dev.circuitbreaker.core.CallKind;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.CircuitBreakerException.Kind;
 import dev.circuitbreaker.core.CircuitState;
+import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.rules.CallWatcher;
 import dev.circuitbreaker.core.rules.Verdict;
@@ -32,8 +34,6 @@ import org.jspecify.annotations.Nullable;
  * not held against its successor. A snapshot's totals are read one by one, so they may be a few calls apart.
  */
 public final class StateMachine extends Lifecycle {
-    /** Tells a watcher of a call that has been counted as slow, so that it is not taken for a cancellation. */
-    private static final Object COUNTED_ALREADY = new Object();
 
     /** For a key, the name's own breaker. */
     private final @Nullable StateMachine parent;
@@ -122,9 +122,9 @@ public final class StateMachine extends Lifecycle {
         }
     }
 
-    /** The phase answers first, so a call that is refused for another reason never takes a slot. */
+    /** The one place where limits are enforced. The phase answers first, so a call that it refuses never takes a slot. */
     private Admission decide(Phase current, long now) {
-        Refusal refusal = current.refusal(now);
+        Refusal refusal = refusalOfPhase(current, now);
         if (refusal != null) {
             current.onRefusal(now);
             return refusal;
@@ -139,6 +139,18 @@ public final class StateMachine extends Lifecycle {
         return slots.keptBy(current.admit(now));
     }
 
+    private static @Nullable Refusal refusalOfPhase(Phase current, long now) {
+        Refusal refusal = current.refusal(now);
+        if (!(current instanceof Recovering recovering)) {
+            return refusal;
+        }
+        Slots own = recovering.calls.slots;
+        if (Nesting.hasSlotOf(own)) {
+            return null;
+        }
+        return refusal != null || own.taken() < recovering.recovery.slots() ? refusal : recovering.lackOfSlots();
+    }
+
     private boolean isFull() {
         int maxCalls = revision.maxCalls;
         return maxCalls > 0 && !slots.haveRoom(maxCalls);
@@ -146,7 +158,7 @@ public final class StateMachine extends Lifecycle {
 
     /** Returns what {@link #decide} would refuse a call with, in either mode. */
     Optional<Refusal> refusalBy(Phase seen, long now) {
-        Refusal refusal = seen instanceof Closed ? null : seen.refusal(group.clock.orNow(now));
+        Refusal refusal = seen instanceof Closed ? null : refusalOfPhase(seen, group.clock.orNow(now));
         return refusal == null && !(seen instanceof Held) && isFull()
                 ? Optional.of(Refusal.limit(seen.state))
                 : Optional.ofNullable(refusal);
@@ -176,13 +188,23 @@ public final class StateMachine extends Lifecycle {
         return revision.timeoutNanos;
     }
 
+    public Outcome classify(Ending ending, CallKind kind) {
+        if (ending instanceof Ending.Threw threw) {
+            return group.classification.ofException(group.config(), threw.thrown(), kind);
+        }
+        if (ending instanceof Ending.Returned returned) {
+            return classify(returned.value());
+        }
+        return ending == Ending.Known.SUCCEEDED ? Outcome.SUCCESS : Outcome.IGNORED;
+    }
+
     public Outcome classify(@Nullable Object result) {
         Revision latest = group.revision;
         return latest.judgesResults ? group.classification.ofResult(latest.recordResult, result) : Outcome.SUCCESS;
     }
 
     /** Takes the end of an admitted call. Its caller sees to it that this happens once. */
-    public void end(Admission admission, long start, Outcome outcome, @Nullable Object evidence) {
+    public void end(Admission admission, long start, Outcome outcome, Ending ending) {
         Admission resting = outcome == Outcome.SUCCESS ? atRest() : null;
         if (admission == resting) {
             successes.increment();
@@ -190,15 +212,15 @@ public final class StateMachine extends Lifecycle {
             successes.increment();
             slots.giveBack();
         } else {
-            endInFull(admission, start, outcome, evidence);
+            endInFull(admission, start, outcome, ending);
         }
     }
 
-    private void endInFull(Admission given, long start, Outcome outcome, @Nullable Object evidence) {
+    private void endInFull(Admission given, long start, Outcome outcome, Ending ending) {
         Admission admission = given instanceof Slots.Kept kept ? kept.admission : given;
         boolean succeeded;
         try {
-            succeeded = leave(admission, start, outcome, evidence);
+            succeeded = leave(admission, start, outcome, ending);
         } finally {
             if (admission != given) {
                 slots.giveBack();
@@ -220,38 +242,38 @@ public final class StateMachine extends Lifecycle {
         }
         long now = advance();
         if (admission.phase() instanceof Closed closed && !isSlow(admission, start, now)) {
-            tellWatcher(admission, Outcome.SUCCESS, null, start, now);
+            tellWatcher(admission, Outcome.SUCCESS, Ending.Known.SUCCEEDED, start, now);
             return admission.leave() ? closed : Admission.UNCOUNTED;
         }
         if (admission instanceof Held) {
             return admission;
         }
-        end(admission, start, Outcome.SUCCESS, null);
+        end(admission, start, Outcome.SUCCESS, Ending.Known.SUCCEEDED);
         return Admission.UNCOUNTED;
     }
 
     /** Counts a running call as a failure, and returns the admission for its end. Announces nothing. */
-    public Admission timedOut(Admission admission, long start, Object evidence) {
+    public Admission timedOut(Admission admission, long start, Ending ending) {
         if (admission instanceof Slots.Kept kept) {
-            return slots.keptBy(timedOut(kept.admission, start, evidence));
+            return slots.keptBy(timedOut(kept.admission, start, ending));
         }
-        leave(admission, start, Outcome.FAILURE, evidence);
+        leave(admission, start, Outcome.FAILURE, ending);
         return Admission.UNCOUNTED;
     }
 
     /** Returns whether the call counted as a success in the phase that admitted it. */
-    private boolean leave(Admission admission, long start, Outcome outcome, @Nullable Object evidence) {
+    private boolean leave(Admission admission, long start, Outcome outcome, Ending ending) {
         Phase origin = admission.phase();
         if (!(origin instanceof Recovering)) {
-            return origin != null && leave(admission, origin, start, outcome, evidence);
+            return origin != null && leave(admission, origin, start, outcome, ending);
         }
         // In one step, or another call could take the slot of a probe that is about to open the breaker.
         synchronized (this) {
-            return leave(admission, origin, start, outcome, evidence);
+            return leave(admission, origin, start, outcome, ending);
         }
     }
 
-    private boolean leave(Admission admission, Phase origin, long start, Outcome outcome, @Nullable Object evidence) {
+    private boolean leave(Admission admission, Phase origin, long start, Outcome outcome, Ending ending) {
         long now = advance();
         if (origin instanceof Recovering) {
             now = group.clock.orNow(now);
@@ -259,30 +281,30 @@ public final class StateMachine extends Lifecycle {
         boolean uncounted = admission.leave();
         boolean slow = !outcome.isFailure() && isSlow(admission, start, now);
         if (!uncounted || slow) {
-            tellWatcher(admission, Outcome.IGNORED, COUNTED_ALREADY, start, now);
+            tellWatcher(admission, Outcome.IGNORED, Ending.Known.UNRELATED, start, now);
         } else {
-            tellWatcher(admission, forRule(origin, outcome, evidence), evidence, start, now);
+            tellWatcher(admission, forRule(origin, outcome, ending), ending, start, now);
         }
         if (!uncounted) {
             return false;
         }
         boolean succeeded = outcome == Outcome.SUCCESS && !slow && origin == phase;
-        count(origin, slow ? Outcome.FAILURE : outcome, slow ? Totals.SLOW_CALL : evidence, now);
+        count(origin, slow ? Outcome.FAILURE : outcome, slow ? Ending.Known.SLOW : ending, now);
         return succeeded;
     }
 
-    private void tellWatcher(Admission admission, Outcome outcome, @Nullable Object evidence, long start, long now) {
+    private void tellWatcher(Admission admission, Outcome outcome, Ending ending, long start, long now) {
         CallWatcher watcher = admission.watcher();
         if (watcher != null) {
-            watcher.onEnd(outcome, evidence, start, group.clock.orNow(now));
+            watcher.onEnd(outcome, ending, start, group.clock.orNow(now));
         }
     }
 
     /** A probe that needs a second slot from another thread would otherwise keep the breaker from ever closing. */
-    private Outcome forRule(Phase origin, Outcome outcome, @Nullable Object evidence) {
+    private Outcome forRule(Phase origin, Outcome outcome, Ending ending) {
         return origin instanceof Recovering
-                        && evidence instanceof Throwable thrown
-                        && Causes.any(thrown, cause -> isOwnRefusal(cause, origin.state))
+                        && ending instanceof Ending.Threw threw
+                        && Causes.any(threw.thrown(), cause -> isOwnRefusal(cause, origin.state))
                 ? Outcome.SUCCESS
                 : outcome;
     }
@@ -293,21 +315,21 @@ public final class StateMachine extends Lifecycle {
     }
 
     @Override
-    void count(Phase admitter, Outcome outcome, @Nullable Object evidence, long now) {
-        group.totals.count(outcome, evidence);
+    void count(Phase admitter, Outcome outcome, Ending ending, long now) {
+        group.totals.count(outcome, ending);
         Phase origin = admitter.judgeGiven(phase);
         if (origin == null) {
             return;
         }
-        if (evidence == Totals.SLOW_CALL) {
+        if (ending == Ending.Known.SLOW) {
             origin.onSlowCall(group.clock.orNow(now));
         }
-        Verdict verdict = origin.judge(forRule(origin, outcome, evidence), now);
+        Verdict verdict = origin.judge(forRule(origin, outcome, ending), now);
         if (origin instanceof Closed closed && (outcome.isFailure() || (fastPath == null && closed.isAtRest()))) {
             updateFastPath(closed);
         }
         if (verdict != null) {
-            follow(origin, evidence == Totals.SLOW_CALL ? bySlowCalls(origin, verdict) : verdict, outcome, now);
+            follow(origin, ending == Ending.Known.SLOW ? bySlowCalls(origin, verdict) : verdict, outcome, now);
         }
     }
 
@@ -333,8 +355,8 @@ public final class StateMachine extends Lifecycle {
     /** After a hold, a name whose calls all carry keys gets no probe of its own. Their successes stand in. */
     private boolean awaitsKeys() {
         Phase current = phase;
-        return current instanceof Recovering
-                ? current.reason.equals(Held.PROBING_AFTER)
+        return current instanceof Recovering probing
+                ? probing.followsHold
                 : current instanceof Held && current.state == CircuitState.OPEN && current.dueAt() != Clock.NEVER;
     }
 

@@ -1,6 +1,7 @@
 package dev.circuitbreaker.core.state;
 
 import dev.circuitbreaker.core.CircuitState;
+import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.core.Outcome;
 import java.util.HashMap;
 import java.util.Map;
@@ -10,8 +11,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Counts since start-up. They never fall, and no decision reads them. */
 public final class Totals {
-    /** The evidence of a call that counts as a failure because it was slow. */
-    static final Object SLOW_CALL = new Object();
 
     public final LongAdder successes = new LongAdder();
     public final LongAdder failures = new LongAdder();
@@ -25,10 +24,14 @@ public final class Totals {
 
     private volatile Map<CircuitState, Long> transitions = Map.of();
 
-    void count(Outcome outcome, @Nullable Object evidence) {
-        if (outcome.isFailure() && evidence != null) {
-            lastFailure =
-                    evidence == SLOW_CALL ? "slow call" : evidence.getClass().getName();
+    void count(Outcome outcome, Ending ending) {
+        if (outcome.isFailure()) {
+            Object seen = ending instanceof Ending.Threw threw
+                    ? threw.thrown()
+                    : ending instanceof Ending.Returned returned ? returned.value() : null;
+            lastFailure = ending == Ending.Known.SLOW
+                    ? "slow call"
+                    : seen == null ? lastFailure : seen.getClass().getName();
         }
         (outcome == Outcome.SUCCESS ? successes : outcome.isFailure() ? failures : ignored).increment();
     }

@@ -1,51 +1,60 @@
 package dev.circuitbreaker.core.timer;
 
-import dev.circuitbreaker.core.util.Clock;
+import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * Runs the users' code that a timeout sets off: a future's dependants, a fallback, listeners. On the timer's thread, one
+ * Runs the users' code that one breaker's timeouts set off: a future's dependants, a fallback, listeners. On the timer's thread, one
  * that blocked would hold up every other timeout, and the common pool is often full of the very calls that hang.
  *
  * <p>One thread does it all while it keeps up. More are added only while callbacks wait, and each ends after an idle second.
  */
-final class Callbacks {
-    private static final long PATIENCE = TimeUnit.MILLISECONDS.toNanos(20);
+final class Callbacks implements Executor {
+    private static final long LONGEST_WAIT = TimeUnit.MILLISECONDS.toNanos(20);
     private static final int MAX_THREADS = 256;
 
-    private final Clock clock;
+    private final Timer timer;
+    private final AtomicBoolean watching = new AtomicBoolean();
     /** Its queue holds at most one callback for each call that has timed out. */
     private final ThreadPoolExecutor pool;
 
-    private long grewAt;
+    private long completed;
 
-    Callbacks(Clock clock, ThreadFactory threads) {
-        this.clock = clock;
+    Callbacks(Timer timer, ThreadFactory threads) {
+        this.timer = timer;
         pool = new ThreadPoolExecutor(1, 1, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), threads);
         pool.setMaximumPoolSize(MAX_THREADS);
         pool.allowCoreThreadTimeOut(true);
     }
 
-    void add(Runnable callback) {
-        pool.execute(new Waiting(callback, clock.now()));
+    @Override
+    public void execute(Runnable callback) {
+        pool.execute(new Waiting(callback, timer.now()));
+        watch();
     }
 
-    /** Adds a thread if a callback has waited too long. Returns when to call it again. Only the timer's thread does. */
-    long keepMoving() {
-        if (!(pool.getQueue().peek() instanceof Waiting oldest)) {
-            return Clock.NEVER;
+    private void watch() {
+        if (!pool.getQueue().isEmpty() && watching.compareAndSet(false, true)) {
+            timer.set(LONGEST_WAIT, this::keepMoving);
         }
-        long now = clock.now();
-        if (now - Math.max(oldest.since, grewAt) >= PATIENCE) {
-            grewAt = now;
-            // A larger core size starts the thread, which then stays for as long as it finds work.
-            pool.setCorePoolSize(Math.min(MAX_THREADS, pool.getPoolSize() + 1));
+    }
+
+    /** Doubles the threads if a callback has waited too long, and they are not merely busy. */
+    private void keepMoving() {
+        if (pool.getQueue().peek() instanceof Waiting oldest
+                && timer.now() - oldest.since >= LONGEST_WAIT
+                && pool.getCompletedTaskCount() - completed < pool.getPoolSize()) {
+            // A larger core size starts the threads, which then stay for as long as they find work.
+            pool.setCorePoolSize(Math.min(MAX_THREADS, Math.max(1, 2 * pool.getPoolSize())));
             pool.setCorePoolSize(1);
         }
-        return now + PATIENCE;
+        completed = pool.getCompletedTaskCount();
+        watching.set(false);
+        watch();
     }
 
     private record Waiting(Runnable callback, long since) implements Runnable {

@@ -1,6 +1,7 @@
 package dev.circuitbreaker.core.timer;
 
 import dev.circuitbreaker.core.util.Clock;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** A timer that does everything on the thread that advances it. */
@@ -35,7 +36,7 @@ public final class ManualTimer extends Timer {
     void ringBy(long at) {}
 
     @Override
-    public void execute(Runnable callback) {
-        callback.run();
+    public Executor newCallbacks() {
+        return Runnable::run;
     }
 }

@@ -1,6 +1,7 @@
 package dev.circuitbreaker.core.timer;
 
 import dev.circuitbreaker.core.util.Clock;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +13,6 @@ final class SystemTimer extends Timer {
     private static final long IDLE = TimeUnit.SECONDS.toNanos(1);
 
     private final Clock clock = new Clock(System::nanoTime);
-    private final Callbacks callbacks = new Callbacks(clock, task -> daemon("circuit-breaker-callback", task));
 
     /** When the thread will next look at the alarms. It is "never" while it looks, so that no new alarm is missed. */
     private volatile long wakesAt = Clock.NEVER;
@@ -40,10 +40,9 @@ final class SystemTimer extends Timer {
         }
     }
 
-    /** Only an alarm's action calls this, so the thread is running, and looks after the callbacks next. */
     @Override
-    public void execute(Runnable callback) {
-        callbacks.add(callback);
+    public Executor newCallbacks() {
+        return new Callbacks(this, task -> daemon("circuit-breaker-callback", task));
     }
 
     private synchronized void wake(long at) {
@@ -64,7 +63,7 @@ final class SystemTimer extends Timer {
             long sleep;
             synchronized (this) {
                 wakesAt = Clock.NEVER;
-                long next = Math.min(nextAt(), callbacks.keepMoving());
+                long next = nextAt();
                 long set = everSet();
                 if (next == Clock.NEVER && set == setBefore) {
                     thread = null;

@@ -11,9 +11,9 @@ import org.jspecify.annotations.Nullable;
  * Holds an {@link Alarm} for each timed call in flight. Nearly all are cancelled, so that is what has to be cheap: it takes
  * one lock, which few threads share, and leaves nothing behind.
  *
- * <p>An alarm's action must not block. It hands users' code to {@link #execute}.
+ * <p>An alarm's action must not block. It hands users' code to an executor from {@link #newCallbacks}.
  */
-public abstract sealed class Timer implements Executor permits SystemTimer, ManualTimer {
+public abstract sealed class Timer permits SystemTimer, ManualTimer {
     private final Lane[] lanes;
 
     Timer(int laneCount) {
@@ -32,9 +32,17 @@ public abstract sealed class Timer implements Executor permits SystemTimer, Manu
     /** Sees to it that {@link #ring} is called no later than this. */
     abstract void ringBy(long at);
 
+    /** Returns an executor for one breaker, so that its callbacks never wait for another's. */
+    public abstract Executor newCallbacks();
+
     /** Runs the action after so many nanoseconds, unless the alarm is cancelled first. */
     public final Alarm set(long nanos, Runnable action) {
-        long at = Clock.after(now(), nanos);
+        return set(nanos, null, action);
+    }
+
+    /** Does the same, but counts from when an {@code earlier} alarm was set, if there is one. */
+    public final Alarm set(long nanos, @Nullable Alarm earlier, Runnable action) {
+        long at = earlier != null ? earlier.at : Clock.after(now(), nanos);
         Alarm alarm = lanes[(int) (Thread.currentThread().getId() % lanes.length)].add(at, nanos, action);
         ringBy(at);
         return alarm;

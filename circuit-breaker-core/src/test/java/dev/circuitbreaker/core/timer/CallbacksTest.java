@@ -2,8 +2,6 @@ package dev.circuitbreaker.core.timer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.circuitbreaker.core.FakeTicker;
-import dev.circuitbreaker.core.util.Clock;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -11,11 +9,10 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class CallbacksTest {
-    private final FakeTicker ticker = new FakeTicker();
-    private final Clock clock = new Clock(ticker);
+    private final ManualTimer timer = new ManualTimer();
     private final AtomicInteger threads = new AtomicInteger();
     private final CompletableFuture<Void> release = new CompletableFuture<>();
-    private final Callbacks callbacks = new Callbacks(clock, task -> {
+    private final Callbacks callbacks = new Callbacks(timer, task -> {
         threads.incrementAndGet();
         return new Thread(task);
     });
@@ -26,29 +23,30 @@ class CallbacksTest {
     }
 
     private int threadsAfter(long millis) {
-        ticker.millis(millis);
-        callbacks.keepMoving();
+        timer.advance(TimeUnit.MILLISECONDS.toNanos(millis));
         return threads.get();
     }
 
     @Test
-    void itNeedsALookOnlyWhileACallbackWaits() {
-        ticker.seconds(1);
-        callbacks.add(release::join);
-        assertThat(callbacks.keepMoving()).isEqualTo(Clock.NEVER);
-        callbacks.add(release::join);
-        assertThat(callbacks.keepMoving()).isEqualTo(clock.now() + TimeUnit.MILLISECONDS.toNanos(20));
+    void itsThreadsDoubleForEachTwentyMillisecondsThatCallbacksWait() {
+        for (int i = 0; i < 300; i++) {
+            callbacks.execute(release::join);
+        }
+
+        assertThat(threadsAfter(19)).isEqualTo(1);
+        assertThat(threadsAfter(1)).isEqualTo(2);
+        assertThat(threadsAfter(20)).isEqualTo(4);
+        assertThat(threadsAfter(1000)).isEqualTo(256);
     }
 
     @Test
-    void aThreadIsAddedForEachTwentyMillisecondsThatCallbacksWait() {
-        ticker.seconds(1);
-        for (int i = 0; i < 5; i++) {
-            callbacks.add(release::join);
+    void oneBreakersBlockedCallbacksHoldUpNoOthers() {
+        for (int i = 0; i < 300; i++) {
+            callbacks.execute(release::join);
         }
-        assertThat(threadsAfter(19)).isEqualTo(1);
-        assertThat(threadsAfter(1)).isEqualTo(2);
-        assertThat(threadsAfter(19)).isEqualTo(2);
-        assertThat(threadsAfter(1)).isEqualTo(3);
+
+        assertThat(CompletableFuture.supplyAsync(() -> "ran", Timer.system().newCallbacks()))
+                .succeedsWithin(30, TimeUnit.SECONDS);
+        assertThat(release).isNotDone();
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -15,6 +16,7 @@ class SystemTimerTest {
     static final long SOON = TimeUnit.MILLISECONDS.toNanos(5);
 
     final Timer timer = Timer.system();
+    final Executor callbacks = timer.newCallbacks();
 
     @Test
     @Tag("slow")
@@ -30,10 +32,10 @@ class SystemTimerTest {
         assertThat(first.getName()).isEqualTo("circuit-breaker-timer");
         assertThat(sooner.cancel()).isFalse();
         assertThat(later.cancel()).isTrue();
-        assertThat(timer.nextAt()).isEqualTo(Long.MAX_VALUE);
 
         first.join(10_000);
         assertThat(first.isAlive()).isFalse();
+        assertThat(timer.nextAt()).isEqualTo(Long.MAX_VALUE);
         timer.set(SOON, () -> rang.add(Thread.currentThread()));
         assertThat(rang.poll(5, TimeUnit.SECONDS)).isNotNull().isNotSameAs(first);
     }
@@ -45,7 +47,7 @@ class SystemTimerTest {
         for (int i = 0; i < 4; i++) {
             timer.set(
                     SOON,
-                    () -> timer.execute(() -> {
+                    () -> callbacks.execute(() -> {
                         allRunning.countDown();
                         release.acquireUninterruptibly();
                     }));

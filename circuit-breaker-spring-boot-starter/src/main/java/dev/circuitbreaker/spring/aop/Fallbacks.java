@@ -4,7 +4,7 @@ import dev.circuitbreaker.core.CallHandler;
 import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerException;
-import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.spring.setup.Causes;
 import java.lang.reflect.Method;
 import java.util.LinkedHashMap;
@@ -74,8 +74,8 @@ final class Fallbacks {
             }
 
             @Override
-            public @Nullable Object evidence(MethodInvocation call, @Nullable Object ending) {
-                return isVoid && ending == null ? Outcome.SUCCESS : ending;
+            public @Nullable Ending endingOf(MethodInvocation call, @Nullable Object value) {
+                return isVoid ? Ending.Known.SUCCEEDED : null;
             }
         };
     }

@@ -3,7 +3,7 @@ package dev.circuitbreaker.spring.cloud;
 import dev.circuitbreaker.core.CallHandler;
 import dev.circuitbreaker.core.CallHandler.Cause;
 import dev.circuitbreaker.core.CircuitBreaker;
-import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.spring.setup.ExceptionLists;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -17,11 +17,8 @@ record CloudFallback<R>(CircuitBreaker breaker) implements CallHandler<Function<
     }
 
     @Override
-    public @Nullable Object evidence(Function<Throwable, ? extends R> fallback, @Nullable Object ending) {
-        if (ending instanceof CallerLeft left) {
-            Throwable thrown = CallerLeft.unwrap(left);
-            return ExceptionLists.isListed(breaker, thrown) ? thrown : Outcome.IGNORED;
-        }
-        return ending;
+    public Ending endingOfThrown(Function<Throwable, ? extends R> fallback, Throwable thrown) {
+        Throwable own = CallerLeft.unwrap(thrown);
+        return own == thrown || ExceptionLists.isListed(breaker, own) ? new Ending.Threw(own) : Ending.Known.UNRELATED;
     }
 }

@@ -2,6 +2,7 @@ package dev.circuitbreaker.spring.http;
 
 import dev.circuitbreaker.core.CallHandler;
 import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.core.Integration;
 import java.io.IOException;
 import java.util.List;
@@ -17,14 +18,19 @@ import org.springframework.web.client.RestTemplate;
 record BlockingClientGuard(HostBreakers breakers) implements ClientHttpRequestInterceptor {
     private static final CallHandler<Exchange, ClientHttpResponse> BY_STATUS = new CallHandler<>() {
         @Override
-        public @Nullable Object evidence(Exchange exchange, @Nullable Object ending) {
+        public @Nullable Ending endingOf(Exchange exchange, @Nullable Object value) {
             try {
-                return ending instanceof ClientHttpResponse response
-                        ? HostBreakers.evidence(response.getStatusCode(), response.getHeaders())
-                        : exchange.evidence(ending);
+                return value instanceof ClientHttpResponse response
+                        ? HostBreakers.endingOf(response.getStatusCode(), response.getHeaders())
+                        : null;
             } catch (IOException unreadable) {
-                return unreadable;
+                return new Ending.Threw(unreadable);
             }
+        }
+
+        @Override
+        public Ending endingOfThrown(Exchange exchange, Throwable thrown) {
+            return exchange.endingOf(thrown);
         }
     };
 

@@ -1,7 +1,7 @@
 package dev.circuitbreaker.spring.http;
 
 import dev.circuitbreaker.core.CircuitBreaker;
-import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.spring.setup.ExceptionLists;
 import org.jspecify.annotations.Nullable;
 
@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 final class Exchange {
     private final CircuitBreaker breaker;
     /** Null while the host keeps the call waiting. */
-    private volatile @Nullable Object host = Outcome.IGNORED;
+    private volatile @Nullable Ending host = Ending.Known.UNRELATED;
 
     Exchange(CircuitBreaker breaker) {
         this.breaker = breaker;
@@ -19,16 +19,13 @@ final class Exchange {
         host = null;
     }
 
-    void ended(Object evidence) {
-        host = evidence;
+    void ended(Ending ending) {
+        host = ending;
     }
 
     /** An exception may be the application's own, so the host's part is judged in its place. */
-    @Nullable
-    Object evidence(@Nullable Object ending) {
-        Object seen = host;
-        return seen != null && ending instanceof Throwable thrown && !ExceptionLists.isListed(breaker, thrown)
-                ? seen
-                : ending;
+    Ending endingOf(Throwable thrown) {
+        Ending seen = host;
+        return seen != null && !ExceptionLists.isListed(breaker, thrown) ? seen : new Ending.Threw(thrown);
     }
 }

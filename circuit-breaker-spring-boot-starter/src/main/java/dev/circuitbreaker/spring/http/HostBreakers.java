@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.core.Outcome;
 import java.net.URI;
 import java.util.Locale;
@@ -47,12 +48,13 @@ public final class HostBreakers {
     }
 
     /** A failed response counts as the exception that {@code RestClient} makes of it. Its body is not touched. */
-    static Object evidence(HttpStatusCode status, HttpHeaders headers) {
+    static Ending endingOf(HttpStatusCode status, HttpHeaders headers) {
         if (Statuses.of(status, null) == Outcome.SUCCESS) {
-            return Outcome.SUCCESS;
+            return Ending.Known.SUCCEEDED;
         }
-        return status.is4xxClientError()
-                ? HttpClientErrorException.create(status, "", headers, new byte[0], null)
-                : HttpServerErrorException.create(status, "", headers, new byte[0], null);
+        return new Ending.Threw(
+                status.is4xxClientError()
+                        ? HttpClientErrorException.create(status, "", headers, new byte[0], null)
+                        : HttpServerErrorException.create(status, "", headers, new byte[0], null));
     }
 }

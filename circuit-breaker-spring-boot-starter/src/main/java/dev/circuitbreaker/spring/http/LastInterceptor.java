@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.http;
 
+import dev.circuitbreaker.core.Ending;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
@@ -63,10 +64,10 @@ enum LastInterceptor implements ClientHttpRequestInterceptor, ClientHttpRequestI
             exchange.asked();
             response = execution.execute(request, body);
             // Some clients wait for the response only when they are asked for its status.
-            exchange.ended(HostBreakers.evidence(response.getStatusCode(), response.getHeaders()));
+            exchange.ended(HostBreakers.endingOf(response.getStatusCode(), response.getHeaders()));
             return response;
         } catch (Throwable thrown) {
-            exchange.ended(thrown);
+            exchange.ended(new Ending.Threw(thrown));
             if (response != null) {
                 response.close();
             }

@@ -2,7 +2,7 @@ package dev.circuitbreaker.spring.http;
 
 import dev.circuitbreaker.core.CallHandler;
 import dev.circuitbreaker.core.CircuitBreaker;
-import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.spring.reactive.PublisherCall;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -17,8 +17,13 @@ import reactor.core.publisher.Mono;
 record WebClientGuard(HostBreakers breakers, ExchangeFilterFunction inside) implements ExchangeFilterFunction {
     private static final CallHandler<Exchange, Publisher<ClientResponse>> BY_STATUS = new CallHandler<>() {
         @Override
-        public @Nullable Object evidence(Exchange exchange, @Nullable Object ending) {
-            return ending instanceof ClientResponse response ? evidenceOf(response) : exchange.evidence(ending);
+        public @Nullable Ending endingOf(Exchange exchange, @Nullable Object value) {
+            return value instanceof ClientResponse response ? byStatus(response) : null;
+        }
+
+        @Override
+        public Ending endingOfThrown(Exchange exchange, Throwable thrown) {
+            return exchange.endingOf(thrown);
         }
     };
 
@@ -55,12 +60,13 @@ record WebClientGuard(HostBreakers breakers, ExchangeFilterFunction inside) impl
             exchange.asked();
             return connection
                     .exchange(ClientRequest.from(request).body(body).build())
-                    .doOnNext(response -> exchange.ended(evidenceOf(response)))
-                    .doOnError(thrown -> exchange.ended(body.failed() ? Outcome.IGNORED : thrown));
+                    .doOnNext(response -> exchange.ended(byStatus(response)))
+                    .doOnError(thrown ->
+                            exchange.ended(body.failed() ? Ending.Known.UNRELATED : new Ending.Threw(thrown)));
         });
     }
 
-    private static Object evidenceOf(ClientResponse response) {
-        return HostBreakers.evidence(response.statusCode(), response.headers().asHttpHeaders());
+    private static Ending byStatus(ClientResponse response) {
+        return HostBreakers.endingOf(response.statusCode(), response.headers().asHttpHeaders());
     }
 }

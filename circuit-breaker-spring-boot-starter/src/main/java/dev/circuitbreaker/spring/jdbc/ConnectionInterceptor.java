@@ -3,12 +3,14 @@ package dev.circuitbreaker.spring.jdbc;
 import static java.util.Objects.requireNonNull;
 
 import dev.circuitbreaker.core.CallHandler;
+import dev.circuitbreaker.core.CallKind;
 import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerException;
+import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.core.Integration;
-import dev.circuitbreaker.core.Permit;
+import dev.circuitbreaker.core.RunningCall;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -74,9 +76,9 @@ final class ConnectionInterceptor implements MethodInterceptor {
             return borrow(call, timeout);
         }
         lender.reclaim();
-        Permit permit;
+        RunningCall running;
         try {
-            permit = breaker.acquire();
+            running = RunningCall.start(breaker, CallKind.BLOCKING);
         } catch (CircuitBreakerException refusal) {
             if (isHealthCheck()) {
                 return borrow(call, timeout);
@@ -87,9 +89,9 @@ final class ConnectionInterceptor implements MethodInterceptor {
         ASKING.set(breaker);
         long start = System.nanoTime();
         try {
-            Connection connection = Integration.callInTime(permit, () -> borrow(call, timeout));
-            Integration.shareWithThread(permit);
-            Loan loan = new Loan(connection, permit, breaker, timeout, lender);
+            Connection connection = running.callInTime(() -> borrow(call, timeout));
+            running.shareWithThread();
+            Loan loan = new Loan(connection, running, breaker, timeout, lender);
             lender.add(loan);
             return new JdbcWrapper(loan, connection, null).proxy;
         } catch (Throwable thrown) {
@@ -100,10 +102,10 @@ final class ConnectionInterceptor implements MethodInterceptor {
                     ? new CallTimeoutException(breaker.getName(), timeout, thrown)
                     : thrown;
             if (told instanceof CallTimeoutException) {
-                permit.failure(told);
+                running.fail(told);
                 Integration.traceAndLog(breaker, null, told, CallHandler.Cause.TIMED_OUT, false);
             }
-            permit.threw(told);
+            running.end(new Ending.Threw(told));
             throw told;
         } finally {
             ASKING.set(outer);

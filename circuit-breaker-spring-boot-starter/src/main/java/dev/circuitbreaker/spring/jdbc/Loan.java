@@ -5,8 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.circuitbreaker.core.CallHandler;
 import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.core.Integration;
-import dev.circuitbreaker.core.Permit;
+import dev.circuitbreaker.core.RunningCall;
 import dev.circuitbreaker.spring.outcomes.SqlTrouble;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -52,7 +53,7 @@ final class Loan {
     }
 
     private final Connection target;
-    private final Permit permit;
+    private final RunningCall running;
     private final CircuitBreaker breaker;
     private final @Nullable Duration timeout;
     private final Loans loans;
@@ -71,9 +72,9 @@ final class Loan {
     /** Counts the starts and ends of waits for the server, so it is odd during one. */
     private volatile int activity;
 
-    Loan(Connection target, Permit permit, CircuitBreaker breaker, @Nullable Duration timeout, Loans loans) {
+    Loan(Connection target, RunningCall running, CircuitBreaker breaker, @Nullable Duration timeout, Loans loans) {
         this.target = target;
-        this.permit = permit;
+        this.running = running;
         this.breaker = breaker;
         this.timeout = timeout;
         this.loans = loans;
@@ -302,13 +303,11 @@ final class Loan {
     void end(boolean byItsUser) {
         loans.remove(this);
         if (timedOut != null) {
-            permit.failure(timedOut);
+            running.fail(timedOut);
         } else if (trouble != null) {
-            permit.threw(trouble);
-        } else if (byItsUser) {
-            permit.success();
+            running.end(new Ending.Threw(trouble));
         } else {
-            permit.ignore();
+            running.end(byItsUser ? Ending.Known.SUCCEEDED : Ending.Known.UNRELATED);
         }
     }
 }

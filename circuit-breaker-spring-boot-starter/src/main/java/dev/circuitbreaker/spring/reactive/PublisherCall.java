@@ -79,7 +79,10 @@ public final class PublisherCall<C, T> {
 
     /** Returns what the subscriber gets in place of the call's result: a fallback's answer, or the error. */
     Flux<T> fallBack(Throwable thrown, Cause cause) {
-        return Flux.deferContextual(subscriber -> fallBack(thrown, cause, subscriber.getOrDefault(OBSERVATION, null)));
+        return Flux.deferContextual(subscriber -> {
+            Object trace = subscriber.getOrDefault(OBSERVATION, null);
+            return Integration.inTrace(breaker, trace, () -> fallBack(thrown, cause, trace));
+        });
     }
 
     private Publisher<T> fallBack(Throwable thrown, Cause cause, @Nullable Object trace) {

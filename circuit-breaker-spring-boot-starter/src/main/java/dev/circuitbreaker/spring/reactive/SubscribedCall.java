@@ -3,10 +3,11 @@ package dev.circuitbreaker.spring.reactive;
 import static java.util.Objects.requireNonNull;
 
 import dev.circuitbreaker.core.CallHandler.Cause;
+import dev.circuitbreaker.core.CallKind;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerException;
-import dev.circuitbreaker.core.Integration;
-import dev.circuitbreaker.core.Permit;
+import dev.circuitbreaker.core.Ending;
+import dev.circuitbreaker.core.RunningCall;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
@@ -31,7 +32,7 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
     private volatile boolean responded;
     private volatile boolean timedOut;
     /** Set before the source is subscribed to. It stays null if the call is refused. */
-    private @Nullable Permit permit;
+    private @Nullable RunningCall running;
 
     /** Only the source's signals use these, and they come one at a time. */
     private boolean reported;
@@ -68,30 +69,30 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
     }
 
     private void acquireAndCall() {
-        Permit granted;
+        RunningCall granted;
         try {
-            granted = call.breaker.acquire();
+            granted = RunningCall.start(call.breaker, CallKind.NON_BLOCKING);
         } catch (CircuitBreakerException refusal) {
             fallBack(refusal, Cause.REFUSED);
             return;
         }
-        permit = granted;
+        running = granted;
         try {
-            Integration.call(granted, () -> {
+            granted.call(() -> {
                 (call.breaker.getConfig().callTimeout().isEmpty() ? call.start() : startInTime(granted))
                         .subscribe(this);
                 return this;
             });
         } catch (Throwable fatal) {
-            granted.threw(fatal);
+            granted.end(new Ending.Threw(fatal));
             throw fatal;
         }
     }
 
     /** The call races its timeout to the first signal, and the loser is cancelled. */
-    private CorePublisher<T> startInTime(Permit granted) {
+    private CorePublisher<T> startInTime(RunningCall granted) {
         Sinks.Empty<T> timeout = Sinks.empty();
-        Integration.onTimeout(granted, late -> {
+        granted.onTimeout(late -> {
             timedOut = true;
             timeout.tryEmitError(late);
         });
@@ -133,10 +134,10 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
     public void onNext(T item) {
         if (!reported && call.single) {
             reported = true;
-            Integration.returned(requireNonNull(permit), item, call.handler, call.context);
+            requireNonNull(running).returned(item, call.handler, call.context);
         } else if (!reported && !responded) {
             responded = true;
-            requireNonNull(permit).responded();
+            requireNonNull(running).responded();
         }
         delivered++;
         downstream.onNext(item);
@@ -145,7 +146,7 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
     @Override
     public void onComplete() {
         if (!reported) {
-            requireNonNull(permit).success();
+            requireNonNull(running).end(Ending.Known.SUCCEEDED);
         }
         downstream.onComplete();
     }
@@ -155,7 +156,7 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
         if (reported) {
             downstream.onError(thrown);
         } else {
-            fallBack(thrown, Integration.threw(requireNonNull(permit), thrown, call.handler, call.context));
+            fallBack(thrown, requireNonNull(running).threw(thrown, call.handler, call.context));
         }
     }
 
@@ -201,10 +202,8 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
     }
 
     private void giveUp(Subscription current) {
-        if (permit != null && responded) {
-            permit.success();
-        } else if (permit != null) {
-            permit.ignore();
+        if (running != null) {
+            running.end(responded ? Ending.Known.SUCCEEDED : Ending.Known.CANCELLED);
         }
         current.cancel();
     }

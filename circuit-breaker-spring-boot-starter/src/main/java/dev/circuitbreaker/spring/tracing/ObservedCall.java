@@ -3,6 +3,7 @@ package dev.circuitbreaker.spring.tracing;
 import dev.circuitbreaker.core.CallHandler;
 import dev.circuitbreaker.core.CallHandler.Cause;
 import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.core.Outcome;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
@@ -61,8 +62,13 @@ public final class ObservedCall<C, R extends @Nullable Object> implements CallHa
     }
 
     @Override
-    public @Nullable Object evidence(C context, @Nullable Object ending) {
-        return handler.evidence(context, ending);
+    public @Nullable Ending endingOf(C context, @Nullable Object value) {
+        return handler.endingOf(context, value);
+    }
+
+    @Override
+    public Ending endingOfThrown(C context, Throwable thrown) {
+        return handler.endingOfThrown(context, thrown);
     }
 
     @Override

@@ -5,6 +5,7 @@ import dev.circuitbreaker.core.CallObserver;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Internal. Marks the current observation with a refusal, a timeout or a fallback. */
@@ -15,6 +16,20 @@ public final class TraceMarks implements CallObserver {
     @Override
     public @Nullable Object currentTrace() {
         return anyRegistry.getCurrentObservation();
+    }
+
+    @Override
+    public <T extends @Nullable Object> T inTrace(Object trace, Supplier<T> code) {
+        return trace instanceof Observation observation && trace != currentTrace()
+                ? inScope(observation, code)
+                : code.get();
+    }
+
+    /** {@code Observation.scoped} would mark the trace with what the code throws. */
+    private static <T extends @Nullable Object> T inScope(Observation observation, Supplier<T> code) {
+        try (Observation.Scope scope = observation.openScope()) {
+            return code.get();
+        }
     }
 
     /** An event's name becomes a counter's, so only its text, which a span shows, has the details. */

@@ -3,7 +3,7 @@ package dev.circuitbreaker.core;
 import org.jspecify.annotations.Nullable;
 
 /** Handlers for core's own two kinds of fallback. The fallback is the context, so that a healthy call allocates nothing. */
-final class Fallbacks {
+final class PlainHandlers {
     private static final CallHandler<Object, @Nullable Object> NONE = new CallHandler<>() {};
 
     private static final CallHandler<CircuitBreaker.Call<?, ?>, @Nullable Object> FOR_REFUSALS = new CallHandler<>() {
@@ -25,7 +25,7 @@ final class Fallbacks {
                 }
             };
 
-    private Fallbacks() {}
+    private PlainHandlers() {}
 
     static <R extends @Nullable Object> CallHandler<Object, R> none() {
         return typed(NONE);
