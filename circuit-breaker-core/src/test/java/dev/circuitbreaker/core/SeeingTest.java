@@ -92,7 +92,7 @@ class SeeingTest extends Fixture {
         Integration.execute(breaker, () -> "bad", handler, "");
         breaker.acquire().call.returned("good", handler, "");
         Integration.execute(breaker, throwing(new IllegalStateException()), handler, "");
-        Integration.execute(breaker, throwing(new InterruptedException()), handler, "");
+        Integration.execute(breaker, throwing(new IllegalStateException(new InterruptedException())), handler, "");
         assertThat(heard)
                 .containsExactly(
                         Outcome.FAILURE, Outcome.SUCCESS, CallHandler.Cause.ANSWERED, CallHandler.Cause.IGNORED);
