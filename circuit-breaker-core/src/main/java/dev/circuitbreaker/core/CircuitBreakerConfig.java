@@ -3,6 +3,7 @@ package dev.circuitbreaker.core;
 import static java.util.Objects.requireNonNull;
 
 import dev.circuitbreaker.core.util.Checks;
+import dev.circuitbreaker.core.util.Text;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -85,7 +86,7 @@ public final class CircuitBreakerConfig {
 
     /** {@return a builder that starts from these settings} */
     public Builder toBuilder() {
-        return new Builder(values.copy());
+        return new Builder(new ConfigValues(values));
     }
 
     /**
@@ -93,7 +94,7 @@ public final class CircuitBreakerConfig {
      * number of probes do not apply.
      */
     public boolean isAdaptive() {
-        return values.adaptive;
+        return !values.isFixed();
     }
 
     /**
@@ -101,52 +102,52 @@ public final class CircuitBreakerConfig {
      * adaptive rule.
      */
     public int failureThreshold() {
-        return values.failureThreshold;
+        return values.get(Setting.FAILURE_THRESHOLD);
     }
 
     /** {@return the number of successful probes that closes the breaker} */
     public int successThreshold() {
-        return values.successThreshold;
+        return values.get(Setting.SUCCESS_THRESHOLD);
     }
 
     /** {@return how long the breaker stays open before it allows probes} */
     public Duration openTimeout() {
-        return values.openTimeout;
+        return values.get(Setting.OPEN_TIMEOUT);
     }
 
     /** {@return how many probes may run at once} */
     public int halfOpenMaxAttempts() {
-        return values.halfOpenMaxAttempts;
+        return values.get(Setting.HALF_OPEN_MAX_ATTEMPTS);
     }
 
     /** {@return the percentage of failed probes that opens the breaker again, or empty if one is enough} */
     public Optional<Double> halfOpenFailureRate() {
-        return Optional.ofNullable(values.halfOpenFailureRate);
+        return values.find(Setting.HALF_OPEN_FAILURE_RATE);
     }
 
     /** {@return the exceptions that are neither success nor failure} */
     public List<Class<? extends Throwable>> ignoreExceptions() {
-        return values.ignoreExceptions;
+        return values.get(Setting.IGNORE_EXCEPTIONS);
     }
 
     /** {@return the exception types that count as failures, or an empty list if there is no such restriction} */
     public List<Class<? extends Throwable>> recordExceptions() {
-        return values.recordExceptions;
+        return values.get(Setting.RECORD_EXCEPTIONS);
     }
 
     /** {@return the percentage of failed calls that opens the breaker, or empty under another rule} */
     public Optional<Double> failureRateThreshold() {
-        return Optional.ofNullable(values.failureRateThreshold);
+        return values.find(Setting.FAILURE_RATE_THRESHOLD);
     }
 
     /** {@return the size of the window in calls} It does not apply if {@link #windowDuration()} is set. */
     public int windowCalls() {
-        return values.windowCalls;
+        return values.get(Setting.WINDOW_CALLS);
     }
 
     /** {@return the length of the window, or empty if it is measured in calls} */
     public Optional<Duration> windowDuration() {
-        return Optional.ofNullable(values.windowDuration);
+        return values.find(Setting.WINDOW_DURATION);
     }
 
     /** {@return the calls needed before the rate is judged} */
@@ -156,47 +157,47 @@ public final class CircuitBreakerConfig {
 
     /** {@return the time after which a call is a failure, if there is one} */
     public Optional<Duration> slowCallThreshold() {
-        return Optional.ofNullable(values.slowCallThreshold);
+        return values.find(Setting.SLOW_CALL_THRESHOLD);
     }
 
     /** {@return the time after which a call is ended, if there is one} */
     public Optional<Duration> callTimeout() {
-        return Optional.ofNullable(values.callTimeout);
+        return values.find(Setting.CALL_TIMEOUT);
     }
 
     /** {@return the upper limit on the open timeout as it backs off, if one is set} */
     public Optional<Duration> maxOpenTimeout() {
-        return Optional.ofNullable(values.maxOpenTimeout);
+        return values.find(Setting.MAX_OPEN_TIMEOUT);
     }
 
     /** {@return whether the breaker refuses calls or only observes} */
     public Mode mode() {
-        return values.mode;
+        return values.get(Setting.MODE);
     }
 
     /** {@return how many keyed breakers a name keeps} */
     public int maxKeys() {
-        return values.maxKeys;
+        return values.get(Setting.MAX_KEYS);
     }
 
     /** {@return the most calls that may be in flight, if that is limited} */
     public Optional<Integer> maxConcurrentCalls() {
-        return Optional.ofNullable(values.maxConcurrentCalls);
+        return values.find(Setting.MAX_CONCURRENT_CALLS);
     }
 
     /** {@return the test that adds to {@link #ignoreExceptions()}, if there is one} */
     public Optional<Predicate<Throwable>> ignoreException() {
-        return Optional.ofNullable(values.ignoreException);
+        return values.find(Setting.IGNORE_EXCEPTION);
     }
 
     /** {@return the test that adds to {@link #recordExceptions()}, if there is one} */
     public Optional<Predicate<Throwable>> recordException() {
-        return Optional.ofNullable(values.recordException);
+        return values.find(Setting.RECORD_EXCEPTION);
     }
 
     /** {@return the test for results that are failures, if there is one} */
     public Optional<Predicate<Object>> recordResult() {
-        return Optional.ofNullable(values.recordResult);
+        return values.find(Setting.RECORD_RESULT);
     }
 
     /**
@@ -210,11 +211,7 @@ public final class CircuitBreakerConfig {
     /** Two configurations are equal when the same settings are in force. */
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof CircuitBreakerConfig that
-                && toMap().equals(that.toMap())
-                && recordResult().equals(that.recordResult())
-                && ignoreException().equals(that.ignoreException())
-                && recordException().equals(that.recordException());
+        return other instanceof CircuitBreakerConfig that && values.inForce().equals(that.values.inForce());
     }
 
     @Override
@@ -258,10 +255,9 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder failureThreshold(int failures) {
-            values.failureThreshold = Checks.atLeastOne("failure-threshold", failures);
-            values.failureRateThreshold = null;
-            values.adaptive = false;
-            return this;
+            return count(Setting.FAILURE_THRESHOLD, failures)
+                    .set(Setting.FAILURE_RATE_THRESHOLD, null)
+                    .set(Setting.PRESET, null);
         }
 
         /**
@@ -271,9 +267,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder successThreshold(int successes) {
-            values.successThreshold = Checks.atLeastOne("success-threshold", successes);
-            values.fixedNumber = "success-threshold";
-            return this;
+            return count(Setting.SUCCESS_THRESHOLD, successes).fixed(Setting.SUCCESS_THRESHOLD);
         }
 
         /**
@@ -284,9 +278,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder openTimeout(Duration timeout) {
-            values.openTimeout = Checks.positive("open-timeout", timeout);
-            values.fixedNumber = "open-timeout";
-            return this;
+            return time(Setting.OPEN_TIMEOUT, timeout).fixed(Setting.OPEN_TIMEOUT);
         }
 
         /**
@@ -296,9 +288,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder halfOpenMaxAttempts(int probes) {
-            values.halfOpenMaxAttempts = Checks.atLeastOne("half-open-max-attempts", probes);
-            values.fixedNumber = "half-open-max-attempts";
-            return this;
+            return count(Setting.HALF_OPEN_MAX_ATTEMPTS, probes).fixed(Setting.HALF_OPEN_MAX_ATTEMPTS);
         }
 
         /**
@@ -315,9 +305,7 @@ public final class CircuitBreakerConfig {
                     "half-open-failure-rate",
                     "a percentage above 0 and below 100",
                     percent);
-            values.halfOpenFailureRate = percent;
-            values.fixedNumber = "half-open-failure-rate";
-            return this;
+            return set(Setting.HALF_OPEN_FAILURE_RATE, percent).fixed(Setting.HALF_OPEN_FAILURE_RATE);
         }
 
         /**
@@ -328,8 +316,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder ignoreExceptions(Collection<? extends Class<? extends Throwable>> types) {
-            values.ignoreExceptions = List.copyOf(types);
-            return this;
+            return set(Setting.IGNORE_EXCEPTIONS, List.copyOf(types));
         }
 
         /**
@@ -352,8 +339,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder recordExceptions(Collection<? extends Class<? extends Throwable>> types) {
-            values.recordExceptions = List.copyOf(types);
-            return this;
+            return set(Setting.RECORD_EXCEPTIONS, List.copyOf(types));
         }
 
         /**
@@ -381,9 +367,7 @@ public final class CircuitBreakerConfig {
                     "failure-rate-threshold",
                     "a percentage above 0 and at most 100",
                     percent);
-            values.failureRateThreshold = percent;
-            values.adaptive = false;
-            return this;
+            return set(Setting.FAILURE_RATE_THRESHOLD, percent).set(Setting.PRESET, null);
         }
 
         /**
@@ -397,10 +381,8 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder adaptive() {
-            values.adaptive = true;
-            values.failureRateThreshold = null;
             values.fixedNumber = null;
-            return this;
+            return set(Setting.PRESET, "adaptive").set(Setting.FAILURE_RATE_THRESHOLD, null);
         }
 
         /**
@@ -411,9 +393,7 @@ public final class CircuitBreakerConfig {
          */
         public Builder windowCalls(int calls) {
             Checks.require(calls >= 1 && calls <= 100_000, "window-calls", "1 to 100000", calls);
-            values.windowCalls = calls;
-            values.windowDuration = null;
-            return this;
+            return set(Setting.WINDOW_CALLS, calls).set(Setting.WINDOW_DURATION, null);
         }
 
         /**
@@ -423,8 +403,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder windowDuration(Duration span) {
-            values.windowDuration = Checks.positive("window-duration", span);
-            return this;
+            return time(Setting.WINDOW_DURATION, span);
         }
 
         /**
@@ -434,8 +413,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder minimumCalls(int calls) {
-            values.minimumCalls = Checks.atLeastOne("minimum-calls", calls);
-            return this;
+            return count(Setting.MINIMUM_CALLS, calls);
         }
 
         /**
@@ -449,8 +427,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder slowCallThreshold(Duration threshold) {
-            values.slowCallThreshold = Checks.positive("slow-call-threshold", threshold);
-            return this;
+            return time(Setting.SLOW_CALL_THRESHOLD, threshold);
         }
 
         /**
@@ -464,8 +441,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder callTimeout(Duration timeout) {
-            values.callTimeout = Checks.positive("call-timeout", timeout);
-            return this;
+            return time(Setting.CALL_TIMEOUT, timeout);
         }
 
         /**
@@ -476,8 +452,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder maxOpenTimeout(Duration cap) {
-            values.maxOpenTimeout = Checks.positive("max-open-timeout", cap);
-            return this;
+            return time(Setting.MAX_OPEN_TIMEOUT, cap);
         }
 
         /**
@@ -487,8 +462,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder maxKeys(int keys) {
-            values.maxKeys = Checks.atLeastOne("max-keys", keys);
-            return this;
+            return count(Setting.MAX_KEYS, keys);
         }
 
         /**
@@ -499,8 +473,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder maxConcurrentCalls(int calls) {
-            values.maxConcurrentCalls = Checks.atLeastOne("max-concurrent-calls", calls);
-            return this;
+            return count(Setting.MAX_CONCURRENT_CALLS, calls);
         }
 
         /**
@@ -510,8 +483,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder mode(Mode mode) {
-            values.mode = requireNonNull(mode, "mode");
-            return this;
+            return set(Setting.MODE, requireNonNull(mode, "mode"));
         }
 
         /**
@@ -521,9 +493,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder ignoreException(Predicate<Throwable> isIgnored) {
-            requireNonNull(isIgnored, "ignoreException");
-            values.ignoreException = values.ignoreException == null ? isIgnored : values.ignoreException.or(isIgnored);
-            return this;
+            return add(Setting.IGNORE_EXCEPTION, requireNonNull(isIgnored, "ignoreException"));
         }
 
         /**
@@ -534,9 +504,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder recordException(Predicate<Throwable> isFailure) {
-            requireNonNull(isFailure, "recordException");
-            values.recordException = values.recordException == null ? isFailure : values.recordException.or(isFailure);
-            return this;
+            return add(Setting.RECORD_EXCEPTION, requireNonNull(isFailure, "recordException"));
         }
 
         /**
@@ -546,8 +514,7 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder recordResult(Predicate<Object> isFailure) {
-            values.recordResult = requireNonNull(isFailure, "recordResult");
-            return this;
+            return set(Setting.RECORD_RESULT, requireNonNull(isFailure, "recordResult"));
         }
 
         /**
@@ -557,8 +524,44 @@ public final class CircuitBreakerConfig {
          * @throws IllegalArgumentException if two settings conflict
          */
         public CircuitBreakerConfig build() {
-            values.checkCombination();
-            return new CircuitBreakerConfig(values.copy());
+            CircuitBreakerConfig config = new CircuitBreakerConfig(new ConfigValues(values));
+            int minimum = config.minimumCalls();
+            if (config.windowDuration().isEmpty() && minimum > config.windowCalls()) {
+                Checks.require(false, "minimum-calls", "at most window-calls (" + config.windowCalls() + ")", minimum);
+            }
+            if (config.isAdaptive() && values.fixedNumber != null) {
+                throw new IllegalArgumentException(values.fixedNumber.key
+                        + " must not be set with the adaptive preset, which decides that itself");
+            }
+            Duration cap = config.maxOpenTimeout().orElse(config.openTimeout());
+            if (!config.isAdaptive() && cap.compareTo(config.openTimeout()) < 0) {
+                String range = "at least open-timeout (" + Text.exactly(config.openTimeout()) + ")";
+                Checks.require(false, "max-open-timeout", range, Text.exactly(cap));
+            }
+            return config;
+        }
+
+        private Builder set(Setting setting, @Nullable Object value) {
+            values.set(setting, value);
+            return this;
+        }
+
+        private Builder fixed(Setting number) {
+            values.fixedNumber = number;
+            return this;
+        }
+
+        private Builder count(Setting setting, int value) {
+            return set(setting, Checks.atLeastOne(setting.key, value));
+        }
+
+        private Builder time(Setting setting, Duration value) {
+            return set(setting, Checks.positive(setting.key, value));
+        }
+
+        private Builder add(Setting setting, Predicate<Throwable> test) {
+            Optional<Predicate<Throwable>> earlier = values.find(setting);
+            return set(setting, earlier.map(first -> first.or(test)).orElse(test));
         }
     }
 }

@@ -1,8 +1,7 @@
 package dev.circuitbreaker.core;
 
-import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNull;
 
-import dev.circuitbreaker.core.util.Checks;
 import dev.circuitbreaker.core.util.Text;
 import java.time.Duration;
 import java.util.Collections;
@@ -10,133 +9,88 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The fields behind a configuration and its builder: their defaults, which go together, and which are in force. */
-final class ConfigValues implements Cloneable {
+/** A value for each {@link Setting}, behind a configuration or its builder. The builder's methods ensure the types. */
+@SuppressWarnings("EnumOrdinal") // Calls read some settings, and an array is nearly as quick as a field.
+final class ConfigValues {
     private static final int USUAL_MINIMUM_CALLS = 20;
 
-    int failureThreshold = 5;
-    int successThreshold = 3;
-    Duration openTimeout = Duration.ofSeconds(30);
-    int halfOpenMaxAttempts = 3;
-    List<Class<? extends Throwable>> ignoreExceptions = List.of();
-    List<Class<? extends Throwable>> recordExceptions = List.of();
+    private final @Nullable Object[] values;
 
-    @Nullable
-    Double failureRateThreshold;
-
-    @Nullable
-    Double halfOpenFailureRate;
-
-    boolean adaptive;
     /** The last fixed number set since the adaptive rule was chosen. */
     @Nullable
-    String fixedNumber;
+    Setting fixedNumber;
 
-    int windowCalls = 100;
+    ConfigValues() {
+        values = Stream.of(Setting.values()).map(setting -> setting.byDefault).toArray();
+    }
 
-    @Nullable
-    Duration windowDuration;
+    ConfigValues(ConfigValues original) {
+        values = original.values.clone();
+        fixedNumber = original.fixedNumber;
+    }
 
-    @Nullable
-    Integer minimumCalls;
+    void set(Setting setting, @Nullable Object value) {
+        values[setting.ordinal()] = value;
+    }
 
-    @Nullable
-    Duration slowCallThreshold;
+    boolean has(Setting setting) {
+        return values[setting.ordinal()] != null;
+    }
 
-    @Nullable
-    Duration callTimeout;
+    @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
+    <T> T get(Setting setting) {
+        return (T) requireNonNull(values[setting.ordinal()]);
+    }
 
-    @Nullable
-    Duration maxOpenTimeout;
+    @SuppressWarnings("unchecked")
+    <T> Optional<T> find(Setting setting) {
+        return Optional.ofNullable((T) values[setting.ordinal()]);
+    }
 
-    @Nullable
-    Integer maxConcurrentCalls;
+    boolean isFixed() {
+        return !has(Setting.PRESET);
+    }
 
-    int maxKeys = 10_000;
-    CircuitBreakerConfig.Mode mode = CircuitBreakerConfig.Mode.ENFORCE;
-
-    @Nullable
-    Predicate<Object> recordResult;
-
-    @Nullable
-    Predicate<Throwable> ignoreException;
-
-    @Nullable
-    Predicate<Throwable> recordException;
-
-    ConfigValues copy() {
-        try {
-            return (ConfigValues) clone();
-        } catch (CloneNotSupportedException impossible) {
-            throw new AssertionError(impossible);
-        }
+    boolean isRate() {
+        return has(Setting.FAILURE_RATE_THRESHOLD);
     }
 
     int minimumCalls() {
-        int byDefault = windowDuration == null ? Math.min(USUAL_MINIMUM_CALLS, windowCalls) : USUAL_MINIMUM_CALLS;
-        return requireNonNullElse(minimumCalls, byDefault);
+        int window = has(Setting.WINDOW_DURATION) ? Integer.MAX_VALUE : get(Setting.WINDOW_CALLS);
+        return has(Setting.MINIMUM_CALLS) ? get(Setting.MINIMUM_CALLS) : Math.min(USUAL_MINIMUM_CALLS, window);
     }
 
-    void checkCombination() {
-        if (minimumCalls != null && windowDuration == null) {
-            Checks.require(
-                    minimumCalls <= windowCalls,
-                    "minimum-calls",
-                    "at most window-calls (" + windowCalls + ")",
-                    minimumCalls);
+    /** Returns the settings in force by their keys, with values as in a file, except that predicates stay as they are. */
+    Map<String, Object> inForce() {
+        Map<String, Object> inForce = new LinkedHashMap<>();
+        for (Setting setting : Setting.values()) {
+            Object value = setting == Setting.MINIMUM_CALLS ? (Object) minimumCalls() : values[setting.ordinal()];
+            if (value != null && setting.inForce.test(this)) {
+                inForce.put(setting.key, written(value));
+            }
         }
-        if (adaptive && fixedNumber != null) {
-            throw new IllegalArgumentException(
-                    fixedNumber + " must not be set with the adaptive preset, which decides that itself");
-        }
-        if (maxOpenTimeout != null && !adaptive) {
-            Checks.require(
-                    maxOpenTimeout.compareTo(openTimeout) >= 0,
-                    "max-open-timeout",
-                    "at least open-timeout (" + Text.exactly(openTimeout) + ")",
-                    Text.exactly(maxOpenTimeout));
-        }
+        return inForce;
     }
 
     Map<String, Object> toMap() {
-        Map<String, @Nullable Object> all = new LinkedHashMap<>();
-        if (adaptive) {
-            all.put("preset", "adaptive");
-        } else if (failureRateThreshold == null) {
-            all.put("failure-threshold", failureThreshold);
-        } else {
-            all.put("failure-rate-threshold", failureRateThreshold);
-            all.put("window-duration", windowDuration);
-            all.put("window-calls", windowDuration == null ? windowCalls : null);
-            all.put("minimum-calls", minimumCalls());
+        Map<String, Object> shown = inForce();
+        shown.values().removeIf(Predicate.class::isInstance);
+        return Collections.unmodifiableMap(shown);
+    }
+
+    private static Object written(Object value) {
+        if (value instanceof Duration time) {
+            return Text.exactly(time);
+        } else if (value instanceof Enum<?> choice) {
+            return choice.name().toLowerCase(Locale.ROOT);
+        } else if (value instanceof List<?> types) {
+            return types.stream().map(type -> ((Class<?>) type).getName()).toList();
         }
-        if (!adaptive) {
-            all.put("success-threshold", successThreshold);
-            all.put("open-timeout", openTimeout);
-            all.put("half-open-max-attempts", halfOpenMaxAttempts);
-            all.put("half-open-failure-rate", halfOpenFailureRate);
-        }
-        all.put("max-open-timeout", maxOpenTimeout);
-        all.put("slow-call-threshold", slowCallThreshold);
-        all.put("call-timeout", callTimeout);
-        all.put("max-concurrent-calls", maxConcurrentCalls);
-        all.put("max-keys", maxKeys);
-        all.put("mode", mode.name().toLowerCase(Locale.ROOT));
-        all.put(
-                "ignore-exceptions",
-                ignoreExceptions.stream().map(Class::getName).toList());
-        all.put(
-                "record-exceptions",
-                recordExceptions.stream().map(Class::getName).toList());
-        Map<String, Object> set = new LinkedHashMap<>();
-        all.forEach((key, value) -> {
-            if (value != null) {
-                set.put(key, value instanceof Duration time ? Text.exactly(time) : value);
-            }
-        });
-        return Collections.unmodifiableMap(set);
+        return value;
     }
 }

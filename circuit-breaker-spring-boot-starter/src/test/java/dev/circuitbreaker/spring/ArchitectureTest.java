@@ -71,6 +71,7 @@ class ArchitectureTest {
                         StateChange.class,
                         Ticker.class)
                 .or(JavaClass.Predicates.simpleName("ConfigValues"))
+                .or(JavaClass.Predicates.simpleName("Setting").and(resideInAPackage(CORE)))
                 .or(resideInAPackage(CORE + ".util"))
                 .or(resideInAPackage(CORE + ".timer"));
         Architectures.layeredArchitecture()

@@ -35,7 +35,6 @@ public record CircuitBreakerProperties(
         @DefaultValue Observations observations,
         @DefaultValue Fleet fleet,
         @DefaultValue Settings defaults,
-        // For IDEs and hints. StrictBinder binds each service by itself, and leaves this empty.
         @DefaultValue Map<String, Settings> services) {
     static final String PREFIX = "circuit-breaker";
 
@@ -80,7 +79,8 @@ public record CircuitBreakerProperties(
     }
 
     /**
-     * One level of settings. What it leaves out is inherited.
+     * One level of settings. What it leaves out is inherited. They are applied in this order, so that the preset is
+     * overridden, each by the method of the same name on core's builder.
      *
      * @param preset Starting point for the settings. Keys beside it override it.
      * @param failureThreshold Failures in a row that open the breaker. A success starts the count again.
@@ -88,8 +88,6 @@ public record CircuitBreakerProperties(
      * @param openTimeout Time the breaker stays open before it probes. A bare number is seconds.
      * @param halfOpenMaxAttempts Probes that may run at once.
      * @param halfOpenFailureRate Percentage of probes that must fail to open the breaker again, of themselves plus success-threshold. By default one failure is enough.
-     * @param ignoreExceptions Exceptions that count as neither success nor failure. Subclasses and causes match too. Wins over record-exceptions.
-     * @param recordExceptions If set, only these exceptions are failures, and others are successes. Subclasses and causes match too.
      * @param failureRateThreshold Percentage of the window that must fail to open the breaker. Replaces the rule of failures in a row.
      * @param windowCalls Number of recent calls over which the failure rate is taken, up to 100000. 100 by default.
      * @param windowDuration Span of time over which the failure rate is taken, in place of window-calls. A bare number is seconds.
@@ -102,6 +100,8 @@ public record CircuitBreakerProperties(
      * @param mode Whether the breaker refuses calls (enforce, the default), or only counts those that it would refuse (observe).
      * @param hosts For a service only: hosts, or host:port pairs, whose HTTP client requests use this service's breaker.
      * @param dataSources For a service only: names of DataSource beans whose connections go through this service's breaker.
+     * @param ignoreExceptions Exceptions that count as neither success nor failure. Subclasses and causes match too. Wins over record-exceptions.
+     * @param recordExceptions If set, only these exceptions are failures, and others are successes. Subclasses and causes match too.
      */
     public record Settings(
             @Nullable Preset preset,
@@ -110,8 +110,6 @@ public record CircuitBreakerProperties(
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration openTimeout,
             @Nullable Integer halfOpenMaxAttempts,
             @Nullable Double halfOpenFailureRate,
-            @Nullable List<Class<? extends Throwable>> ignoreExceptions,
-            @Nullable List<Class<? extends Throwable>> recordExceptions,
             @Nullable Double failureRateThreshold,
             @Nullable Integer windowCalls,
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration windowDuration,
@@ -123,5 +121,7 @@ public record CircuitBreakerProperties(
             @Nullable Integer maxKeys,
             CircuitBreakerConfig.@Nullable Mode mode,
             @Nullable List<String> hosts,
-            @Nullable List<String> dataSources) {}
+            @Nullable List<String> dataSources,
+            @Nullable List<Class<? extends Throwable>> ignoreExceptions,
+            @Nullable List<Class<? extends Throwable>> recordExceptions) {}
 }

@@ -28,7 +28,7 @@ final class IdleSettings {
                 .forEach(key -> warnings.warn(
                         level.path() + "." + key + " has no effect: the rule for opening does not use it.",
                         "Remove it, or choose a rule that does."));
-        if (!httpClients && !level.hosts().isEmpty()) {
+        if (!httpClients && !level.listed("hosts").isEmpty()) {
             warnings.warn(
                     level.path() + ".hosts has no effect: HTTP clients are not protected.",
                     "Set circuit-breaker.http-clients.enabled=true.");

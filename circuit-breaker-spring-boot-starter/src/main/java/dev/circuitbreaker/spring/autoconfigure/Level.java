@@ -1,23 +1,24 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.spring.autoconfigure.CircuitBreakerProperties.Settings;
 import dev.circuitbreaker.spring.setup.SetupException;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The defaults, or one service's own keys.
  *
  * @param path where it is in the properties
- * @param spellings what each spelling of the service's name says, the strongest first
+ * @param values what it sets, by key
  */
-record Level(String path, List<Settings> spellings) {
+record Level(String path, Map<String, Object> values) {
     private static final Set<String> RULES = Set.of("preset", "failure-threshold", "failure-rate-threshold");
     private static final Set<String> FIXED = Set.of(
             "failure-threshold",
@@ -27,18 +28,26 @@ record Level(String path, List<Settings> spellings) {
             "half-open-max-attempts",
             "half-open-failure-rate");
 
+    Level(String path) {
+        this(path, new HashMap<>());
+    }
+
+    /** Takes what one spelling of the service's name says. The strongest must come first. */
+    void add(Settings spelling) {
+        for (Setting setting : Setting.ALL) {
+            values.computeIfAbsent(setting.key(), key -> setting.valueIn(spelling));
+        }
+    }
+
     /** Returns the inherited settings with this level's on top. */
     CircuitBreakerConfig over(CircuitBreakerConfig inherited) {
         checkNotBoth("failure-threshold", "failure-rate-threshold", "rules for opening");
         checkNotBoth("window-calls", "window-duration", "windows");
         checkNothingFixedBesideAdaptive();
         CircuitBreakerConfig.Builder builder = inherited.toBuilder();
-        for (Setting<?> setting : Setting.ALL) {
+        for (Setting setting : given().toList()) {
             try {
-                spellings.stream()
-                        .filter(setting::isIn)
-                        .findFirst()
-                        .ifPresent(settings -> setting.apply(settings, builder));
+                setting.apply(requireNonNull(values.get(setting.key())), builder);
             } catch (IllegalArgumentException bad) {
                 throw new SetupException(
                         path + "." + setting.key() + " is invalid: " + bad.getMessage() + ".",
@@ -46,7 +55,7 @@ record Level(String path, List<Settings> spellings) {
             }
         }
         // Fixed numbers under an inherited adaptive preset are only idle, where the builder would refuse them.
-        if (inherited.isAdaptive() && keys().noneMatch(RULES::contains)) {
+        if (inherited.isAdaptive() && RULES.stream().noneMatch(this::sets)) {
             builder.adaptive();
         }
         try {
@@ -63,41 +72,28 @@ record Level(String path, List<Settings> spellings) {
         Set<String> used = inForce.stream()
                 .flatMap(config -> config.toMap().keySet().stream())
                 .collect(Collectors.toSet());
-        return keys().filter(key -> !key.equals("preset") && !Setting.FOR_SERVICES.contains(key) && !used.contains(key))
+        return given().filter(Setting::isCores)
+                .map(Setting::key)
+                .filter(key -> !used.contains(key))
                 .toList();
     }
 
-    List<String> hosts() {
-        return listed(Settings::hosts);
-    }
-
-    List<String> dataSources() {
-        return listed(Settings::dataSources);
-    }
-
-    private List<String> listed(Function<Settings, @Nullable List<String>> key) {
-        return spellings.stream().map(key).filter(Objects::nonNull).findFirst().orElse(List.of());
+    @SuppressWarnings("unchecked") // Each of FOR_SERVICES is a list of text.
+    List<String> listed(String key) {
+        return (List<String>) values.getOrDefault(key, List.of());
     }
 
     boolean sets(String key) {
-        return keys().anyMatch(key::equals);
+        return values.containsKey(key);
     }
 
-    boolean isEmpty() {
-        return keys().findAny().isEmpty();
-    }
-
-    private Stream<String> keys() {
-        return Setting.ALL.stream()
-                .filter(setting -> spellings.stream().anyMatch(setting::isIn))
-                .map(Setting::key);
+    private Stream<Setting> given() {
+        return Setting.ALL.stream().filter(setting -> sets(setting.key()));
     }
 
     private void checkNothingFixedBesideAdaptive() {
-        List<String> fixed = keys().filter(FIXED::contains).toList();
-        if (!fixed.isEmpty()
-                && spellings.stream()
-                        .anyMatch(settings -> settings.preset() == CircuitBreakerProperties.Preset.ADAPTIVE)) {
+        List<String> fixed = given().map(Setting::key).filter(FIXED::contains).toList();
+        if (!fixed.isEmpty() && values.get("preset") == CircuitBreakerProperties.Preset.ADAPTIVE) {
             throw new SetupException(
                     path + " sets " + String.join(" and ", fixed)
                             + " beside preset: adaptive, which decides that itself.",
@@ -106,7 +102,7 @@ record Level(String path, List<Settings> spellings) {
     }
 
     private void checkNotBoth(String one, String other, String what) {
-        if (keys().toList().containsAll(List.of(one, other))) {
+        if (sets(one) && sets(other)) {
             throw new SetupException(
                     path + " sets both " + one + " and " + other + ", which are two " + what + ".",
                     "Remove one of them.");

@@ -5,7 +5,6 @@ import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.spring.CircuitBreakerConfigCustomizer;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.commons.logging.LogFactory;
@@ -55,7 +54,7 @@ final class LiveConfigs {
             for (CircuitBreaker breaker : registry.getAll()) {
                 CircuitBreakerConfig before = served.get(breaker.getName());
                 CircuitBreakerConfig after = before == null ? null : customized(breaker.getName(), fresh);
-                if (before != null && after != null && !everything(after).equals(everything(before))) {
+                if (before != null && after != null && !Setting.allEqual(after, before)) {
                     changes.put(breaker, after);
                 }
             }
@@ -73,19 +72,6 @@ final class LiveConfigs {
             served.put(breaker.getName(), config);
             breaker.reconfigure(config);
         });
-    }
-
-    /** A configuration's {@code equals} leaves out the settings that its rule does not use, but they can still be read. */
-    private static List<Object> everything(CircuitBreakerConfig config) {
-        return List.of(
-                config,
-                config.failureThreshold(),
-                config.successThreshold(),
-                config.openTimeout(),
-                config.halfOpenMaxAttempts(),
-                config.windowCalls(),
-                config.windowDuration(),
-                config.minimumCalls());
     }
 
     private CircuitBreakerConfig customized(String name, ServiceConfigs from) {

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyCaching;
 import org.springframework.core.env.ConfigurableEnvironment;
 
 /** The settings for every name, read from the environment and checked whole. Immutable. */
@@ -36,16 +37,20 @@ final class ServiceConfigs {
         Spellings spellings = new Spellings(environment, warnings);
 
         Map<String, Level> levels = new LinkedHashMap<>();
-        BiConsumer<String, Settings> collect = (name, settings) -> levels.computeIfAbsent(
-                        Names.relaxed(name), unused -> new Level(SERVICES + name, new ArrayList<>()))
-                .spellings()
-                .add(settings);
+        BiConsumer<String, Settings> collect =
+                (name, settings) -> levels.computeIfAbsent(Names.relaxed(name), unused -> new Level(SERVICES + name))
+                        .add(settings);
         spellings
                 .inSplitVariables()
                 .forEach(name -> collect.accept(name, binder.bind(SERVICES + name, Settings.class)));
-        properties = binder.bindAll(collect);
+        // Otherwise Boot reads each source's names again for every key that it looks up.
+        try (var cached = ConfigurationPropertyCaching.get(environment).override()) {
+            properties = binder.bind(CircuitBreakerProperties.PREFIX, CircuitBreakerProperties.class);
+        }
+        properties.services().forEach(collect);
 
-        Level base = new Level(CircuitBreakerProperties.PREFIX + ".defaults", List.of(properties.defaults()));
+        Level base = new Level(CircuitBreakerProperties.PREFIX + ".defaults");
+        base.add(properties.defaults());
         Setting.FOR_SERVICES.stream().filter(base::sets).forEach(key -> {
             throw new SetupException(
                     base.path() + "." + key + " has no service to belong to.", "Move it under " + SERVICES + "<name>.");
@@ -59,12 +64,13 @@ final class ServiceConfigs {
             byRelaxedName.put(name, config);
             String spelt = spelling.getOrDefault(name, level.path().substring(SERVICES.length()));
             names.add(spelt);
-            level.hosts().forEach(host -> hosts.add(spelt, level.path(), host));
-            level.dataSources().forEach(bean -> addDataSource(bean.strip(), spelt));
+            level.listed("hosts").forEach(host -> hosts.add(spelt, level.path(), host));
+            level.listed("data-sources").forEach(bean -> addDataSource(bean.strip(), spelt));
             idle.check(level, List.of(config));
         });
         idle.check(base, all().toList());
-        hasSettings = Stream.concat(Stream.of(base), levels.values().stream()).anyMatch(level -> !level.isEmpty());
+        hasSettings = Stream.concat(Stream.of(base), levels.values().stream())
+                .anyMatch(level -> !level.values().isEmpty());
         namesInFiles = spellings.inFiles();
         namesInFiles.forEach(this::checkName);
     }

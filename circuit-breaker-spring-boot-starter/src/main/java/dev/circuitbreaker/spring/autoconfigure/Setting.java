@@ -1,74 +1,66 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
-import static java.util.Objects.requireNonNull;
+import static org.springframework.util.ReflectionUtils.invokeMethod;
 
 import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.spring.autoconfigure.CircuitBreakerProperties.Preset;
 import dev.circuitbreaker.spring.autoconfigure.CircuitBreakerProperties.Settings;
+import java.lang.reflect.Method;
+import java.lang.reflect.RecordComponent;
 import java.util.List;
-import java.util.function.BiConsumer;
-import java.util.function.Function;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
+import org.springframework.util.ClassUtils;
 
-/** Ties a key to its bound value and to its method on core's builder. */
-record Setting<T>(String key, Function<Settings, @Nullable T> read, BiConsumer<CircuitBreakerConfig.Builder, T> write) {
-    /** The preset is first, so that the keys beside it override it. */
-    static final List<Setting<?>> ALL = List.of(
-            new Setting<>("preset", Settings::preset, Setting::applyPreset),
-            new Setting<>(
-                    "failure-threshold", Settings::failureThreshold, CircuitBreakerConfig.Builder::failureThreshold),
-            new Setting<>(
-                    "success-threshold", Settings::successThreshold, CircuitBreakerConfig.Builder::successThreshold),
-            new Setting<>("open-timeout", Settings::openTimeout, CircuitBreakerConfig.Builder::openTimeout),
-            new Setting<>(
-                    "half-open-max-attempts",
-                    Settings::halfOpenMaxAttempts,
-                    CircuitBreakerConfig.Builder::halfOpenMaxAttempts),
-            new Setting<>(
-                    "half-open-failure-rate",
-                    Settings::halfOpenFailureRate,
-                    CircuitBreakerConfig.Builder::halfOpenFailureRate),
-            new Setting<>(
-                    "failure-rate-threshold",
-                    Settings::failureRateThreshold,
-                    CircuitBreakerConfig.Builder::failureRateThreshold),
-            new Setting<>("window-calls", Settings::windowCalls, CircuitBreakerConfig.Builder::windowCalls),
-            new Setting<>("window-duration", Settings::windowDuration, CircuitBreakerConfig.Builder::windowDuration),
-            new Setting<>("minimum-calls", Settings::minimumCalls, CircuitBreakerConfig.Builder::minimumCalls),
-            new Setting<>(
-                    "slow-call-threshold",
-                    Settings::slowCallThreshold,
-                    CircuitBreakerConfig.Builder::slowCallThreshold),
-            new Setting<>("call-timeout", Settings::callTimeout, CircuitBreakerConfig.Builder::callTimeout),
-            new Setting<>("max-open-timeout", Settings::maxOpenTimeout, CircuitBreakerConfig.Builder::maxOpenTimeout),
-            new Setting<>(
-                    "max-concurrent-calls",
-                    Settings::maxConcurrentCalls,
-                    CircuitBreakerConfig.Builder::maxConcurrentCalls),
-            new Setting<>("max-keys", Settings::maxKeys, CircuitBreakerConfig.Builder::maxKeys),
-            new Setting<>("mode", Settings::mode, CircuitBreakerConfig.Builder::mode),
-            new Setting<>("hosts", Settings::hosts, (to, hosts) -> {}),
-            new Setting<>("data-sources", Settings::dataSources, (to, beans) -> {}),
-            new Setting<>(
-                    "ignore-exceptions",
-                    Settings::ignoreExceptions,
-                    (to, types) -> to.ignoreExceptions(exceptions(types))),
-            new Setting<>(
-                    "record-exceptions",
-                    Settings::recordExceptions,
-                    (to, types) -> to.recordExceptions(exceptions(types))));
+/** A component of {@link Settings}. Core's getter and builder method for it have the same name. */
+record Setting(String key, Method accessor) {
+    static final List<Setting> ALL = Stream.of(Settings.class.getRecordComponents())
+            .map(RecordComponent::getAccessor)
+            .map(accessor -> new Setting(DataObjectPropertyName.toDashedForm(accessor.getName()), accessor))
+            .toList();
 
     /** They say which calls are a service's, so they have no default, and core does not know them. */
     static final List<String> FOR_SERVICES = List.of("hosts", "data-sources");
 
-    boolean isIn(Settings settings) {
-        return read.apply(settings) != null;
+    private static final List<Method> SETTERS = List.of(CircuitBreakerConfig.Builder.class.getMethods());
+
+    /** Compares the settings that the rule does not use as well: {@code equals} leaves them out, but they can be read. */
+    static boolean allEqual(CircuitBreakerConfig one, CircuitBreakerConfig other) {
+        return one.equals(other)
+                && ALL.stream()
+                        .filter(Setting::isCores)
+                        .map(setting -> ClassUtils.getMethod(CircuitBreakerConfig.class, setting.accessor.getName()))
+                        .allMatch(getter -> Objects.equals(invokeMethod(getter, one), invokeMethod(getter, other)));
     }
 
-    void apply(Settings settings, CircuitBreakerConfig.Builder builder) {
-        write.accept(builder, requireNonNull(read.apply(settings)));
+    boolean isCores() {
+        return !key.equals("preset") && !FOR_SERVICES.contains(key);
     }
 
-    private static void applyPreset(CircuitBreakerConfig.Builder builder, CircuitBreakerProperties.Preset preset) {
+    @Nullable
+    Object valueIn(Settings settings) {
+        return invokeMethod(accessor, settings);
+    }
+
+    void apply(Object value, CircuitBreakerConfig.Builder builder) {
+        if (value instanceof Preset preset) {
+            applyPreset(builder, preset);
+        } else if (isCores()) {
+            if (value instanceof List<?> types) {
+                checkExceptions(types);
+            }
+            Method setter = SETTERS.stream()
+                    .filter(method -> method.getName().equals(accessor.getName())
+                            && ClassUtils.isAssignableValue(method.getParameterTypes()[0], value))
+                    .findFirst()
+                    .orElseThrow();
+            invokeMethod(setter, builder, value);
+        }
+    }
+
+    private static void applyPreset(CircuitBreakerConfig.Builder builder, Preset preset) {
         CircuitBreakerConfig numbers = switch (preset) {
             case DEFAULT -> CircuitBreakerConfig.defaults();
             case AGGRESSIVE -> CircuitBreakerConfig.aggressive();
@@ -86,12 +78,11 @@ record Setting<T>(String key, Function<Settings, @Nullable T> read, BiConsumer<C
     }
 
     /** The binder loads any class, whatever the bound of the list's type. */
-    private static List<Class<? extends Throwable>> exceptions(List<Class<? extends Throwable>> types) {
-        for (Class<?> type : types) {
-            if (type == null || !Throwable.class.isAssignableFrom(type)) {
+    private static void checkExceptions(List<?> types) {
+        for (Object type : types) {
+            if (!(type instanceof Class<?> loaded && Throwable.class.isAssignableFrom(loaded))) {
                 throw new IllegalArgumentException("it must list exception classes, but has " + type);
             }
         }
-        return types;
     }
 }

@@ -38,7 +38,6 @@ final class Spellings {
     private final Set<String> unreadPrefixes = new LinkedHashSet<>();
 
     private final Warnings warnings;
-    private boolean hasResilience4jKeys;
 
     Spellings(ConfigurableEnvironment environment, Warnings warnings) {
         this.warnings = warnings;
@@ -52,14 +51,8 @@ final class Spellings {
         unreadPrefixes.forEach(prefix -> warnings.warn(
                 "No circuit breaker reads the keys under " + prefix + ".",
                 "Settings go under circuit-breaker.defaults or circuit-breaker.services.<name>."));
-        if (hasResilience4jKeys && !Library.RESILIENCE4J.isPresent()) {
-            Translation.of(environment)
-                    .ifPresent(
-                            yaml -> warnings.warn(
-                                    "No circuit breaker reads the keys under resilience4j.circuitbreaker.",
-                                    "These are the equivalent settings, which are not in force:\n\n" + yaml
-                                            + "\nPaste them into application.yml, read their comments, and remove the keys that they replace."
-                                            + " A call-timeout throws CallTimeoutException, so change any fallback that takes TimeoutException."));
+        if (!Library.RESILIENCE4J.isPresent()) {
+            Translation.offer(environment, warnings);
         }
     }
 
@@ -78,12 +71,7 @@ final class Spellings {
                 + "] in a properties file, where a colon is written \\:.";
     }
 
-    private void noteResilience4j(String key) {
-        hasResilience4jKeys |= key.regionMatches(true, 0, "resilience4j", 0, "resilience4j".length());
-    }
-
     private void readKey(String key) {
-        noteResilience4j(key);
         Matcher misplaced = MISPLACED.matcher(key);
         if (misplaced.matches() && !Names.relaxed(misplaced.group(1)).equals("circuitbreaker")) {
             unreadPrefixes.add(misplaced.group(1));
@@ -100,7 +88,6 @@ final class Spellings {
     }
 
     private void readVariable(String variable) {
-        noteResilience4j(variable);
         String upper = variable.toUpperCase(Locale.ROOT);
         Matcher split = SPLIT_VARIABLE.matcher(upper);
         if (split.matches() && split.group(1) != null) {

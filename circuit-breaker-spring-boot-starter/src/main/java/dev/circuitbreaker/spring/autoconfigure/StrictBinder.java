@@ -5,9 +5,7 @@ import dev.circuitbreaker.spring.setup.SetupException;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -30,42 +28,19 @@ import org.springframework.core.env.SystemEnvironmentPropertySource;
 
 /** Boot's binder, with unknown keys refused and a warning for a duration whose unit is in doubt. */
 final class StrictBinder {
-    private static final String SERVICES = CircuitBreakerProperties.PREFIX + ".services";
     private static final String STRICT = CircuitBreakerProperties.PREFIX + ".strict";
 
-    private final Environment environment;
-    private final Binder whole;
+    private final Binder binder;
     private final boolean hasSystemProperties = System.getProperties().stringPropertyNames().stream()
             .anyMatch(key -> Names.relaxed(key).startsWith("circuitbreaker"));
     private @Nullable Warnings warnings;
 
     StrictBinder(Environment environment) {
-        this.environment = environment;
-        this.whole = binder(ConfigurationPropertySources.get(environment));
-    }
-
-    private Binder binder(Iterable<ConfigurationPropertySource> sources) {
         PlaceholdersResolver placeholders = new PropertySourcesPlaceholdersResolver(environment);
         // A properties file keeps the spaces at the end of a line.
-        return new Binder(
-                sources,
+        this.binder = new Binder(
+                ConfigurationPropertySources.get(environment),
                 value -> placeholders.resolvePlaceholders(value instanceof String text ? text.strip() : value));
-    }
-
-    /** Binds all our keys. The services go to the consumer, and are not in the result. */
-    CircuitBreakerProperties bindAll(BiConsumer<String, CircuitBreakerProperties.Settings> services) {
-        List<List<ConfigurationPropertySource>> parts = ServiceKeys.split(environment);
-        // One binder reads each part in turn, since it takes time to learn the types.
-        List<ConfigurationPropertySource> current = new ArrayList<>(parts.get(0));
-        Binder binder = binder(current);
-        CircuitBreakerProperties rest = checked(handler -> binder.bindOrCreate(
-                CircuitBreakerProperties.PREFIX, Bindable.of(CircuitBreakerProperties.class), handler));
-        var each = Bindable.mapOf(String.class, CircuitBreakerProperties.Settings.class);
-        for (List<ConfigurationPropertySource> part : parts.subList(1, parts.size())) {
-            Collections.copy(current, part);
-            checked(handler -> binder.bind(SERVICES, each, handler)).ifBound(bound -> bound.forEach(services));
-        }
-        return rest;
     }
 
     Warnings warnings() {
@@ -80,17 +55,14 @@ final class StrictBinder {
             return Warnings.Strict.ALL;
         }
         try {
-            return whole.bind(STRICT, Boolean.class).orElse(false) ? Warnings.Strict.TRUE : Warnings.Strict.FALSE;
+            return binder.bind(STRICT, Boolean.class).orElse(false) ? Warnings.Strict.TRUE : Warnings.Strict.FALSE;
         } catch (BindException failure) {
             throw BindFailures.unreadable(failure, "Use false, true or all.");
         }
     }
 
     <T> T bind(String name, Class<T> type) {
-        return checked(handler -> whole.bindOrCreate(name, Bindable.of(type), handler));
-    }
-
-    private <T> T checked(Function<Handler, T> binding) {
+        Function<Handler, T> binding = handler -> binder.bindOrCreate(name, Bindable.of(type), handler);
         Handler handler = new Handler(source -> new UnboundElementsSourceFilter().apply(source));
         T bound = BindFailures.explained(() -> binding.apply(handler));
         handler.doubtful.forEach(property -> warnings()
@@ -108,7 +80,7 @@ final class StrictBinder {
     }
 
     <T> @Nullable T find(String name, Class<T> type) {
-        return BindFailures.explained(() -> whole.bind(name, type)).orElse(null);
+        return BindFailures.explained(() -> binder.bind(name, type)).orElse(null);
     }
 
     /** Environment variables and system properties may belong to others, so unknown ones do not stop start-up. */
@@ -151,6 +123,11 @@ final class StrictBinder {
         public @Nullable Object onFailure(
                 ConfigurationPropertyName name, Bindable<?> target, BindContext context, Exception error)
                 throws Exception {
+            // A value on the prefix itself may be somebody else's variable.
+            if (error instanceof ConverterNotFoundException && name.getNumberOfElements() == 1) {
+                onFinish(name, target, context, null);
+                return new Binder(List.of()).bindOrCreate(name, target, BindHandler.DEFAULT);
+            }
             // YAML gives an empty text for a heading whose keys are all commented out.
             for (ConfigurationPropertySource source : context.getSources()) {
                 ConfigurationProperty property = source.getConfigurationProperty(name);

@@ -26,6 +26,7 @@ final class TheirKeys {
     static final String LIMITER = "timelimiter";
     static final String BULKHEAD = "bulkhead";
 
+    private static final String PREFIX = "resilience4j";
     private static final Pattern IN_FILE = Pattern.compile(
             "(?is)resilience4j\\.([\\w-]+)\\.(instances|backends|configs)(?:\\.?\\[(.+?)]|\\.([^.\\[]+))(?:\\.(.+?)(\\[\\d+])?)?");
     /** Only the first word of a key tells where a name with underscores ends. */
@@ -51,7 +52,7 @@ final class TheirKeys {
         for (PropertySource<?> source : environment.getPropertySources()) {
             if (source instanceof EnumerablePropertySource<?> listed) {
                 for (String key : listed.getPropertyNames()) {
-                    if (Names.relaxed(key).startsWith("resilience4j")) {
+                    if (key.regionMatches(true, 0, PREFIX, 0, PREFIX.length())) {
                         read(key, source);
                     }
                 }
@@ -60,7 +61,7 @@ final class TheirKeys {
     }
 
     private void read(String key, PropertySource<?> source) {
-        hasBreakers |= Names.relaxed(key).replace(".", "").startsWith("resilience4j" + BREAKER);
+        hasBreakers |= Names.relaxed(key).replace(".", "").startsWith(PREFIX + BREAKER);
         boolean variable = source instanceof SystemEnvironmentPropertySource;
         Matcher match = (variable && !key.contains(".") ? VARIABLE : IN_FILE).matcher(key);
         if (!match.matches() || !List.of(BREAKER, LIMITER, BULKHEAD).contains(Names.relaxed(match.group(1)))) {

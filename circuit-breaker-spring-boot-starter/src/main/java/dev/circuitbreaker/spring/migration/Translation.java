@@ -6,13 +6,18 @@ import static dev.circuitbreaker.spring.migration.TheirKeys.LIMITER;
 
 import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.spring.migration.TheirKeys.Block;
+import dev.circuitbreaker.spring.setup.Library;
 import dev.circuitbreaker.spring.setup.Names;
+import dev.circuitbreaker.spring.setup.Warnings;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.BindException;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.core.env.ConfigurableEnvironment;
 
 /** Internal. Writes the {@code circuit-breaker} YAML that is equivalent to an application's Resilience4j keys. */
@@ -30,26 +35,56 @@ public final class Translation {
     private final Section remarks;
     private final Map<String, Block> unusedConfigs;
 
-    private Translation(ConfigurableEnvironment environment, TheirKeys theirs) {
+    /** Spring Cloud's factory put a time limiter around every breaker, where annotations had to ask for one. */
+    private final boolean limitsEveryBreaker;
+
+    Translation(ConfigurableEnvironment environment, boolean hasSpringCloud) {
         this.environment = environment;
-        this.theirs = theirs;
+        theirs = new TheirKeys(environment);
+        limitsEveryBreaker =
+                hasSpringCloud && theirs.configs(LIMITER).containsKey("default") && !isLimiterSwitchedOff();
         unusedConfigs = new LinkedHashMap<>(theirs.configs(BREAKER));
         unusedConfigs.remove("default");
         defaults = new Section(environment);
         remarks = new Section(environment);
     }
 
-    /** Returns the YAML, or nothing if no key is under {@code resilience4j.circuitbreaker}. */
-    public static Optional<String> of(ConfigurableEnvironment environment) {
-        TheirKeys theirs = new TheirKeys(environment);
-        return theirs.hasBreakers() ? Optional.of(new Translation(environment, theirs).toYaml()) : Optional.empty();
+    /** Warns of keys that no longer have an effect, with the YAML to paste in their place. */
+    public static void offer(ConfigurableEnvironment environment, Warnings warnings) {
+        Translation translation = new Translation(environment, Library.SPRING_CLOUD.isPresent());
+        if (translation.theirs.hasBreakers()) {
+            warnings.warn("No circuit breaker reads the keys under resilience4j.circuitbreaker.", translation.cure());
+        } else if (translation.limitsEveryBreaker) {
+            warnings.advise("No circuit breaker reads the keys under resilience4j.timelimiter.", translation.cure());
+        }
     }
 
-    private String toYaml() {
+    private String cure() {
+        return "These are the equivalent settings, which are not in force:\n\n" + toYaml()
+                + "\nPaste them into application.yml, read their comments, and remove the keys that they replace."
+                + " A call-timeout throws CallTimeoutException, so change any fallback that takes TimeoutException.";
+    }
+
+    /** Returns whether it was off for any breaker. Without its thread pool, the blocking factory could end no call. */
+    private boolean isLimiterSwitchedOff() {
+        Binder binder = Binder.get(environment);
+        String prefix = "spring.cloud.circuitbreaker.resilience4j.disable-";
+        try {
+            return binder.bind(prefix + "time-limiter", Boolean.class).orElse(false)
+                    || binder.bind(prefix + "thread-pool", Boolean.class).orElse(false)
+                    || binder.bind(prefix + "time-limiter-map", Bindable.mapOf(String.class, Boolean.class))
+                            .orElse(Map.of())
+                            .containsValue(true);
+        } catch (BindException unreadable) {
+            return true;
+        }
+    }
+
+    String toYaml() {
         breaker(null, defaults);
         // These defaults reach only the methods with those annotations, and ours would reach every breaker.
         Section optional = new Section(environment);
-        if (theirs.configs(LIMITER).containsKey("default")) {
+        if (theirs.configs(LIMITER).containsKey("default") && !limitsEveryBreaker) {
             limiter(null, optional);
         }
         if (theirs.configs(BULKHEAD).containsKey("default")) {
@@ -59,6 +94,11 @@ public final class Translation {
                 + " belongs under each service whose @TimeLimiter or @Bulkhead ran on configs.default."));
 
         String services = services();
+        // Only now, since a service without a time limiter of its own is meant to inherit this one.
+        if (limitsEveryBreaker) {
+            limiter(null, defaults);
+            defaults.note("Spring Cloud's factory applied this call-timeout. Here it reaches annotated methods too.");
+        }
         theirs.others().forEach(key -> remarks.note(Section.cut(key, 200) + " has no equivalent."));
         return "circuit-breaker:\n  defaults:\n" + defaults.toYaml("    ")
                 + (services.isEmpty() ? "" : "  services:\n" + services) + remarks.toYaml("  ");
@@ -68,6 +108,15 @@ public final class Translation {
         Map<String, String> names = new LinkedHashMap<>();
         for (String module : List.of(BREAKER, LIMITER, BULKHEAD)) {
             theirs.instances(module).forEach((relaxed, block) -> names.putIfAbsent(relaxed, block.name()));
+        }
+        if (limitsEveryBreaker) {
+            // The factory also gave a breaker the config of the same name.
+            theirs.configs(LIMITER).forEach((relaxed, block) -> {
+                if (!relaxed.equals("default")) {
+                    theirs.instances(LIMITER).putIfAbsent(relaxed, block);
+                    names.putIfAbsent(relaxed, block.name());
+                }
+            });
         }
         StringBuilder yaml = new StringBuilder();
         int left = names.size();

@@ -16,6 +16,7 @@ public enum Library {
     HIKARI("com.zaxxer.hikari.HikariDataSource"),
     MONGO("com.mongodb.ClientBulkWriteException"),
     REDIS("org.springframework.data.redis.core.StringRedisTemplate"),
+    SPRING_CLOUD("org.springframework.cloud.client.circuitbreaker.CircuitBreakerFactory"),
     RESILIENCE4J("io.github.resilience4j.circuitbreaker.CircuitBreaker"),
     REACTOR("reactor.core.publisher.Mono"),
     COROUTINES("kotlinx.coroutines.reactor.MonoKt");

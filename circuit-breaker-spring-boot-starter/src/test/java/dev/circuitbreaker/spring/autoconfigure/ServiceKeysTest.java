@@ -11,7 +11,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 
-/** Services are bound one at a time, which must not show. */
+/** Keys that set nothing, beside a service that must still be bound. */
 class ServiceKeysTest extends Contexts {
     private static final String OTHER = "circuit-breaker.services.other.failure-threshold=2";
 
@@ -35,6 +35,23 @@ class ServiceKeysTest extends Contexts {
                         .addFirst(
                                 new SystemEnvironmentPropertySource("test-systemEnvironment", Map.of(variable, value))))
                 .run(this::hasTheOtherService);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "circuit-breaker=",
+                "circuit-breaker=true",
+                "circuit-breaker.services=",
+                "circuit-breaker.defaults="
+            })
+    void norDoesAHeadingAlone(String heading) {
+        runner.withPropertyValues(heading).run(context -> assertThat(context).hasNotFailed());
+    }
+
+    @Test
+    void aValueOnThePrefixHidesNoMistake() {
+        assertStops(runner.withPropertyValues("circuit-breaker=true", "circuit-breaker.strikt=1"), "not a known key");
     }
 
     @Test

@@ -13,9 +13,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.core.env.MapPropertySource;
+import org.springframework.core.env.StandardEnvironment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 
 class TranslationTest extends Translations {
@@ -37,6 +40,50 @@ class TranslationTest extends Translations {
             assertThat(registry(context).get("payments").getConfig()).isEqualTo(CircuitBreakerConfig.defaults());
         });
         paste(printed, registry -> assertThat(settings(registry, "payments")).containsEntry("minimum-calls", 5));
+    }
+
+    private static final String LIMITED = "resilience4j.timelimiter.configs.default.timeout-duration: 3s\n";
+
+    private static String underSpringCloud(String yaml) {
+        StandardEnvironment environment = new StandardEnvironment();
+        environment.getPropertySources().addLast(load(yaml));
+        return new Translation(environment, true).toYaml();
+    }
+
+    @Test
+    void springCloudsDefaultTimeoutReachesEveryBreakerWithoutItsOwn() {
+        paste(
+                underSpringCloud(LIMITED + """
+                resilience4j.circuitbreaker.instances.shop.sliding-window-size: 5
+                resilience4j.timelimiter.instances.quick.timeout-duration: 1s
+                resilience4j.timelimiter.configs.slow.timeout-duration: 9s
+                """),
+                registry -> Map.of("unlisted", "3s", "shop", "3s", "quick", "1s", "slow", "9s")
+                        .forEach((name, timeout) -> assertThat(
+                                        registry.get(name).getConfig().toMap())
+                                .containsEntry("call-timeout", timeout)));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "disable-time-limiter: true",
+                "disableThreadPool: true",
+                "disable-time-limiter-map.shop: true",
+                "disable-time-limiter: perhaps"
+            })
+    void aTimeoutThatSpringCloudDidNotApplyToAllIsOnlyAComment(String off) {
+        String yaml = underSpringCloud(LIMITED + "spring.cloud.circuitbreaker.resilience4j." + off);
+        assertThat(yaml).contains("# call-timeout: 3s").doesNotContain("  call-timeout");
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void springCloudsTimeoutAloneIsTranslatedAndStopsNoStrictApplication(CapturedOutput output) {
+        with(LIMITED).withPropertyValues("circuit-breaker.strict=true").run(context -> {
+            assertThat(context).hasNotFailed();
+            assertThat(output.getAll()).contains("keys under resilience4j.timelimiter.", "\n    call-timeout: 3s\n");
+        });
     }
 
     @Test

@@ -31,7 +31,7 @@ abstract class Translations extends Contexts {
     static String translate(PropertySource<?>... sources) {
         StandardEnvironment environment = new StandardEnvironment();
         Stream.of(sources).forEach(environment.getPropertySources()::addLast);
-        return Translation.of(environment).orElseThrow();
+        return new Translation(environment, false).toYaml();
     }
 
     ApplicationContextRunner with(String yaml) {
