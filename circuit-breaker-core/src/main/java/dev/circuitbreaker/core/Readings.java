@@ -1,21 +1,16 @@
 package dev.circuitbreaker.core;
 
+import dev.circuitbreaker.core.state.History;
 import dev.circuitbreaker.core.state.Keys;
 import dev.circuitbreaker.core.state.StateMachine;
-import dev.circuitbreaker.core.state.Status;
-import dev.circuitbreaker.core.state.Totals;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
-import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
-/**
- * Internal. The present figures of a name's breaker, each read by itself, so that a scrape needs no snapshot. They mean what
- * they do in {@link CircuitBreakerSnapshot}.
- */
+/** Internal. What the starter reads of a name's breaker, beyond what {@link CircuitBreaker} tells. */
 public final class Readings {
     /** A reader of many keys runs the listeners of only a few. The others' events wait until those are next used or read. */
     private static final int KEYS_ANNOUNCED_PER_READ = 4;
@@ -27,52 +22,19 @@ public final class Readings {
         this.breaker = breaker;
     }
 
-    /** The counts since start-up. */
-    public enum Total {
-        SUCCESSES(totals -> totals.successes.sum()),
-        FAILURES(totals -> totals.failures.sum()),
-        IGNORED(totals -> totals.ignored.sum()),
-        REJECTED(totals -> totals.rejected.sum()),
-        WOULD_REJECT(totals -> totals.wouldReject.sum()),
-        FALLBACKS(totals -> totals.fallbacks.sum()),
-        EVICTED_KEYS(totals -> totals.evictedKeys.get());
-
-        @SuppressWarnings("ImmutableEnumChecker") // It has no state.
-        private final ToLongFunction<Totals> read;
-
-        Total(ToLongFunction<Totals> read) {
-            this.read = read;
-        }
+    /** Returns a snapshot without running listeners. They hear of a change that was due at the next call or read. */
+    public CircuitBreakerSnapshot snapshot() {
+        return Snapshot.of(breaker.machine());
     }
 
-    /** Returns one count. */
-    public long total(Total total) {
-        return total.read.applyAsLong(upToDate().group.totals);
+    /** Returns the commands that are still in the history, newest first. */
+    public static Stream<Command> commandsIn(CircuitBreakerSnapshot seen) {
+        return seen.history().stream().map(History::commandOf).flatMap(Optional::stream);
     }
 
-    /** Returns how often it has entered a state. */
-    public long transitionsTo(CircuitState state) {
-        return upToDate().group.totals.transitions().getOrDefault(state, 0L);
-    }
-
-    /** Returns whether it is held. */
-    public boolean forced() {
-        return status().phase().hold().isPresent();
-    }
-
-    /** Returns the percentage of the window that has failed. */
-    public Optional<Double> failureRate() {
-        return Snapshot.failureRate(status().phase().window(), breaker.getConfig());
-    }
-
-    /** Returns the calls that may be in flight. */
-    public Optional<Integer> limit() {
-        return status().limit();
-    }
-
-    /** Returns the calls in flight under that limit. */
-    public Optional<Integer> running() {
-        return status().running();
+    /** Returns how many keyed breakers have been dropped to stay within {@code max-keys}. */
+    public long evictedKeys() {
+        return breaker.machine().group.totals.evictedKeys.get();
     }
 
     /** Returns whether a call with a key has been made. */
@@ -118,16 +80,5 @@ public final class Readings {
                         : 0;
             });
         }
-    }
-
-    private Status status() {
-        return Status.of(breaker.machine());
-    }
-
-    /** Time alone may have changed the state, or made a running call slow. Listeners hear of it at the next call or snapshot. */
-    private StateMachine upToDate() {
-        StateMachine machine = breaker.machine();
-        machine.state();
-        return machine;
     }
 }

@@ -58,7 +58,8 @@ record Snapshot(
                 timed.map(hold -> hold.timeLeft(group.clock.now())),
                 group.history(),
                 window.map(Window.Counts::calls),
-                failureRate(window, group.config()),
+                window.filter(counts -> counts.calls() >= group.config().minimumCalls())
+                        .map(Window.Counts::failureRate),
                 status.limit(),
                 status.running(),
                 Optional.ofNullable(totals.lastFailure),
@@ -69,10 +70,6 @@ record Snapshot(
                 totals.wouldReject.sum(),
                 totals.fallbacks.sum(),
                 totals.transitions());
-    }
-
-    static Optional<Double> failureRate(Optional<Window.Counts> window, CircuitBreakerConfig config) {
-        return window.filter(counts -> counts.calls() >= config.minimumCalls()).map(Window.Counts::failureRate);
     }
 
     @Override

@@ -191,7 +191,7 @@ class KeysTest extends Fixture {
             fail(key("due"), 1);
             assertThat(log.lines).hasSize(2);
         }
-        assertThat(new Readings(key(null)).total(Readings.Total.EVICTED_KEYS)).isEqualTo(109);
+        assertThat(new Readings(key(null)).evictedKeys()).isEqualTo(109);
     }
 
     @Test
@@ -205,7 +205,7 @@ class KeysTest extends Fixture {
                     .startsWith("WARNING")
                     .contains("share the name's own breaker");
         }
-        assertThat(new Readings(key(null)).total(Readings.Total.EVICTED_KEYS)).isZero();
+        assertThat(new Readings(key(null)).evictedKeys()).isZero();
     }
 
     @Test

@@ -31,23 +31,36 @@ class ReadingsTest {
         IntStream.range(0, 3).forEach(i -> breaker.acquire().success());
         IntStream.range(0, 2).forEach(i -> breaker.acquire().ignore());
         breaker.acquire();
-        assertThat(readings.failureRate()).isEmpty();
-        assertThat(readings.limit()).hasValue(3);
-        assertThat(readings.running()).hasValue(1);
-        assertThat(readings.forced()).isFalse();
+        assertThat(readings.snapshot().failureRate()).isEmpty();
+        assertThat(readings.snapshot().limit()).hasValue(3);
+        assertThat(readings.snapshot().running()).hasValue(1);
+        assertThat(readings.snapshot().forced()).isFalse();
 
         ticker.advance(Duration.ofSeconds(2));
-        assertThat(readings.total(Readings.Total.FAILURES)).isOne();
-        assertThat(readings.failureRate()).hasValue(25.0);
+        assertThat(readings.snapshot().failures()).isOne();
+        assertThat(readings.snapshot().failureRate()).hasValue(25.0);
 
         breaker.holdOpen(Duration.ofSeconds(5), "planned");
         IntStream.range(0, 4).forEach(i -> breaker.run(() -> {}, () -> {}));
         breaker.tryAcquire();
-        assertThat(readings.forced()).isTrue();
-        assertThat(Stream.of(Readings.Total.values()).map(readings::total)).containsExactly(3L, 1L, 2L, 5L, 0L, 4L, 0L);
+        assertThat(readings.snapshot().forced()).isTrue();
+        CircuitBreakerSnapshot seen = readings.snapshot();
+        assertThat(List.of(seen.successes(), seen.failures(), seen.ignored(), seen.rejected(), seen.fallbacks()))
+                .containsExactly(3L, 1L, 2L, 5L, 4L);
         ticker.advance(Duration.ofSeconds(5));
-        assertThat(readings.transitionsTo(HALF_OPEN)).isOne();
-        assertThat(readings.transitionsTo(CLOSED)).isZero();
+        assertThat(readings.snapshot().transitionsTo(HALF_OPEN)).isOne();
+        assertThat(readings.snapshot().transitionsTo(CLOSED)).isZero();
+    }
+
+    @Test
+    void theHistoryKeepsCommandsAsTheyWereGiven() {
+        Command hold = new Command(OPEN, Duration.ofSeconds(5), "forced closed", "ann: ops");
+        Command close = new Command(CLOSED, null, null, null);
+        breaker.apply(hold);
+        ticker.advance(Duration.ofSeconds(5));
+        assertThat(breaker.getState()).isEqualTo(HALF_OPEN);
+        breaker.apply(close);
+        assertThat(Readings.commandsIn(breaker.snapshot())).containsExactly(close, hold);
     }
 
     @Test
@@ -63,7 +76,7 @@ class ReadingsTest {
         assertThat(readings.keysNotClosed(5)).containsOnlyKeys("a");
         registry.get("shop", "c").forceOpen();
         assertThat(readings.keysNotClosed(1)).containsOnlyKeys("a");
-        assertThat(readings.total(Readings.Total.EVICTED_KEYS)).isOne();
+        assertThat(readings.evictedKeys()).isOne();
     }
 
     @Test

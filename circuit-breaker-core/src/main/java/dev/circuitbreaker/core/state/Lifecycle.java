@@ -200,17 +200,23 @@ public abstract class Lifecycle {
     }
 
     private void obey(ActiveHold hold) {
-        enter(hold.endsAt > hold.givenAt ? new Held(hold) : new Closed(rules, hold.describe(), hold.givenAt));
+        enter(
+                hold.endsAt > hold.givenAt ? new Held(hold) : new Closed(rules, hold.describe(), hold.givenAt),
+                hold.command);
     }
 
     private void enter(Phase next) {
+        enter(next, null);
+    }
+
+    private void enter(Phase next, @Nullable Command command) {
         long late = TimeUnit.NANOSECONDS.toMillis(group.clock.now() - next.since);
         long wall = System.currentTimeMillis();
         next.sinceMillis = next instanceof Held held
                 ? held.hold.givenMillis
                 : Math.min(wall, Math.max(phase.sinceMillis, wall - late));
         next.troubleMillis = phase.state == CircuitState.CLOSED ? next.sinceMillis : phase.troubleMillis;
-        Transition transition = Transition.between(phase, next, group, key);
+        Transition transition = Transition.between(phase, next, group, key, command);
         fastPath = null;
         phase = next;
         if (transition.from() != transition.to()) {

@@ -1,6 +1,7 @@
 package dev.circuitbreaker.core.state;
 
 import dev.circuitbreaker.core.CircuitState;
+import dev.circuitbreaker.core.Command;
 import dev.circuitbreaker.core.StateChange;
 import dev.circuitbreaker.core.util.Log;
 import dev.circuitbreaker.core.util.Text;
@@ -19,10 +20,12 @@ record Transition(
         Instant at,
         long count,
         boolean failedRecovery,
-        Level level)
+        Level level,
+        @Nullable Command command)
         implements StateChange {
 
-    static Transition between(Phase from, Phase to, BreakerGroup group, @Nullable String key) {
+    static Transition between(
+            Phase from, Phase to, BreakerGroup group, @Nullable String key, @Nullable Command command) {
         boolean byItself = !(from instanceof Held || to instanceof Held);
         boolean failedRecovery = byItself && from.state == CircuitState.HALF_OPEN && to.state == CircuitState.OPEN;
         boolean withinOutage = failedRecovery || (byItself && to.state == CircuitState.HALF_OPEN);
@@ -41,11 +44,12 @@ record Transition(
                 to.began(),
                 1,
                 failedRecovery,
-                level);
+                level,
+                command);
     }
 
     Transition times(long folded) {
-        return new Transition(name, key, from, to, reason, at, folded, failedRecovery, level);
+        return new Transition(name, key, from, to, reason, at, folded, failedRecovery, level, command);
     }
 
     String subject() {

@@ -2,6 +2,7 @@ package dev.circuitbreaker.spring.actuate;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.CircuitBreakerSnapshot;
 import dev.circuitbreaker.core.Readings;
 import java.util.Collections;
 import java.util.HashMap;
@@ -58,11 +59,8 @@ final class RecentCalls {
 
     synchronized void endStep() {
         for (CircuitBreaker breaker : registry.getAll()) {
-            Readings seen = new Readings(breaker);
-            Counts now = new Counts(
-                    seen.total(Readings.Total.SUCCESSES),
-                    seen.total(Readings.Total.FAILURES),
-                    seen.total(Readings.Total.REJECTED));
+            CircuitBreakerSnapshot seen = new Readings(breaker).snapshot();
+            Counts now = new Counts(seen.successes(), seen.failures(), seen.rejected());
             Counts before = totals.put(breaker.getName(), now);
             add(breaker.getName(), now.since(before == null ? Counts.NONE : before));
         }

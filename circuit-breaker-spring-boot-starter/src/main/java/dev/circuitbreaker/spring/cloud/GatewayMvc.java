@@ -7,18 +7,21 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.springframework.cloud.client.circuitbreaker.CircuitBreaker;
 import org.springframework.http.HttpStatus;
+import org.springframework.util.ClassUtils;
 import org.springframework.web.server.ResponseStatusException;
 
-/** Gateway's MVC server has a static filter that cannot be replaced, so its calls are known by their fallback. */
+/** Gateway's MVC server has a static filter that cannot be replaced, so its calls are known by the class that made their fallback. */
 final class GatewayMvc implements BlockingFactory.Adapter {
     static final String FILTERS = "org.springframework.cloud.gateway.server.mvc.filter.CircuitBreakerFilterFunctions";
+    private static final String THEIR_REFUSAL = "io.github.resilience4j.circuitbreaker.CallNotPermittedException";
 
     @Override
     public CircuitBreaker adapt(CircuitBreaker breaker) {
         return new CircuitBreaker() {
             @Override
             public <T> T run(Supplier<T> call, Function<Throwable, T> fallback) {
-                return fallback != null && fallback.getClass().getName().startsWith(FILTERS)
+                return fallback != null
+                                && fallback.getClass().getNestHost().getName().equals(FILTERS)
                         ? breaker.run(() -> route(call), thrown -> answer(fallback, thrown))
                         : breaker.run(call, fallback);
             }
@@ -41,7 +44,7 @@ final class GatewayMvc implements BlockingFactory.Adapter {
             throw statusOf(thrown, gateways);
         } catch (NoClassDefFoundError missing) {
             // On its way to that 500, Gateway 5 tests for Resilience4j's refusal, whether or not the library is there.
-            if (!String.valueOf(missing.getMessage()).contains("resilience4j")) {
+            if (ClassUtils.isPresent(THEIR_REFUSAL, fallback.getClass().getClassLoader())) {
                 throw missing;
             }
             throw statusOf(

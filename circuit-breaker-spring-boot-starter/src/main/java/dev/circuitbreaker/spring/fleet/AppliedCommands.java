@@ -4,12 +4,13 @@ import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.CircuitBreakerSnapshot;
 import dev.circuitbreaker.core.Command;
-import dev.circuitbreaker.core.StateChange;
+import dev.circuitbreaker.core.Readings;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -89,9 +90,7 @@ final class AppliedCommands {
     boolean follows(CircuitBreaker breaker) {
         Entry entry = entries.get(breaker.getName());
         return entry != null
-                && CommandHistory.latest(breaker.snapshot())
-                        .filter(entry::isFleets)
-                        .isPresent();
+                && lastObeyed(breaker.snapshot()).filter(entry::isFleets).isPresent();
     }
 
     /** Waits for holds that are still on their way to a breaker, as on a busy machine, but not for its listeners. */
@@ -111,6 +110,11 @@ final class AppliedCommands {
             next = due.compareTo(next) < 0 ? due : next;
         }
         return next;
+    }
+
+    /** A command given in code never passes through the fleet, and shows only in the breaker's history. */
+    private static Optional<Command> lastObeyed(CircuitBreakerSnapshot seen) {
+        return Readings.commandsIn(seen).findFirst();
     }
 
     private Optional<CircuitBreakerSnapshot> look(String name) {
@@ -142,9 +146,15 @@ final class AppliedCommands {
             apply(breaker, command, () -> true);
         }
 
-        boolean isFleets(StateChange entry) {
+        /** Durations are not compared, since a hold is applied with the time that it has left. */
+        boolean isFleets(Command obeyed) {
             StoredCommand given = latest;
-            return given != null && !local && CommandHistory.records(entry, given.command());
+            Command fleets = given == null || local ? null : given.command();
+            return fleets != null
+                    && obeyed.state() == fleets.state()
+                    && (obeyed.duration() == null) == (fleets.duration() == null)
+                    && Objects.equals(obeyed.by(), fleets.by())
+                    && Objects.equals(obeyed.reason(), fleets.reason());
         }
 
         boolean isOnItsWay(String name) {
@@ -153,9 +163,7 @@ final class AppliedCommands {
                     && given != null
                     && given.holds()
                     && !local
-                    && look(name).stream()
-                            .flatMap(seen -> seen.history().stream())
-                            .noneMatch(this::isFleets);
+                    && look(name).stream().flatMap(Readings::commandsIn).noneMatch(this::isFleets);
         }
 
         /** Returns the time until the fleet's hold is due again, if a timed local one is in its way. */
@@ -164,8 +172,8 @@ final class AppliedCommands {
             CircuitBreakerSnapshot seen = hold == null ? null : look(name).orElse(null);
             if (hold == null
                     || seen == null
-                    || CommandHistory.latest(seen)
-                            .filter(entry -> CommandHistory.isTimed(entry) && !isFleets(entry))
+                    || lastObeyed(seen)
+                            .filter(last -> last.duration() != null && !isFleets(last))
                             .isEmpty()) {
                 return Optional.empty();
             }

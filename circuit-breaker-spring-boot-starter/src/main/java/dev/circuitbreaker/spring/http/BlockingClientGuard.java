@@ -5,7 +5,6 @@ import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.core.Integration;
 import java.io.IOException;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpRequest;
 import org.springframework.http.client.ClientHttpRequestExecution;
@@ -39,20 +38,18 @@ record BlockingClientGuard(HostBreakers breakers) implements ClientHttpRequestIn
             throws IOException {
         CircuitBreaker breaker = breakers.of(request.getURI());
         Exchange exchange = new Exchange(breaker);
-        request.getAttributes().put(LastInterceptor.EXCHANGE, exchange);
+        WatchedRequests.follow(request, exchange);
         return Integration.execute(breaker, () -> execution.execute(request, body), BY_STATUS, exchange);
     }
 
     void addTo(RestClient.Builder builder) {
-        builder.requestInterceptor(this)
-                .requestInterceptor(LastInterceptor.INSTANCE)
-                .requestInitializer(LastInterceptor.INSTANCE);
+        builder.requestInterceptor(this).requestInitializer(WatchedRequests::watch);
     }
 
     void addTo(RestTemplate template) {
         if (!template.getInterceptors().contains(this)) {
-            template.getInterceptors().addAll(List.of(this, LastInterceptor.INSTANCE));
-            template.getClientHttpRequestInitializers().add(LastInterceptor.INSTANCE);
+            template.getInterceptors().add(this);
+            template.getClientHttpRequestInitializers().add(WatchedRequests::watch);
         }
     }
 }

@@ -11,7 +11,7 @@ import org.springframework.web.reactive.function.client.WebClient;
 
 /** Internal. Hooks into Boot's client builders. Boot 4 moved the customizer interfaces, so each is here twice. */
 @Configuration(proxyBeanMethods = false)
-@ImportRuntimeHints(LastInterceptor.Hints.class)
+@ImportRuntimeHints(WatchedRequests.Hints.class)
 public class HttpClientsConfiguration {
     HttpClientsConfiguration() {}
 

@@ -8,17 +8,24 @@ import feign.FeignException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.ErrorResponse;
 import org.springframework.web.client.RestClientResponseException;
 import org.springframework.web.reactive.function.client.WebClientResponseException;
+import software.amazon.awssdk.core.exception.SdkServiceException;
 
 /** Internal. Counts HTTP exceptions and responses by their status: a service that says 404 has answered. */
 public final class HttpOutcomes implements OutcomeClassifier {
     private static final boolean WEB = Library.WEB.isPresent();
     private static final boolean WEBFLUX = Library.WEBFLUX.isPresent();
     private static final boolean FEIGN = WEB && Library.FEIGN.isPresent();
+    private static final boolean AWS = Library.AWS.isPresent();
+    private static final String AI_CLIENT_ERROR = "org.springframework.ai.retry.NonTransientAiException";
+    /** Spring AI keeps the status nowhere but at the start of the message. */
+    private static final Pattern AI_STATUS = Pattern.compile("(?:HTTP )?([45]\\d\\d) - ");
 
     @Override
     public Outcome ofResult(@Nullable Object result) {
@@ -52,6 +59,16 @@ public final class HttpOutcomes implements OutcomeClassifier {
                     && http.status() >= 400
                     && !(http.getCause() instanceof FeignException)) {
                 return ofFeign(http.status(), http.responseHeaders());
+            }
+            if (AWS && cause instanceof SdkServiceException aws && aws.statusCode() >= 400) {
+                // Many of its services throttle with a 400.
+                return aws.isThrottlingException() ? Outcome.FAILURE : Statuses.of(aws.statusCode(), () -> null);
+            }
+            if (cause.getClass().getName().equals(AI_CLIENT_ERROR) && cause.getCause() == null) {
+                Matcher status = AI_STATUS.matcher(String.valueOf(cause.getMessage()));
+                return status.lookingAt()
+                        ? Statuses.of(Integer.parseInt(status.group(1)), () -> null)
+                        : Outcome.SUCCESS;
             }
             if (WEB
                     && cause instanceof RestClientResponseException http

@@ -25,8 +25,6 @@ final class ConnectionInterceptor implements MethodInterceptor {
     /** The breaker that this thread is getting a connection through. A listed data source may lead to another. */
     private static final ThreadLocal<@Nullable CircuitBreaker> ASKING = new ThreadLocal<>();
 
-    private static final int FRAMES_TO_HEALTH_CHECK = 24;
-
     private final Supplier<@Nullable Loans> loans;
     private final @Nullable HikariWaits hikari;
 
@@ -80,7 +78,7 @@ final class ConnectionInterceptor implements MethodInterceptor {
         try {
             running = RunningCall.start(breaker, CallKind.BLOCKING);
         } catch (CircuitBreakerException refusal) {
-            if (isHealthCheck()) {
+            if (HealthChecks.isAsking()) {
                 return borrow(call, timeout);
             }
             Integration.traceAndLog(breaker, null, refusal, CallHandler.Cause.REFUSED, false);
@@ -116,15 +114,5 @@ final class ConnectionInterceptor implements MethodInterceptor {
         return hikari != null && call.getArguments().length == 0
                 ? hikari.borrow(timeout)
                 : (Connection) requireNonNull(call.proceed());
-    }
-
-    /**
-     * Boot's health check must tell how the database is, or a limit or a hold would take every instance out of service. It
-     * is built inside another bean, from the same data source as everything else, so only the stack shows it.
-     */
-    private static boolean isHealthCheck() {
-        return StackWalker.getInstance()
-                .walk(frames -> frames.limit(FRAMES_TO_HEALTH_CHECK)
-                        .anyMatch(frame -> frame.getClassName().endsWith(".DataSourceHealthIndicator")));
     }
 }

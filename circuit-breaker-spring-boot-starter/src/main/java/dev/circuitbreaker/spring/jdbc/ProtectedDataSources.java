@@ -95,6 +95,9 @@ public final class ProtectedDataSources
             runChecks();
             return guarded;
         }
+        if (!services.isEmpty()) {
+            HealthChecks.exempt(bean);
+        }
         return hasPoolMeters ? PoolMeters.seeingThrough(bean, targets) : bean;
     }
 

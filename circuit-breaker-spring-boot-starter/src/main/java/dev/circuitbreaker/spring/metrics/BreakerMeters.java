@@ -3,9 +3,9 @@ package dev.circuitbreaker.spring.metrics;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.CircuitBreakerSnapshot;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Readings;
-import dev.circuitbreaker.core.Readings.Total;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
@@ -62,38 +62,55 @@ public final class BreakerMeters implements MeterBinder {
                         seen -> seen.keysByState().getOrDefault(state, 0),
                         "state",
                         tag);
-                counter("transitions", "State changes", seen -> (double) seen.transitionsTo(state), "to", tag);
+                counter(
+                        "transitions",
+                        "State changes",
+                        seen -> (double) seen.snapshot().transitionsTo(state),
+                        "to",
+                        tag);
             }
-            gauge("forced", "1 while held by hand", seen -> seen.forced() ? 1 : 0);
+            gauge("forced", "1 while held by hand", seen -> seen.snapshot().forced() ? 1 : 0);
             gauge(
                     "observing",
                     "1 in observe mode",
                     seen -> breaker.getConfig().mode() == CircuitBreakerConfig.Mode.OBSERVE ? 1 : 0);
-            calls("would_reject", Total.WOULD_REJECT);
-            calls("success", Total.SUCCESSES);
-            calls("failure", Total.FAILURES);
-            calls("ignored", Total.IGNORED);
-            calls("rejected", Total.REJECTED);
-            counter("fallbacks", "Calls that a fallback answered", seen -> (double) seen.total(Total.FALLBACKS));
+            calls("would_reject", CircuitBreakerSnapshot::wouldReject);
+            calls("success", CircuitBreakerSnapshot::successes);
+            calls("failure", CircuitBreakerSnapshot::failures);
+            calls("ignored", CircuitBreakerSnapshot::ignored);
+            calls("rejected", CircuitBreakerSnapshot::rejected);
+            counter("fallbacks", "Calls that a fallback answered", seen ->
+                    (double) seen.snapshot().fallbacks());
         }
 
         private synchronized void keepThoseThatApply() {
             CircuitBreakerConfig config = breaker.getConfig();
             boolean limited = config.isAdaptive() || config.maxConcurrentCalls().isPresent();
-            keep(limited, "limit", name -> gauge(name, "Calls that may be in flight", seen -> orNaN(seen.limit())));
+            keep(
+                    limited,
+                    "limit",
+                    name -> gauge(
+                            name,
+                            "Calls that may be in flight",
+                            seen -> orNaN(seen.snapshot().limit())));
             keep(
                     limited,
                     "running",
-                    name -> gauge(name, "Calls in flight under a limit", seen -> orNaN(seen.running())));
+                    name -> gauge(
+                            name,
+                            "Calls in flight under a limit",
+                            seen -> orNaN(seen.snapshot().running())));
             keep(
                     config.failureRateThreshold().isPresent(),
                     "failure.rate",
-                    name -> gauge(name, "Percentage of the window that has failed", seen -> orNaN(seen.failureRate())));
+                    name -> gauge(
+                            name,
+                            "Percentage of the window that has failed",
+                            seen -> orNaN(seen.snapshot().failureRate())));
             keep(
                     readings.hasKeys(),
                     "keys.evicted",
-                    name -> counter(name, "Keyed breakers dropped to stay within max-keys", seen ->
-                            (double) seen.total(Total.EVICTED_KEYS)));
+                    name -> counter(name, "Keyed breakers dropped to stay within max-keys", Readings::evictedKeys));
         }
 
         private void keep(boolean applies, String name, Function<String, Meter> register) {
@@ -104,8 +121,8 @@ public final class BreakerMeters implements MeterBinder {
             }
         }
 
-        private void calls(String outcome, Total total) {
-            counter("calls", "Calls by outcome", seen -> (double) seen.total(total), "outcome", outcome);
+        private void calls(String outcome, ToDoubleFunction<CircuitBreakerSnapshot> total) {
+            counter("calls", "Calls by outcome", seen -> total.applyAsDouble(seen.snapshot()), "outcome", outcome);
         }
 
         private Meter counter(String name, String description, ToDoubleFunction<Readings> count, String... tags) {

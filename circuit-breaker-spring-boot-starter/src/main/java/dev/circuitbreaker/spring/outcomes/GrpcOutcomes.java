@@ -4,6 +4,7 @@ import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.OutcomeClassifier;
 import dev.circuitbreaker.spring.setup.Causes;
 import dev.circuitbreaker.spring.setup.Library;
+import io.grpc.Context;
 import io.grpc.Status;
 import io.grpc.StatusException;
 import io.grpc.StatusRuntimeException;
@@ -26,7 +27,11 @@ public final class GrpcOutcomes implements OutcomeClassifier {
         }
         return switch (Status.fromThrowable(withStatus.get()).getCode()) {
             case UNAVAILABLE, DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, INTERNAL, UNKNOWN, DATA_LOSS -> Outcome.FAILURE;
-            case CANCELLED -> Outcome.IGNORED;
+            // A server or a proxy can cancel a call too.
+            case CANCELLED ->
+                Thread.currentThread().isInterrupted() || Context.current().isCancelled()
+                        ? Outcome.IGNORED
+                        : Outcome.FAILURE;
             default -> Outcome.SUCCESS;
         };
     }

@@ -10,6 +10,7 @@ public enum Library {
     WEB("org.springframework.web.client.RestClientResponseException"),
     WEBFLUX("org.springframework.web.reactive.function.client.WebClientResponseException"),
     FEIGN("feign.FeignException"),
+    AWS("software.amazon.awssdk.core.exception.SdkServiceException"),
     GRPC("io.grpc.StatusRuntimeException"),
     JDBC("org.springframework.jdbc.datasource.DelegatingDataSource"),
     POOL_METERS("org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider"),

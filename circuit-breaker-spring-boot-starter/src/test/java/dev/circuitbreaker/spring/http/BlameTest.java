@@ -16,12 +16,16 @@ import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.reactivestreams.Publisher;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.core.io.InputStreamResource;
+import org.springframework.http.HttpRequest;
 import org.springframework.http.client.ClientHttpRequestInterceptor;
 import org.springframework.http.client.ClientHttpResponse;
+import org.springframework.http.client.SimpleClientHttpRequestFactory;
+import org.springframework.http.client.support.HttpRequestWrapper;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
@@ -120,6 +124,32 @@ class BlameTest extends Contexts {
             UnaryOperator<String> client = client(app, kind);
             assertThatThrownBy(() -> client.apply(backend.url("unsent"))).isInstanceOf(Mine.class);
             assertThat(counts(app)).containsExactly(0L, 1L, 0L);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"hang,0,1", "500,0,1", "404,1,0"})
+    void ofAnInterceptorsTriesTheLastCounts(String second, long successes, long failures) {
+        try (App app = new App(WebApplicationType.NONE, List.of(), ENABLED)) {
+            SimpleClientHttpRequestFactory impatient = new SimpleClientHttpRequestFactory();
+            impatient.setReadTimeout(second.equals("hang") ? 500 : 30_000);
+            RestClient rest = app.bean(RestClient.Builder.class)
+                    .requestFactory(impatient)
+                    .requestInterceptor((request, body, next) -> {
+                        next.execute(request, body).close();
+                        HttpRequest again = new HttpRequestWrapper(request) {
+                            @Override
+                            public URI getURI() {
+                                return URI.create(backend.url(second));
+                            }
+                        };
+                        return INTERCEPTOR.intercept(again, body, next);
+                    })
+                    .build();
+            assertThatThrownBy(() -> rest.get().uri(backend.url(401)).retrieve().toBodilessEntity())
+                    .isInstanceOf(Mine.class);
+            assertThat(backend.requests).hasValue(2);
+            assertThat(counts(app)).containsExactly(successes, failures, 0L);
         }
     }
 

@@ -5,16 +5,19 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.circuitbreaker.core.CircuitBreakerException;
+import dev.circuitbreaker.spring.testing.App;
 import dev.circuitbreaker.spring.testing.Contexts;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import javax.sql.DataSource;
 import org.h2.jdbcx.JdbcDataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
@@ -62,6 +65,23 @@ class DataSourceWiringTest extends Contexts {
     ApplicationContextRunner listing(String beans) {
         return runner.withUserConfiguration(Sources.class)
                 .withPropertyValues("circuit-breaker.services.db.dataSources=" + beans);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"'first,second'", "'lazy,routing'"})
+    void noHealthCheckIsRefusedHoweverItReachesThePool(String listed) {
+        try (App app = new App(
+                WebApplicationType.SERVLET,
+                List.of(Sources.class),
+                "test.with=jdbc",
+                "management.endpoint.health.show-details=always",
+                "circuit-breaker.services.db.data-sources=" + listed)) {
+            breaker(app.context, "db").forceOpen();
+            var health = app.get("/actuator/health/db");
+            assertThat(App.json(health, "$.status")).isEqualTo("UP");
+            assertThat(health.body()).contains("first", "second", "routing", "lazy");
+            assertThatThrownBy(() -> query(app.context, "lazy")).isInstanceOf(CircuitBreakerException.class);
+        }
     }
 
     static void query(ApplicationContext context, String bean) {

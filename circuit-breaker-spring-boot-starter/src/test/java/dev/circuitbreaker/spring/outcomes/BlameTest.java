@@ -13,6 +13,7 @@ import dev.circuitbreaker.spring.testing.Contexts;
 import feign.Feign;
 import feign.RequestLine;
 import io.grpc.CallOptions;
+import io.grpc.Context;
 import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
 import io.grpc.Server;
@@ -40,10 +41,14 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.ai.retry.NonTransientAiException;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.annotation.Order;
@@ -52,6 +57,8 @@ import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
 import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
 import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
+import software.amazon.awssdk.awscore.exception.AwsErrorDetails;
+import software.amazon.awssdk.awscore.exception.AwsServiceException;
 
 /** Whose fault it was, with the real libraries. */
 class BlameTest extends Contexts {
@@ -186,14 +193,63 @@ class BlameTest extends Contexts {
                                 "RESOURCE_EXHAUSTED",
                                 "INTERNAL",
                                 "UNKNOWN",
-                                "DATA_LOSS");
-                assertThat(byVerdict.get("ignored")).containsExactly("CANCELLED");
+                                "DATA_LOSS",
+                                "CANCELLED");
+                CircuitBreaker.Action<?> call =
+                        () -> ClientCalls.blockingUnaryCall(channel, method, CallOptions.DEFAULT, 14);
+                Context.CancellableContext left = Context.current().withCancellation();
+                left.cancel(null);
+                assertThat(left.call(() -> verdict(context, call))).isEqualTo("ignored");
+                try {
+                    Thread.currentThread().interrupt();
+                    assertThat(verdict(context, call)).isEqualTo("ignored");
+                } finally {
+                    Thread.interrupted();
+                }
                 assertThat(byVerdict.get("success")).hasSize(9).contains("NOT_FOUND");
             });
         } finally {
             channel.shutdownNow();
             server.shutdownNow();
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "404,NoSuchKey,success",
+        "400,ValidationException,success",
+        "400,ThrottlingException,failure",
+        "408,Late,failure",
+        "429,Busy,failure",
+        "500,InternalError,failure",
+        "0,Unknown,failure"
+    })
+    void theAwsSdkCountsByStatus(int status, String code, String expected) {
+        AwsServiceException error = AwsServiceException.builder()
+                .statusCode(status)
+                .awsErrorDetails(AwsErrorDetails.builder().errorCode(code).build())
+                .build();
+        runner.run(context -> assertThat(verdict(context, () -> {
+                    throw new CompletionException(error);
+                }))
+                .isEqualTo(expected));
+    }
+
+    /** The first form is that of Spring AI's own error handler, and the second that of its auto-configuration. */
+    @ParameterizedTest
+    @CsvSource({
+        "400 - too long,success",
+        "429 - slow down,failure",
+        "HTTP 404 - no model 429 - x,success",
+        "HTTP 429 - slow down,failure",
+        "HTTP 503 - not to be retried,failure",
+        "no status,success"
+    })
+    void springAisClientErrorsCountByStatus(String message, String expected) {
+        runner.run(context -> assertThat(verdict(context, () -> {
+                    throw new NonTransientAiException(message);
+                }))
+                .isEqualTo(expected));
     }
 
     interface Raw {

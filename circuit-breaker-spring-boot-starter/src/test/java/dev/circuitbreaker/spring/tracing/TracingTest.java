@@ -13,6 +13,7 @@ import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.ManualTicker;
+import dev.circuitbreaker.core.util.Log;
 import dev.circuitbreaker.spring.CircuitProtected;
 import dev.circuitbreaker.spring.autoconfigure.CircuitProtectionAutoConfiguration;
 import dev.circuitbreaker.spring.testing.App;
@@ -32,11 +33,14 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
+import java.util.logging.Logger;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
@@ -102,6 +106,24 @@ class TracingTest {
             return Flux.just("one", "two");
         }
 
+        @CircuitProtected(name = "100% shop", fallbackMethod = "lateFuture")
+        public CompletableFuture<String> silentFuture(Supplier<String> spare) {
+            return new CompletableFuture<>();
+        }
+
+        @CircuitProtected(name = "100% shop", fallbackMethod = "lateMono")
+        public Mono<String> silentMono(Supplier<String> spare) {
+            return Mono.never();
+        }
+
+        CompletableFuture<String> lateFuture(Supplier<String> spare, Exception cause) {
+            return CompletableFuture.completedFuture(spare.get());
+        }
+
+        Mono<String> lateMono(Supplier<String> spare, Exception cause) {
+            return Mono.just(spare.get());
+        }
+
         String spare(Exception cause) {
             return "spare";
         }
@@ -164,6 +186,32 @@ class TracingTest {
                     .map(TracingTest::marks)
                     .containsExactly("100% shop, failure, " + CallTimeoutException.class.getName() + ", false");
         });
+    }
+
+    String traceId() {
+        TraceContext current = tracing.currentTraceContext().get();
+        return current == null ? "none" : current.traceIdString();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void afterATimeoutElsewhereTheFallbackAndOurWarningAreInTheCallersTrace(boolean mono) {
+        List<String> warnedIn = new CopyOnWriteArrayList<>();
+        Logger log = Logger.getLogger(Log.LOG.getName());
+        log.setFilter(entry -> !entry.getMessage().contains("used a fallback") || warnedIn.add(traceId()));
+        try {
+            runner.run(context -> inRequest(() -> {
+                Shop shop = context.getBean(Shop.class);
+                var answer = mono ? shop.silentMono(this::traceId).toFuture() : shop.silentFuture(this::traceId);
+                CompletableFuture.runAsync(() -> ticker.advance(Duration.ofSeconds(1)))
+                        .join();
+                assertThat(traceId()).isNotEqualTo("none");
+                assertThat(answer).succeedsWithin(Duration.ofSeconds(30)).isEqualTo(traceId());
+                assertThat(warnedIn).containsExactly(traceId());
+            }));
+        } finally {
+            log.setFilter(null);
+        }
     }
 
     @Test
