@@ -22,6 +22,7 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.TransactionDefinition;
 
 /** Something ordinary to do with a connection. What it returns is compared between protection on and off. */
+@SuppressWarnings("deprecation") // The newer Boot line retires a form of batchUpdate that applications still use.
 enum Step {
     INSERT {
         @Override
