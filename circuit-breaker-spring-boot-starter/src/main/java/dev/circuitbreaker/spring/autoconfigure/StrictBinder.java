@@ -8,6 +8,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindContext;
 import org.springframework.boot.context.properties.bind.BindException;
@@ -39,8 +41,18 @@ final class StrictBinder {
         PlaceholdersResolver placeholders = new PropertySourcesPlaceholdersResolver(environment);
         // A properties file keeps the spaces at the end of a line.
         this.binder = new Binder(
-                ConfigurationPropertySources.get(environment),
+                StreamSupport.stream(
+                                ConfigurationPropertySources.get(environment).spliterator(), false)
+                        .filter(source -> !isOthersVariables(source))
+                        .toList(),
                 value -> placeholders.resolvePlaceholders(value instanceof String text ? text.strip() : value));
+    }
+
+    /** Asking the variables for each key of each service would take as long as all the rest. */
+    private static boolean isOthersVariables(ConfigurationPropertySource source) {
+        return source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource variables
+                && Stream.of(variables.getPropertyNames())
+                        .noneMatch(name -> Names.relaxed(name).contains("circuit"));
     }
 
     Warnings warnings() {
