@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.aop;
 
+import org.springframework.core.env.Environment;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.spring.setup.Warnings;
 import io.micrometer.observation.ObservationRegistry;
@@ -21,7 +22,7 @@ import org.springframework.core.type.AnnotationMetadata;
 @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 @Import(AdviceConfiguration.ProxyCreator.class)
 public class AdviceConfiguration {
-    /** Inside method security (orders below 1000), and outside transactions and caching (the lowest precedence). */
+    /** Inside method security (orders below 1000), and outside transactions. {@link Placement} puts caching ahead of it. */
     public static final int DEFAULT_ORDER = Ordered.LOWEST_PRECEDENCE - 1000;
 
     AdviceConfiguration() {}
@@ -41,9 +42,10 @@ public class AdviceConfiguration {
             Declarations declarations,
             ObjectProvider<CircuitBreakerRegistry> registry,
             ObjectProvider<ObservationRegistry> observations,
-            AdviceSettings settings) {
+            AdviceSettings settings,
+ Environment environment) {
         ProtectionInterceptor interceptor = new ProtectionInterceptor(
-                declarations, registry::getObject, () -> settings.observed ? observations.getIfAvailable() : null);
+                declarations, registry::getObject, () -> settings.observed ? observations.getIfAvailable() : null, environment.containsProperty("circuit-breaker.order"));
         return new ProtectionAdvisor(declarations, interceptor, settings.order);
     }
 

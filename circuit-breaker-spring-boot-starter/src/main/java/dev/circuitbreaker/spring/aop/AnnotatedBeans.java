@@ -139,8 +139,6 @@ public final class AnnotatedBeans implements BeanPostProcessor, SmartInitializin
             }
         }
         if (bean instanceof Advised proxy && ProtectionAdvisor.indexIn(proxy) >= 0) {
-            // Having no order, this runs after the post-processor that adds validation.
-            ValidationFirst.arrange(proxy, declarations);
             Class<?> type = ClassUtils.getUserClass(AopUtils.getTargetClass(bean));
             check(type);
             if (started) {

@@ -70,7 +70,7 @@ final class AnnotationChecks {
     }
 
     private void checkMethod(Method method) {
-        if (Callbacks.makesOrEndsABean(method)) {
+        if (FrameworkMethods.makesOrEndsABean(method)) {
             warnings.warn(
                     Methods.at(method, "Spring calls this method to make or destroy a bean, and does so unprotected"),
                     "Put the annotation on the method that calls the dependency, in a bean of its own.");

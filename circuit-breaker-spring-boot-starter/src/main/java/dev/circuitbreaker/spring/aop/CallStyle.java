@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.aop;
 
+import static java.util.Objects.requireNonNull;
 import dev.circuitbreaker.core.CallHandler;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.Integration;
@@ -30,7 +31,28 @@ interface CallStyle {
             "org.springframework.web.context.request.async.WebAsyncTask");
 
     /** Returns the way to call the method, given its fallbacks. With a registry, each call is an observation. */
-    Caller with(Fallbacks fallbacks, @Nullable ObservationRegistry observations);
+    Caller with(Fallbacks fallbacks, Fallbacks.Runner runner, @Nullable ObservationRegistry observations);
+
+    /** Returns a result that ends in the exception. */
+    default @Nullable Object failed(Detour detour) throws Detour {
+        throw detour;
+    }
+
+    /** Returns a result that ends in a {@link Detour} with the value, if a fallback gave that. */
+    default @Nullable Object withheld(@Nullable Object result, Chain.Call call) throws Detour {
+        return call.fellBack.get() ? failed(new Detour(call, result)) : result;
+    }
+
+    /** Returns a result that goes on with the recovery's, if it fails later. */
+    default @Nullable Object recovered(@Nullable Object result, Recovery recovery) {
+        return result;
+    }
+
+    /** Gives a result in place of an exception, or throws. */
+    interface Recovery {
+        @Nullable
+        Object from(Throwable thrown) throws Throwable;
+    }
 
     /** Sends one method's calls through a breaker. */
     interface Caller {
@@ -86,8 +108,8 @@ interface CallStyle {
     /** The outcome is what the method returns or throws. */
     record Blocking(boolean isVoid) implements CallStyle {
         @Override
-        public Caller with(Fallbacks fallbacks, @Nullable ObservationRegistry observations) {
-            var handler = fallbacks.<@Nullable Object>handler((answer, fallback) -> answer, isVoid);
+        public Caller with(Fallbacks fallbacks, Fallbacks.Runner runner, @Nullable ObservationRegistry observations) {
+            var handler = fallbacks.<@Nullable Object>handler((answer, fallback) -> answer, isVoid, runner);
             if (observations == null) {
                 return new Caller() {
                     @Override
@@ -114,8 +136,8 @@ interface CallStyle {
     record Staged() implements CallStyle {
         @Override
         @SuppressWarnings("FutureReturnValueIgnored") // It is returned, as an Object.
-        public Caller with(Fallbacks fallbacks, @Nullable ObservationRegistry observations) {
-            var handler = fallbacks.handler((answer, fallback) -> stage(answer, fallback.method()), false);
+        public Caller with(Fallbacks fallbacks, Fallbacks.Runner runner, @Nullable ObservationRegistry observations) {
+            var handler = fallbacks.handler((answer, fallback) -> stage(answer, fallback.method()), false, runner);
             if (observations == null) {
                 return (breaker, call) -> start(breaker, call, handler);
             }
@@ -126,6 +148,33 @@ interface CallStyle {
                         observed.stop(thrown, thrown instanceof TimeoutException ? Outcome.FAILURE : Outcome.IGNORED));
                 return result;
             };
+        }
+
+        @Override
+        public Object failed(Detour detour) {
+            return CompletableFuture.failedFuture(detour);
+        }
+
+        @Override
+        public Object withheld(@Nullable Object result, Chain.Call call) {
+            return stage(result, call.getMethod()).thenCompose(value -> call.fellBack.get()
+                    ? CompletableFuture.failedFuture(new Detour(call, result))
+                    : CompletableFuture.completedFuture(value));
+        }
+
+        @Override
+        @SuppressWarnings("unchecked") // Values are only passed on.
+        public @Nullable Object recovered(@Nullable Object result, Recovery recovery) {
+            if (!(result instanceof CompletionStage)) {
+                return result;
+            }
+            return ((CompletionStage<Object>) result).exceptionallyCompose(thrown -> {
+                try {
+                    return (CompletionStage<Object>) requireNonNull(recovery.from(thrown));
+                } catch (Throwable fresh) {
+                    return CompletableFuture.failedFuture(fresh);
+                }
+            });
         }
 
         private static CompletableFuture<Object> start(

@@ -107,9 +107,9 @@ final class Declarations {
                 .collect(Collectors.toSet());
         found.entrySet()
                 .removeIf(it -> onType(it.getValue())
-                        && fallbackNames.contains(it.getKey().getName()));
+                        && fallbackNames.stream().anyMatch(name -> Methods.isNamed(it.getKey(), name)));
         boolean leftOut = found.entrySet()
-                .removeIf(it -> (onType(it.getValue()) && Callbacks.include(it.getKey(), type))
+                .removeIf(it -> (onType(it.getValue()) && FrameworkMethods.include(it.getKey(), type))
                         || it.getValue().stream().anyMatch(annotation -> standsIn(it.getKey(), type, annotation)));
         Map<Method, Declaration> declared = new LinkedHashMap<>();
         found.forEach((method, written) -> declared.put(method, declare(method, type, written)));
@@ -132,7 +132,7 @@ final class Declarations {
     /** A fallback bean that implements the annotated interface inherits the annotation that names it. */
     private boolean standsIn(Method method, Class<?> type, MergedAnnotation<CircuitProtected> annotation) {
         String bean = annotation.getString("fallbackBean");
-        return method.getName().equals(annotation.getString("fallbackMethod"))
+        return Methods.isNamed(method, annotation.getString("fallbackMethod"))
                 && (type.isInterface() || Annotations.typeOf(annotation) != type)
                 && !bean.isEmpty()
                 && FallbackResolver.classOf(bean, beans) == type;

@@ -1,13 +1,11 @@
 package dev.circuitbreaker.spring.aop;
 
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
-import org.springframework.util.ReflectionUtils;
 
 /**
  * One fallback method.
@@ -25,10 +23,6 @@ record Fallback(
         @Nullable Class<?> exception,
         boolean suspends,
         @Nullable Supplier<Object> bean) {
-
-    Fallback {
-        ReflectionUtils.makeAccessible(method);
-    }
 
     boolean isCatchAll() {
         return exception == Throwable.class || exception == Exception.class || exception == RuntimeException.class;
@@ -49,17 +43,6 @@ record Fallback(
         }
         Object target = bean == null ? call.getThis() : bean.get();
         Object[] given = values;
-        return new Invocation(target, method, given, () -> invoke(target, given));
-    }
-
-    private @Nullable Object invoke(@Nullable Object target, Object[] values) throws Throwable {
-        if (suspends) {
-            return AopUtils.invokeJoinpointUsingReflection(target, method, values);
-        }
-        try {
-            return method.invoke(target, values);
-        } catch (InvocationTargetException wrapper) {
-            throw wrapper.getTargetException();
-        }
+        return new Invocation(call, target, method, given, () -> AopUtils.invokeJoinpointUsingReflection(target, method, given));
     }
 }

@@ -1,5 +1,8 @@
 package dev.circuitbreaker.spring.aop;
 
+import org.apache.commons.logging.LogFactory;
+import dev.circuitbreaker.spring.setup.SetupException;
+import java.util.Comparator;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.circuitbreaker.spring.CircuitProtected;
@@ -50,15 +53,26 @@ final class FallbackResolver {
         Class<?> holder = holder();
         List<Fallback> fitting = new ArrayList<>();
         List<Method> unfit = new ArrayList<>();
-        for (Method candidate : Methods.of(holder)) {
-            if (candidate.getName().equals(name) && !(holder == owner && candidate.equals(method))) {
-                Fallback fallback = match(candidate, holder);
-                if (fallback == null) {
-                    unfit.add(candidate);
-                } else {
+        List<Method> named = Methods.of(holder).stream()
+                .filter(it -> Methods.isNamed(it, name) && !(holder == owner && it.equals(method)))
+                .sorted(Comparator.comparing(it -> !it.getName().equals(name)))
+                .toList();
+        for (Method candidate : named) {
+            // 1.1.0 did not see an overload that Kotlin renames, so a fault in one must not stop what started then.
+            boolean optional = !candidate.getName().equals(name) && named.get(0).getName().equals(name);
+            Fallback fallback = match(candidate, holder);
+            try {
+                if (fallback != null) {
                     check(fallback, holder, fitting);
                     fitting.add(fallback);
+                } else if (!optional) {
+                    unfit.add(candidate);
                 }
+            } catch (SetupException mistake) {
+                if (!optional) {
+                    throw mistake;
+                }
+                LogFactory.getLog(FallbackResolver.class).warn(mistake.getMessage());
             }
         }
         if (fitting.isEmpty()) {

@@ -23,14 +23,12 @@ final class Fallbacks {
             "org.springframework.cloud.client.circuitbreaker.NoFallbackAvailableException";
     private static final Pattern DATA_WRAPPER =
             Pattern.compile("org\\.springframework\\.(transaction|dao|jdbc|orm)\\.");
-    private static final Pattern PROXY = Pattern.compile("\\$\\$SpringCGLIB|\\$Proxy");
     /** Causes can be circular. */
     private static final int MAX_WRAPPERS = 8;
 
     private final Map<@Nullable Class<?>, Fallback> byException = new LinkedHashMap<>();
     private final List<Method> unfit;
     private final @Nullable Fallback forRefusal;
-    private final Runner runner;
 
     /** Makes the call of a fallback. */
     interface Runner {
@@ -39,11 +37,6 @@ final class Fallbacks {
     }
 
     Fallbacks(List<Fallback> fitting, List<Method> unfit) {
-        this(fitting, unfit, (fallback, call) -> call.proceed());
-    }
-
-    private Fallbacks(List<Fallback> fitting, List<Method> unfit, Runner runner) {
-        this.runner = runner;
         fitting.forEach(fallback -> byException.put(fallback.exception(), fallback));
         this.unfit = unfit;
         this.forRefusal = Stream.of(
@@ -54,21 +47,23 @@ final class Fallbacks {
                 .orElse(null);
     }
 
-    Fallbacks runBy(Runner other) {
-        return new Fallbacks(all(), unfit, other);
-    }
-
     /** Returns the handler that chooses among them. {@code adapt} turns a fallback's answer into what the call returns. */
     <R extends @Nullable Object> CallHandler<MethodInvocation, R> handler(
-            BiFunction<@Nullable Object, Fallback, R> adapt, boolean isVoid) {
+            BiFunction<@Nullable Object, Fallback, R> adapt, boolean isVoid, Runner runner) {
         return new CallHandler<>() {
             @Override
             public CircuitBreaker.@Nullable Call<R, ?> fallbackFor(
                     MethodInvocation call, Throwable thrown, Cause cause) {
-                Throwable refusal = cause == Cause.REFUSED ? thrown : refusalOfItsTransaction(call.getMethod(), thrown);
+                Chain.Call chained = Invocation.originOf(call) instanceof Chain.Call ours ? ours : null;
+ // A data source's refusal that kept the method from starting is as good as this breaker's own.
+ boolean neverStarted = chained != null && !chained.started.get();
+ Throwable refusal = cause == Cause.REFUSED ? thrown : neverStarted && fromDataSource(thrown) instanceof CircuitBreakerException its ? its : null;
                 Throwable seen = refusal != null ? refusal : unwrapped(thrown);
                 Fallback fallback = refusal != null ? forRefusal : forThrown(seen, cause.needsFallback());
-                return fallback == null
+ if (fallback != null && chained != null) {
+ chained.fellBack.set(true);
+}
+ return fallback == null
                         ? null
                         : () -> adapt.apply(runner.run(fallback, fallback.answering(call, seen)), fallback);
             }
@@ -78,18 +73,6 @@ final class Fallbacks {
                 return isVoid ? Ending.Known.SUCCEEDED : null;
             }
         };
-    }
-
-    /** Returns a data source's refusal that kept the method from starting: the stack has its proxy, but not itself. */
-    private static @Nullable CircuitBreakerException refusalOfItsTransaction(Method method, Throwable thrown) {
-        if (!(fromDataSource(thrown) instanceof CircuitBreakerException refusal)) {
-            return null;
-        }
-        List<String> owners = Stream.of(thrown.getStackTrace())
-                .filter(frame -> frame.getMethodName().equals(method.getName()))
-                .map(StackTraceElement::getClassName)
-                .toList();
-        return owners.size() == 1 && PROXY.matcher(owners.get(0)).find() ? refusal : null;
     }
 
     /** Returns the refusal or timeout that Spring's transactions or data access have wrapped, if any. */

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A call that comes from us and not from a proxy: of a fallback, or of the next breaker in. It can proceed many times. */
 final class Invocation implements MethodInvocation {
+    private final MethodInvocation origin;
     private final @Nullable Object target;
     private final Method method;
     private final Object[] arguments;
@@ -18,14 +19,20 @@ final class Invocation implements MethodInvocation {
     }
 
     Invocation(MethodInvocation like, Body body) {
-        this(like.getThis(), like.getMethod(), like.getArguments(), body);
+        this(like, like.getThis(), like.getMethod(), like.getArguments(), body);
     }
 
-    Invocation(@Nullable Object target, Method method, Object[] arguments, Body body) {
+    Invocation(MethodInvocation cause, @Nullable Object target, Method method, Object[] arguments, Body body) {
+ this.origin = originOf(cause);
         this.target = target;
         this.method = method;
         this.arguments = arguments;
         this.body = body;
+    }
+
+    /** Returns the call through a proxy that led to this one. */
+    static MethodInvocation originOf(MethodInvocation call) {
+        return call instanceof Invocation ours ? ours.origin : call;
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.aop;
 
+import org.springframework.core.KotlinDetector;
 import dev.circuitbreaker.spring.setup.SetupException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
@@ -30,6 +31,27 @@ final class Methods {
     /** A JDK proxy's own methods have lost their generics and parameter names, so its interfaces stand in. */
     static Method implementation(Method method, Class<?> type) {
         return Proxy.isProxyClass(type) ? method : AopUtils.getMostSpecificMethod(method, type);
+    }
+
+    /** Says whether it has this name on the JVM or in its source. */
+    static boolean isNamed(Method method, String name) {
+        return method.getName().equals(name) || (!name.isEmpty() && sourceName(method).equals(name));
+    }
+
+    /** Kotlin renames a function that is internal, has a value class in its signature, or has {@code @JvmName}. */
+    static String sourceName(Method method) {
+        Class<?> owner = method.getDeclaringClass();
+        if (!KotlinDetector.isKotlinType(owner)) {
+            return method.getName();
+        }
+        try {
+            Object function = Class.forName("kotlin.reflect.jvm.ReflectJvmMapping", true, owner.getClassLoader())
+                    .getMethod("getKotlinFunction", Method.class)
+                    .invoke(null, method);
+            return function == null ? method.getName() : (String) function.getClass().getMethod("getName").invoke(function);
+        } catch (ReflectiveOperationException withoutKotlinReflect) {
+            return method.getName();
+        }
     }
 
     static String describe(Method method) {

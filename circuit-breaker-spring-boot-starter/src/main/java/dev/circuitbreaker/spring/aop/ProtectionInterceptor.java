@@ -1,5 +1,7 @@
 package dev.circuitbreaker.spring.aop;
 
+import org.springframework.aop.ProxyMethodInvocation;
+import java.util.ArrayList;
 import static java.util.Objects.requireNonNull;
 
 import dev.circuitbreaker.core.CircuitBreaker;
@@ -23,6 +25,7 @@ final class ProtectionInterceptor implements MethodInterceptor {
     private final Declarations declarations;
     private final Supplier<CircuitBreakerRegistry> registry;
     private final Supplier<@Nullable ObservationRegistry> observations;
+    private final boolean ordered;
     private final Map<MethodClassKey, Plan> plans = new ConcurrentHashMap<>();
     /** Nearly every method is called through one proxy class, and is found here by identity. It is copied to add one. */
     private volatile IdentityHashMap<Method, Plan> firstPlans = new IdentityHashMap<>();
@@ -30,19 +33,20 @@ final class ProtectionInterceptor implements MethodInterceptor {
     ProtectionInterceptor(
             Declarations declarations,
             Supplier<CircuitBreakerRegistry> registry,
-            Supplier<@Nullable ObservationRegistry> observations) {
+            Supplier<@Nullable ObservationRegistry> observations, boolean ordered) {
+ this.ordered = ordered;
         this.observations = observations;
         this.declarations = declarations;
         this.registry = registry;
     }
 
-    /** One layer, and those inside it. */
+    /** One layer, and those inside it. The outermost has a chain if the method has neighbours that matter. */
     private record Plan(
             Class<?> beanClass,
             CircuitBreaker own,
             @Nullable KeyExpression key,
             CallStyle.Caller caller,
-            @Nullable Plan inner) {
+            @Nullable Plan inner, @Nullable Chain chain) {
         @Nullable
         Object follow(MethodInvocation call) throws Throwable {
             CircuitBreaker breaker = key == null ? own : Integration.forKey(own, key.evaluate(call.getArguments()));
@@ -56,17 +60,26 @@ final class ProtectionInterceptor implements MethodInterceptor {
         Class<?> beanClass = requireNonNull(call.getThis()).getClass();
         Plan plan = firstPlans.get(call.getMethod());
         if (plan == null || plan.beanClass != beanClass) {
-            plan = plan(call.getMethod(), beanClass);
+            plan = plan((ProxyMethodInvocation) call, beanClass);
+        }
+        if (plan.chain != null) {
+            return plan.chain.run((ProxyMethodInvocation) call, call);
         }
         // The usual case is spelt out, since each level of calls uses up the compiler's depth of inlining.
         return plan.key == null && plan.inner == null ? plan.caller.call(plan.own, call) : plan.follow(call);
     }
 
-    private Plan plan(Method method, Class<?> beanClass) {
+    private Plan plan(ProxyMethodInvocation call, Class<?> beanClass) {
+ Method method = call.getMethod();
         MethodClassKey key = new MethodClassKey(method, beanClass);
         Plan plan = plans.get(key);
         if (plan == null) {
-            plan = plan(requireNonNull(declarations.find(method, beanClass)), 0, beanClass);
+            Declaration declared = requireNonNull(declarations.find(method, beanClass));
+            List<Object> advice = Chain.adviceFor(Chain.advisorsOf(call), method, beanClass);
+            Chain chain = inside(advice).stream().anyMatch(Placement::matters)
+                    ? new Chain(beanClass, advisors -> arrange(declared, beanClass, Chain.adviceFor(advisors, method, beanClass)))
+                    : null;
+            plan = plan(declared, 0, beanClass, chain);
             plans.put(key, plan);
             remember(method, plan);
         }
@@ -79,20 +92,53 @@ final class ProtectionInterceptor implements MethodInterceptor {
         firstPlans = copy;
     }
 
-    private Plan plan(Declaration declared, int depth, Class<?> beanClass) {
+    private Plan plan(Declaration declared, int depth, Class<?> beanClass, @Nullable Chain chain) {
         Declarations.Layer layer = declared.layers().get(depth);
-        // Another bean's fallback is protected by that bean's proxy.
-        List<Fallback> annotated = layer.fallbacks().all().stream()
-                .filter(it ->
-                        it.bean() == null && declarations.find(it) != null && !declarations.isCircle(declared, it))
-                .toList();
-        Fallbacks fallbacks = layer.fallbacks()
-                .runBy((fallback, call) -> annotated.contains(fallback) ? invoke(call) : call.proceed());
+        Map<Fallback, Chain> advised = new IdentityHashMap<>();
+        for (Fallback fallback : layer.fallbacks().all()) {
+            FallbackAdvice own = FallbackAdvice.of(fallback.method());
+            // Another bean's fallback gets its advice from that bean's proxy.
+            if (fallback.bean() == null && own.reachable() && !own.libraries().isEmpty()) {
+                Declaration protection = declarations.isCircle(declared, fallback) ? null : declarations.find(fallback);
+                advised.put(fallback, fallbackChain(fallback.method(), own, protection, beanClass));
+            }
+        }
+        Fallbacks.Runner runner = (fallback, call) -> {
+            Chain its = advised.get(fallback);
+            return its == null ? call.proceed() : its.run((ProxyMethodInvocation) Invocation.originOf(call), call);
+        };
         return new Plan(
                 beanClass,
                 registry.get().get(layer.name()),
                 layer.key(),
-                declared.style().with(fallbacks, observations.get()),
-                depth + 1 < declared.layers().size() ? plan(declared, depth + 1, beanClass) : null);
+                declared.style().with(layer.fallbacks(), runner, observations.get()),
+                depth + 1 < declared.layers().size() ? plan(declared, depth + 1, beanClass, null) : null,
+                chain);
+    }
+
+    private Chain fallbackChain(Method method, FallbackAdvice own, @Nullable Declaration protection, Class<?> type) {
+        return new Chain(type, advisors -> {
+            List<Object> advice = Chain.adviceFor(
+                    advisors.stream()
+                            .filter(it -> it instanceof ProtectionAdvisor ? protection != null : own.includes(it))
+                            .toList(),
+                    method,
+                    type);
+            if (protection == null) {
+                return advice;
+            }
+            List<Object> all = new ArrayList<>(advice.subList(0, Math.max(0, advice.indexOf(this))));
+            all.addAll(arrange(protection, type, advice));
+            return all;
+        });
+    }
+
+    /** Returns the breaker and the advice inside it, as they are to run. */
+    private List<Object> arrange(Declaration declared, Class<?> beanClass, List<Object> advice) {
+        return new Placement(declared, ordered).arrange(plan(declared, 0, beanClass, null)::follow, inside(advice));
+    }
+
+    private List<Object> inside(List<Object> advice) {
+        return advice.subList(advice.indexOf(this) + 1, advice.size());
     }
 }

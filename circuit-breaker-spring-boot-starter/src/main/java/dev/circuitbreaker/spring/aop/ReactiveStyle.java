@@ -1,5 +1,7 @@
 package dev.circuitbreaker.spring.aop;
 
+import java.util.ArrayList;
+import java.util.List;
 import static java.util.Objects.requireNonNull;
 
 import dev.circuitbreaker.core.CallHandler;
@@ -30,9 +32,9 @@ import reactor.core.publisher.Mono;
  */
 record ReactiveStyle(@Nullable ReactiveAdapter adapter, boolean suspends) implements CallStyle {
     @Override
-    public Caller with(Fallbacks fallbacks, @Nullable ObservationRegistry observations) {
+    public Caller with(Fallbacks fallbacks, Fallbacks.Runner runner, @Nullable ObservationRegistry observations) {
         var handler = fallbacks.handler(
-                (answer, fallback) -> publisher(answer, fallback.method(), fallback.suspends()), false);
+                (answer, fallback) -> publisher(answer, fallback.method(), fallback.suspends()), false, runner);
         return (breaker, call) -> {
             CircuitBreaker.Call<Publisher<Object>, Throwable> proceed =
                     () -> publisher(proceedAgain(call), call.getMethod(), suspends);
@@ -43,8 +45,51 @@ record ReactiveStyle(@Nullable ReactiveAdapter adapter, boolean suspends) implem
                             breaker.getName(),
                             handler,
                             observed -> guard(breaker, proceed, observed, call));
-            return suspends ? guarded : requireNonNull(adapter).fromPublisher(guarded);
+            return result(guarded);
         };
+    }
+
+    @Override
+    public Object failed(Detour detour) {
+        return result(isStream() ? Flux.error(detour) : Mono.error(detour));
+    }
+
+    @Override
+    public Object withheld(@Nullable Object result, Chain.Call call) {
+        return narrowed(Flux.defer(() -> {
+            List<Object> held = new ArrayList<>();
+            return flux(result)
+                    .filter(item -> !(call.fellBack.get() && held.add(item)))
+                    .concatWith(Mono.defer(() -> call.fellBack.get()
+                            ? Mono.error(new Detour(call, narrowed(Flux.fromIterable(held))))
+                            : Mono.empty()));
+        }));
+    }
+
+    @Override
+    public @Nullable Object recovered(@Nullable Object result, Recovery recovery) {
+        if (result == null || (suspends && !(result instanceof Publisher))) {
+            return result; // For a suspending function, a cache gives its hit as a plain value.
+        }
+        return narrowed(flux(result).onErrorResume(thrown -> {
+            try {
+                return flux(recovery.from(thrown));
+            } catch (Throwable fresh) {
+                return Mono.error(fresh);
+            }
+        }));
+    }
+
+    private Flux<Object> flux(@Nullable Object result) {
+        return Flux.from(suspends ? (Publisher<?>) requireNonNull(result) : requireNonNull(adapter).toPublisher(result));
+    }
+
+    private Object narrowed(Flux<Object> items) {
+        return result(isStream() ? items : items.singleOrEmpty());
+    }
+
+    private Object result(Publisher<Object> publisher) {
+        return suspends ? publisher : requireNonNull(adapter).fromPublisher(publisher);
     }
 
     /** Advice further in needs an invocation that has not been used, and may look it up on what is another thread by now. */

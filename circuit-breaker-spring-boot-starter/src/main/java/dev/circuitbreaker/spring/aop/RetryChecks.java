@@ -1,5 +1,7 @@
 package dev.circuitbreaker.spring.aop;
 
+import java.util.stream.Stream;
+import java.util.List;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.spring.aop.Declarations.Declaration;
 import dev.circuitbreaker.spring.aop.Declarations.Layer;
@@ -52,8 +54,9 @@ record RetryChecks(Advised proxy, Declaration declared, ConfigurableListableBean
             return;
         }
         String retry = "@" + written.getType().getSimpleName();
-        RetryPolicy policy = RetryPolicy.of(neighbour, written, beans);
-        if (policy.types().stream().allMatch(this::isAnswered)) {
+        List<Class<?>> listed = classes(written, "includes", "value", "include", "retryFor");
+        List<Class<?>> retried = listed.isEmpty() ? List.of(RuntimeException.class) : listed;
+        if (retried.stream().allMatch(this::isAnswered)) {
             warn(
                     "its fallback answers failures before " + retry + " sees them, so they are never retried",
                     switch (neighbour) {
@@ -62,11 +65,29 @@ record RetryChecks(Advised proxy, Declaration declared, ConfigurableListableBean
                             "Set circuit-breaker.order below the order of @EnableRetry, as it is by default.";
                         default -> "Move fallbackMethod to @Retry.";
                     });
-        } else if (policy.retriesRefusals() && refusalsEscape()) {
+        } else if (listsDecide(neighbour, written) && coverRefusals(retried) && !coverRefusals(classes(written, "excludes", "exclude", "noRetryFor")) && refusalsEscape()) {
             warn(
                     retry + " runs outside the breaker and retries its refusals, so callers wait while no call is made",
-                    policy.cure());
+                    "Add " + (neighbour == Neighbour.SPRING ? "excludes" : "noRetryFor") + " = CircuitBreakerException.class to @Retryable.");
         }
+    }
+
+    /** What Resilience4j retries is set elsewhere, by keys, beans and code. */
+    private static boolean listsDecide(Neighbour retry, MergedAnnotation<?> written) {
+        return retry == Neighbour.SPRING
+                ? written.hasDefaultValue("predicate")
+                : retry == Neighbour.SPRING_RETRY && written.hasDefaultValue("exceptionExpression") && written.hasDefaultValue("interceptor");
+    }
+
+    private static boolean coverRefusals(List<Class<?>> types) {
+        return types.stream().anyMatch(type -> type.isAssignableFrom(CircuitBreakerException.class));
+    }
+
+    private static List<Class<?>> classes(MergedAnnotation<?> written, String... attributes) {
+        return Stream.of(attributes)
+                .flatMap(name -> written.getValue(name, Class[].class).stream())
+                .<Class<?>>flatMap(found -> Stream.of((Class<?>[]) found))
+                .toList();
     }
 
     private boolean isAnswered(Class<?> thrown) {

@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.aop;
 
+import java.util.function.Consumer;
 import dev.circuitbreaker.spring.aop.CallFinder.Call;
 import dev.circuitbreaker.spring.aop.Declarations.Declaration;
 import dev.circuitbreaker.spring.setup.Warnings;
@@ -13,7 +14,6 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -40,12 +40,6 @@ final class SelfCalls {
 
     private record Body(Class<?> owner, String name, String signature, int access, List<Call> calls) {}
 
-    /** A method, and the parameter slot in which it has the bean. */
-    private record Visit(Body body, int slot) {}
-
-    /** What one method leads to. */
-    private record Reach(Set<Visit> visits, Set<Declaration> called) {}
-
     SelfCalls(Class<?> type, Collection<Declaration> all) {
         this.type = type;
         all.forEach(one -> declared.put(signature(one.method()), one));
@@ -64,35 +58,20 @@ final class SelfCalls {
             LogFactory.getLog(SelfCalls.class).debug("Cannot look for calls through 'this' in " + type, unreadable);
             return;
         }
-        Map<Body, Reach> reaches = new LinkedHashMap<>();
-        Set<Body> helpers = new HashSet<>();
-        for (Body body : byOwner.values()) {
-            if ((body.access & (Opcodes.ACC_STATIC | Opcodes.ACC_SYNTHETIC)) == 0 && !isOverridden(body)) {
-                Reach reach = new Reach(new HashSet<>(), new LinkedHashSet<>());
-                follow(new Visit(body, 0), reach);
-                reaches.put(body, reach);
-                reach.visits.stream()
-                        .map(Visit::body)
-                        .filter(it -> !it.equals(body))
-                        .forEach(helpers::add);
+        Set<String> called = new HashSet<>();
+        byOwner.values().forEach(body -> body.calls.forEach(call -> called.add(call.signature())));
+        for (Body caller : byOwner.values()) {
+            // A helper that is not public is judged as part of its callers.
+            boolean helper = !Modifier.isPublic(caller.access) && !declared.containsKey(caller.signature) && called.contains(caller.signature);
+            if ((caller.access & (Opcodes.ACC_STATIC | Opcodes.ACC_SYNTHETIC)) == 0 && !isOverridden(caller) && !helper) {
+                follow(caller, new HashSet<>(), callee -> {
+                    if (!isExcused(caller, callee)) {
+                        String problem = caller.owner.getName() + "." + caller.name + " calls it through 'this', and that call is not protected";
+                        warnings.warn(Methods.at(callee.method(), problem), "Move the method to another bean, call it through the bean's own proxy (inject that with @Lazy), or give the caller the same annotation.");
+                    }
+                });
             }
         }
-        // A helper that is not public is judged as part of its callers.
-        reaches.forEach((caller, reach) -> {
-            if (Modifier.isPublic(caller.access)
-                    || declared.containsKey(caller.signature)
-                    || !helpers.contains(caller)) {
-                reach.called.stream()
-                        .filter(callee -> !isExcused(caller, callee))
-                        .forEach(
-                                callee -> warnings.warn(
-                                        Methods.at(
-                                                callee.method(),
-                                                caller.owner.getName() + "." + caller.name
-                                                        + " calls it through 'this', and that call is not protected"),
-                                        "Move the method to another bean, call it through the bean's own proxy (inject that with @Lazy), or give the caller the same annotation."));
-            }
-        });
     }
 
     private boolean isOverridden(Body body) {
@@ -119,27 +98,23 @@ final class SelfCalls {
         // What a type's annotation leaves out on purpose may use the getters that it happens to cover.
         return under.containsAll(callee.names())
                 || (callee.onType()
-                        && (isFallback || ReflectionUtils.isObjectMethod(method) || Callbacks.include(method, type)));
+                        && (isFallback || ReflectionUtils.isObjectMethod(method) || FrameworkMethods.include(method, type)));
     }
 
-    private void follow(Visit visit, Reach reach) {
-        if (!reach.visits.add(visit)) {
+    private void follow(Body body, Set<Body> seen, Consumer<Declaration> found) {
+        if (!seen.add(body)) {
             return;
         }
-        for (Call call : visit.body.calls) {
-            int slot = call.passed().indexOf(visit.slot);
+        for (Call call : body.calls.stream().filter(Call::onThis).toList()) {
             Body named = byOwner.get(call.owner() + "." + call.signature());
             boolean fixed = named != null && (named.access & (Modifier.PRIVATE | Modifier.STATIC)) != 0;
-            if (slot < 0 || (slot > 0 && !fixed)) {
-                continue;
-            }
             Declaration callee = fixed || (named == null && !call.virtual()) ? null : declared.get(call.signature());
             if (callee != null) {
-                reach.called.add(callee);
+                found.accept(callee);
             }
             Body next = fixed || !call.virtual() ? named : callee == null ? bySignature.get(call.signature()) : null;
             if (next != null) {
-                follow(new Visit(next, slot), reach);
+                follow(next, seen, found);
             }
         }
     }
@@ -170,7 +145,7 @@ final class SelfCalls {
                 if ((access & (Modifier.PRIVATE | Modifier.STATIC | Modifier.ABSTRACT)) == 0) {
                     bySignature.putIfAbsent(body.signature, body);
                 }
-                return new CallFinder(access, descriptor, body.calls::add);
+                return new CallFinder(access, body.calls::add);
             }
         };
         try (InputStream file = owner.getResourceAsStream("/" + path + ".class")) {

@@ -16,7 +16,7 @@ import org.springframework.boot.convert.DurationUnit;
  *
  * @param enabled Whether annotated methods are protected. When false they run unprotected, and the registry bean is still there.
  * @param strict Which warnings about an annotation, setting or bean stop start-up: none (false), those that version 1.1.0 had (true), or every one (all).
- * @param order Order of the advice among other Spring advice. By default it sits inside method security, and outside transactions and caching.
+ * @param order Order of the advice among other Spring advice. By default it sits inside method security and caching, and outside transactions.
  * @param httpClients Protection of HTTP clients.
  * @param observations Spans and timers for annotated calls.
  * @param fleet Sharing of commands and states between instances, over Redis.

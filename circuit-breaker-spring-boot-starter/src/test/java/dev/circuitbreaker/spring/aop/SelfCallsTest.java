@@ -49,10 +49,10 @@ class SelfCallsTest extends Contexts {
         @Override
         @CircuitProtected("shop")
         public String load(String key) {
-            return quietHelper();
+            return quietHelper(key.length() + 1);
         }
 
-        private String quietHelper() {
+        private String quietHelper(int unplain) {
             return call(1, "");
         }
 
@@ -62,7 +62,7 @@ class SelfCallsTest extends Contexts {
 
         public String direct(double rate) {
             try {
-                return call(rate > 1 ? totals[0]++ << 2 : (long) -rate, new int[] {1, (int) (rate * 2)});
+                return call(rate > 0 ? 1 : 2, "") + call(Math.round(rate), totals);
             } catch (RuntimeException e) {
                 return "" + e;
             }
@@ -77,10 +77,10 @@ class SelfCallsTest extends Contexts {
         }
 
         public String byHelper() {
-            return helper(1, this);
+            return helper(this, 1);
         }
 
-        private static String helper(long id, Client client) {
+        private static String helper(Client client, long id) {
             return client.call(id, "");
         }
 
@@ -90,7 +90,7 @@ class SelfCallsTest extends Contexts {
         }
 
         public String onOthers(Client other, boolean flag) {
-            return other.call(1, this) + self.load("") + (flag ? other : this).load("") + helper(1, other);
+            return other.call(1, this) + self.load("") + (flag ? other : this).load("") + helper(other, 1);
         }
 
         @Override

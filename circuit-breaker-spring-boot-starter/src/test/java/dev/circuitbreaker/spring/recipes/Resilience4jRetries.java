@@ -81,10 +81,6 @@ public class Resilience4jRetries extends Retries {
     public void annotationsThatDefeatEachOtherAreReported() {
         assertStops(both.withPropertyValues(IGNORE).withBean(Recipe.class), "@Retry runs inside", "2147483643");
         assertStops(
-                both.withPropertyValues(ORDER).withBean(Recipe.class),
-                "retries its refusals",
-                "payment-gateway.ignore-exceptions");
-        assertStops(
                 both.withPropertyValues(ORDER, IGNORE).withBean(Hidden.class), "never retried", "Move fallbackMethod");
         assertStops(
                 both.withPropertyValues("circuit-breaker.order=2147483647").withBean(Limited.class),

@@ -15,7 +15,7 @@ import org.springframework.core.Ordered;
 import org.springframework.util.ClassUtils;
 
 /** The methods that a framework calls for ends other than the bean's work. An annotation on a type leaves them out. */
-final class Callbacks {
+final class FrameworkMethods {
     private static final String WEB = "org.springframework.web.bind.annotation.";
     private static final List<Class<?>> INTERFACES = List.of(
             AutoCloseable.class,
@@ -28,7 +28,7 @@ final class Callbacks {
             SmartLifecycle.class,
             SmartInitializingSingleton.class);
 
-    private Callbacks() {}
+    private FrameworkMethods() {}
 
     static boolean include(Method method, Class<?> owner) {
         return makesOrEndsABean(method)
@@ -50,7 +50,7 @@ final class Callbacks {
                                 "org.springframework.web.service.annotation.HttpExchange"))
                 || ClassUtils.getAllInterfacesForClassAsSet(owner).stream()
                         .flatMap(implemented -> Stream.of(implemented.getMethods()))
-                        .anyMatch(declared -> isCallback(declared.getDeclaringClass())
+                        .anyMatch(declared -> isFrameworks(declared.getDeclaringClass())
                                 && Methods.implementation(declared, owner).equals(method));
     }
 
@@ -64,7 +64,7 @@ final class Callbacks {
     }
 
     /** What an application's or a client library's interface adds to one of these is the bean's work. */
-    private static boolean isCallback(Class<?> type) {
+    private static boolean isFrameworks(Class<?> type) {
         return INTERFACES.contains(type)
                 || (Aware.class.isAssignableFrom(type) && type.getSimpleName().endsWith("Aware"));
     }

@@ -20,7 +20,7 @@ import org.springframework.web.bind.annotation.ModelAttribute;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 
-class CallbacksTest extends Contexts {
+class FrameworkMethodsTest extends Contexts {
     @RestController
     @CircuitProtected("orders")
     static class Orders {

@@ -1,0 +1,51 @@
+package dev.circuitbreaker.spring.aop;
+
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.aspectj.AbstractAspectJAdvice;
+import org.springframework.core.annotation.MergedAnnotations;
+
+/**
+ * Tells the advice that a fallback's own annotations ask for from that which its class does. Pointcuts do not say why they
+ * match, so advice counts if the method has an annotation of the same library.
+ */
+record FallbackAdvice(Set<String> libraries, boolean reachable) {
+    private static final String SPRING = "org.springframework.";
+    private static final Map<String, String> STANDARDS = Map.of(
+            "jakarta.transaction", SPRING + "transaction",
+            "jakarta.annotation.security", SPRING + "security",
+            "javax.cache.annotation", SPRING + "cache");
+
+    static FallbackAdvice of(Method method) {
+        return new FallbackAdvice(
+                MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY).stream()
+                        .map(annotation -> libraryOf(annotation.getType()))
+                        .collect(Collectors.toSet()),
+                (method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL)) == 0);
+    }
+
+    boolean includes(Advisor advisor) {
+        Object advice = advisor.getAdvice();
+        return libraries.contains(libraryOf(
+                advice instanceof AbstractAspectJAdvice aspect
+                        ? aspect.getAspectJAdviceMethod().getDeclaringClass()
+                        : advice.getClass()));
+    }
+
+    /** Says whether it has one of Spring's annotations that need a proxy, where no proxy can reach. */
+    boolean isLost() {
+        return !reachable
+                && Stream.of("transaction", "cache", "scheduling", "security", "retry", "resilience")
+                        .anyMatch(library -> libraries.contains(SPRING + library));
+    }
+
+    private static String libraryOf(Class<?> type) {
+        String library = Stream.of(type.getPackageName().split("\\.", -1)).limit(3).collect(Collectors.joining("."));
+        return STANDARDS.getOrDefault(library, library);
+    }
+}
