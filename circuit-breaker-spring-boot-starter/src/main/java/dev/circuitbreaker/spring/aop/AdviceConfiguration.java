@@ -1,6 +1,5 @@
 package dev.circuitbreaker.spring.aop;
 
-import org.springframework.core.env.Environment;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.spring.setup.Warnings;
 import io.micrometer.observation.ObservationRegistry;
@@ -15,6 +14,7 @@ import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.Ordered;
+import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotationMetadata;
 
 /** Internal. The beans behind the annotation. They are made very early, so they ask for the registry only later. */
@@ -43,9 +43,12 @@ public class AdviceConfiguration {
             ObjectProvider<CircuitBreakerRegistry> registry,
             ObjectProvider<ObservationRegistry> observations,
             AdviceSettings settings,
- Environment environment) {
+            Environment environment) {
         ProtectionInterceptor interceptor = new ProtectionInterceptor(
-                declarations, registry::getObject, () -> settings.observed ? observations.getIfAvailable() : null, environment.containsProperty("circuit-breaker.order"));
+                declarations,
+                registry::getObject,
+                () -> settings.observed ? observations.getIfAvailable() : null,
+                environment.containsProperty("circuit-breaker.order"));
         return new ProtectionAdvisor(declarations, interceptor, settings.order);
     }
 

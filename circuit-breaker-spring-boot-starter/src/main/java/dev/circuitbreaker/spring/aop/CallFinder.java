@@ -68,8 +68,8 @@ final class CallFinder extends MethodVisitor implements Opcodes {
     @Override
     public void visitInsn(int opcode) {
         if (opcode < I2L || opcode > I2S) { // A conversion leaves one value for one.
-        loaded = opcode >= ACONST_NULL && opcode <= DCONST_1 ? loaded << 1 : 0;
-}
+            loaded = opcode >= ACONST_NULL && opcode <= DCONST_1 ? loaded << 1 : 0;
+        }
     }
 
     @Override

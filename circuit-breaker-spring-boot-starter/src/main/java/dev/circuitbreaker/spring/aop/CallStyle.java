@@ -1,6 +1,7 @@
 package dev.circuitbreaker.spring.aop;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.circuitbreaker.core.CallHandler;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.Integration;
@@ -133,9 +134,9 @@ interface CallStyle {
     }
 
     /** The outcome is how the returned stage ends. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Futures are returned, as Objects.
     record Staged() implements CallStyle {
         @Override
-        @SuppressWarnings("FutureReturnValueIgnored") // It is returned, as an Object.
         public Caller with(Fallbacks fallbacks, Fallbacks.Runner runner, @Nullable ObservationRegistry observations) {
             var handler = fallbacks.handler((answer, fallback) -> stage(answer, fallback.method()), false, runner);
             if (observations == null) {
@@ -157,9 +158,10 @@ interface CallStyle {
 
         @Override
         public Object withheld(@Nullable Object result, Chain.Call call) {
-            return stage(result, call.getMethod()).thenCompose(value -> call.fellBack.get()
-                    ? CompletableFuture.failedFuture(new Detour(call, result))
-                    : CompletableFuture.completedFuture(value));
+            return stage(result, call.getMethod())
+                    .thenCompose(value -> call.fellBack.get()
+                            ? CompletableFuture.failedFuture(new Detour(call, result))
+                            : CompletableFuture.completedFuture(value));
         }
 
         @Override

@@ -43,6 +43,7 @@ record Fallback(
         }
         Object target = bean == null ? call.getThis() : bean.get();
         Object[] given = values;
-        return new Invocation(call, target, method, given, () -> AopUtils.invokeJoinpointUsingReflection(target, method, given));
+        return new Invocation(
+                call, target, method, given, () -> AopUtils.invokeJoinpointUsingReflection(target, method, given));
     }
 }

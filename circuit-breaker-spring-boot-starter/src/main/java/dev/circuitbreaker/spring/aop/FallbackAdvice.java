@@ -45,7 +45,8 @@ record FallbackAdvice(Set<String> libraries, boolean reachable) {
     }
 
     private static String libraryOf(Class<?> type) {
-        String library = Stream.of(type.getPackageName().split("\\.", -1)).limit(3).collect(Collectors.joining("."));
+        String library =
+                Stream.of(type.getPackageName().split("\\.", -1)).limit(3).collect(Collectors.joining("."));
         return STANDARDS.getOrDefault(library, library);
     }
 }

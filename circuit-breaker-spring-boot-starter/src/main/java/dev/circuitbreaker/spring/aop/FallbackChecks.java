@@ -27,9 +27,14 @@ record FallbackChecks(Collection<Declaration> all, Declarations declarations, Wa
                 for (Fallback fallback : layer.fallbacks().all()) {
                     checkProtection(declared, layer, fallback);
                     checkException(declared, layer, fallback);
- if (FallbackAdvice.of(fallback.method()).isLost()) {
- warnings.advise(about(declared, fallback.method(), "has annotations with no effect, as no proxy can reach it"), "Make it a public instance method that is not final (in Kotlin: open).");
- }
+                    if (FallbackAdvice.of(fallback.method()).isLost()) {
+                        warnings.advise(
+                                about(
+                                        declared,
+                                        fallback.method(),
+                                        "has annotations with no effect, as no proxy can reach it"),
+                                "Make it a public instance method that is not final (in Kotlin: open).");
+                    }
                 }
             }
         }
@@ -119,10 +124,10 @@ record FallbackChecks(Collection<Declaration> all, Declarations declarations, Wa
 
     private void warn(Declaration declared, Method fallback, String problem, String cure) {
         if (Methods.sourceName(fallback).equals(fallback.getName())) {
- warnings.warn(about(declared, fallback, problem), cure);
- } else {
- warnings.advise(about(declared, fallback, problem), cure); // 1.1.0 did not see it.
- }
+            warnings.warn(about(declared, fallback, problem), cure);
+        } else {
+            warnings.advise(about(declared, fallback, problem), cure); // 1.1.0 did not see it.
+        }
     }
 
     private static String about(Declaration declared, Method fallback, String problem) {

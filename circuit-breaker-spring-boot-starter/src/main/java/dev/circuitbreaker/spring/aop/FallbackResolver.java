@@ -1,18 +1,18 @@
 package dev.circuitbreaker.spring.aop;
 
-import org.apache.commons.logging.LogFactory;
-import dev.circuitbreaker.spring.setup.SetupException;
-import java.util.Comparator;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.circuitbreaker.spring.CircuitProtected;
+import dev.circuitbreaker.spring.setup.SetupException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.BeanFactory;
@@ -59,7 +59,8 @@ final class FallbackResolver {
                 .toList();
         for (Method candidate : named) {
             // 1.1.0 did not see an overload that Kotlin renames, so a fault in one must not stop what started then.
-            boolean optional = !candidate.getName().equals(name) && named.get(0).getName().equals(name);
+            boolean optional =
+                    !candidate.getName().equals(name) && named.get(0).getName().equals(name);
             Fallback fallback = match(candidate, holder);
             try {
                 if (fallback != null) {

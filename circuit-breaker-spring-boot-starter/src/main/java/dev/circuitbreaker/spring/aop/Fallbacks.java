@@ -55,15 +55,17 @@ final class Fallbacks {
             public CircuitBreaker.@Nullable Call<R, ?> fallbackFor(
                     MethodInvocation call, Throwable thrown, Cause cause) {
                 Chain.Call chained = Invocation.originOf(call) instanceof Chain.Call ours ? ours : null;
- // A data source's refusal that kept the method from starting is as good as this breaker's own.
- boolean neverStarted = chained != null && !chained.started.get();
- Throwable refusal = cause == Cause.REFUSED ? thrown : neverStarted && fromDataSource(thrown) instanceof CircuitBreakerException its ? its : null;
+                // A data source's refusal that kept the method from starting is as good as this breaker's own.
+                boolean neverStarted = chained != null && !chained.started.get();
+                Throwable refusal = cause == Cause.REFUSED
+                        ? thrown
+                        : neverStarted && fromDataSource(thrown) instanceof CircuitBreakerException its ? its : null;
                 Throwable seen = refusal != null ? refusal : unwrapped(thrown);
                 Fallback fallback = refusal != null ? forRefusal : forThrown(seen, cause.needsFallback());
- if (fallback != null && chained != null) {
- chained.fellBack.set(true);
-}
- return fallback == null
+                if (fallback != null && chained != null) {
+                    chained.fellBack.set(true);
+                }
+                return fallback == null
                         ? null
                         : () -> adapt.apply(runner.run(fallback, fallback.answering(call, seen)), fallback);
             }

@@ -23,7 +23,7 @@ final class Invocation implements MethodInvocation {
     }
 
     Invocation(MethodInvocation cause, @Nullable Object target, Method method, Object[] arguments, Body body) {
- this.origin = originOf(cause);
+        this.origin = originOf(cause);
         this.target = target;
         this.method = method;
         this.arguments = arguments;

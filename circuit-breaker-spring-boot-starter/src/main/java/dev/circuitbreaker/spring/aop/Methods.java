@@ -1,6 +1,5 @@
 package dev.circuitbreaker.spring.aop;
 
-import org.springframework.core.KotlinDetector;
 import dev.circuitbreaker.spring.setup.SetupException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
@@ -9,6 +8,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.core.KotlinDetector;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ReflectionUtils;
 
@@ -35,7 +35,8 @@ final class Methods {
 
     /** Says whether it has this name on the JVM or in its source. */
     static boolean isNamed(Method method, String name) {
-        return method.getName().equals(name) || (!name.isEmpty() && sourceName(method).equals(name));
+        return method.getName().equals(name)
+                || (!name.isEmpty() && sourceName(method).equals(name));
     }
 
     /** Kotlin renames a function that is internal, has a value class in its signature, or has {@code @JvmName}. */
@@ -48,7 +49,9 @@ final class Methods {
             Object function = Class.forName("kotlin.reflect.jvm.ReflectJvmMapping", true, owner.getClassLoader())
                     .getMethod("getKotlinFunction", Method.class)
                     .invoke(null, method);
-            return function == null ? method.getName() : (String) function.getClass().getMethod("getName").invoke(function);
+            return function == null
+                    ? method.getName()
+                    : (String) function.getClass().getMethod("getName").invoke(function);
         } catch (ReflectiveOperationException withoutKotlinReflect) {
             return method.getName();
         }

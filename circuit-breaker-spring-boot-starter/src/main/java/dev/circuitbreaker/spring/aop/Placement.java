@@ -67,9 +67,10 @@ record Placement(Declaration declared, boolean ordered) {
     private static @Nullable Object argumentsOnly(MethodInterceptor validator, MethodInvocation call) throws Throwable {
         try {
             // The validator replaces reactive arguments, which it is to do only once.
-validator.invoke(new Invocation(call, call.getThis(), call.getMethod(), call.getArguments().clone(), () -> {
-                throw new Detour(null, null);
-            }));
+            validator.invoke(new Invocation(
+                    call, call.getThis(), call.getMethod(), call.getArguments().clone(), () -> {
+                        throw new Detour(null, null);
+                    }));
         } catch (Detour expected) {
             // The validator got as far as making the call.
         }

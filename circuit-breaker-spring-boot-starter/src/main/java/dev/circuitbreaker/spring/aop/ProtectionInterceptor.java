@@ -1,7 +1,5 @@
 package dev.circuitbreaker.spring.aop;
 
-import org.springframework.aop.ProxyMethodInvocation;
-import java.util.ArrayList;
 import static java.util.Objects.requireNonNull;
 
 import dev.circuitbreaker.core.CircuitBreaker;
@@ -10,6 +8,7 @@ import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.spring.aop.Declarations.Declaration;
 import io.micrometer.observation.ObservationRegistry;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +17,7 @@ import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.core.MethodClassKey;
 
 /** Looks up the plan for a call and follows it. All resolving is done once a method. */
@@ -33,8 +33,9 @@ final class ProtectionInterceptor implements MethodInterceptor {
     ProtectionInterceptor(
             Declarations declarations,
             Supplier<CircuitBreakerRegistry> registry,
-            Supplier<@Nullable ObservationRegistry> observations, boolean ordered) {
- this.ordered = ordered;
+            Supplier<@Nullable ObservationRegistry> observations,
+            boolean ordered) {
+        this.ordered = ordered;
         this.observations = observations;
         this.declarations = declarations;
         this.registry = registry;
@@ -46,7 +47,8 @@ final class ProtectionInterceptor implements MethodInterceptor {
             CircuitBreaker own,
             @Nullable KeyExpression key,
             CallStyle.Caller caller,
-            @Nullable Plan inner, @Nullable Chain chain) {
+            @Nullable Plan inner,
+            @Nullable Chain chain) {
         @Nullable
         Object follow(MethodInvocation call) throws Throwable {
             CircuitBreaker breaker = key == null ? own : Integration.forKey(own, key.evaluate(call.getArguments()));
@@ -70,14 +72,16 @@ final class ProtectionInterceptor implements MethodInterceptor {
     }
 
     private Plan plan(ProxyMethodInvocation call, Class<?> beanClass) {
- Method method = call.getMethod();
+        Method method = call.getMethod();
         MethodClassKey key = new MethodClassKey(method, beanClass);
         Plan plan = plans.get(key);
         if (plan == null) {
             Declaration declared = requireNonNull(declarations.find(method, beanClass));
             List<Object> advice = Chain.adviceFor(Chain.advisorsOf(call), method, beanClass);
             Chain chain = inside(advice).stream().anyMatch(Placement::matters)
-                    ? new Chain(beanClass, advisors -> arrange(declared, beanClass, Chain.adviceFor(advisors, method, beanClass)))
+                    ? new Chain(
+                            beanClass,
+                            advisors -> arrange(declared, beanClass, Chain.adviceFor(advisors, method, beanClass)))
                     : null;
             plan = plan(declared, 0, beanClass, chain);
             plans.put(key, plan);
@@ -94,7 +98,7 @@ final class ProtectionInterceptor implements MethodInterceptor {
 
     private Plan plan(Declaration declared, int depth, Class<?> beanClass, @Nullable Chain chain) {
         Declarations.Layer layer = declared.layers().get(depth);
-        Map<Fallback, Chain> advised = new IdentityHashMap<>();
+        IdentityHashMap<Fallback, Chain> advised = new IdentityHashMap<>();
         for (Fallback fallback : layer.fallbacks().all()) {
             FallbackAdvice own = FallbackAdvice.of(fallback.method());
             // Another bean's fallback gets its advice from that bean's proxy.

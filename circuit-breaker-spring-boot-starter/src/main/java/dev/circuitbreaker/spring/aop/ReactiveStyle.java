@@ -1,7 +1,5 @@
 package dev.circuitbreaker.spring.aop;
 
-import java.util.ArrayList;
-import java.util.List;
 import static java.util.Objects.requireNonNull;
 
 import dev.circuitbreaker.core.CallHandler;
@@ -11,6 +9,8 @@ import dev.circuitbreaker.spring.reactive.PublisherCall;
 import dev.circuitbreaker.spring.tracing.ObservedCall;
 import io.micrometer.observation.ObservationRegistry;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.aopalliance.intercept.MethodInvocation;
@@ -81,7 +81,10 @@ record ReactiveStyle(@Nullable ReactiveAdapter adapter, boolean suspends) implem
     }
 
     private Flux<Object> flux(@Nullable Object result) {
-        return Flux.from(suspends ? (Publisher<?>) requireNonNull(result) : requireNonNull(adapter).toPublisher(result));
+        return Flux.from(
+                suspends
+                        ? (Publisher<?>) requireNonNull(result)
+                        : requireNonNull(adapter).toPublisher(result));
     }
 
     private Object narrowed(Flux<Object> items) {

@@ -1,11 +1,11 @@
 package dev.circuitbreaker.spring.aop;
 
-import java.util.stream.Stream;
-import java.util.List;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.spring.aop.Declarations.Declaration;
 import dev.circuitbreaker.spring.aop.Declarations.Layer;
 import dev.circuitbreaker.spring.setup.Warnings;
+import java.util.List;
+import java.util.stream.Stream;
 import org.springframework.aop.framework.Advised;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.annotation.MergedAnnotation;
@@ -65,10 +65,14 @@ record RetryChecks(Advised proxy, Declaration declared, ConfigurableListableBean
                             "Set circuit-breaker.order below the order of @EnableRetry, as it is by default.";
                         default -> "Move fallbackMethod to @Retry.";
                     });
-        } else if (listsDecide(neighbour, written) && coverRefusals(retried) && !coverRefusals(classes(written, "excludes", "exclude", "noRetryFor")) && refusalsEscape()) {
+        } else if (listsDecide(neighbour, written)
+                && coverRefusals(retried)
+                && !coverRefusals(classes(written, "excludes", "exclude", "noRetryFor"))
+                && refusalsEscape()) {
             warn(
                     retry + " runs outside the breaker and retries its refusals, so callers wait while no call is made",
-                    "Add " + (neighbour == Neighbour.SPRING ? "excludes" : "noRetryFor") + " = CircuitBreakerException.class to @Retryable.");
+                    "Add " + (neighbour == Neighbour.SPRING ? "excludes" : "noRetryFor")
+                            + " = CircuitBreakerException.class to @Retryable.");
         }
     }
 
@@ -76,7 +80,9 @@ record RetryChecks(Advised proxy, Declaration declared, ConfigurableListableBean
     private static boolean listsDecide(Neighbour retry, MergedAnnotation<?> written) {
         return retry == Neighbour.SPRING
                 ? written.hasDefaultValue("predicate")
-                : retry == Neighbour.SPRING_RETRY && written.hasDefaultValue("exceptionExpression") && written.hasDefaultValue("interceptor");
+                : retry == Neighbour.SPRING_RETRY
+                        && written.hasDefaultValue("exceptionExpression")
+                        && written.hasDefaultValue("interceptor");
     }
 
     private static boolean coverRefusals(List<Class<?>> types) {

@@ -1,6 +1,5 @@
 package dev.circuitbreaker.spring.aop;
 
-import java.util.function.Consumer;
 import dev.circuitbreaker.spring.aop.CallFinder.Call;
 import dev.circuitbreaker.spring.aop.Declarations.Declaration;
 import dev.circuitbreaker.spring.setup.Warnings;
@@ -17,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.asm.ClassReader;
@@ -62,12 +62,19 @@ final class SelfCalls {
         byOwner.values().forEach(body -> body.calls.forEach(call -> called.add(call.signature())));
         for (Body caller : byOwner.values()) {
             // A helper that is not public is judged as part of its callers.
-            boolean helper = !Modifier.isPublic(caller.access) && !declared.containsKey(caller.signature) && called.contains(caller.signature);
-            if ((caller.access & (Opcodes.ACC_STATIC | Opcodes.ACC_SYNTHETIC)) == 0 && !isOverridden(caller) && !helper) {
+            boolean helper = !Modifier.isPublic(caller.access)
+                    && !declared.containsKey(caller.signature)
+                    && called.contains(caller.signature);
+            if ((caller.access & (Opcodes.ACC_STATIC | Opcodes.ACC_SYNTHETIC)) == 0
+                    && !isOverridden(caller)
+                    && !helper) {
                 follow(caller, new HashSet<>(), callee -> {
                     if (!isExcused(caller, callee)) {
-                        String problem = caller.owner.getName() + "." + caller.name + " calls it through 'this', and that call is not protected";
-                        warnings.warn(Methods.at(callee.method(), problem), "Move the method to another bean, call it through the bean's own proxy (inject that with @Lazy), or give the caller the same annotation.");
+                        String problem = caller.owner.getName() + "." + caller.name
+                                + " calls it through 'this', and that call is not protected";
+                        warnings.warn(
+                                Methods.at(callee.method(), problem),
+                                "Move the method to another bean, call it through the bean's own proxy (inject that with @Lazy), or give the caller the same annotation.");
                     }
                 });
             }
@@ -98,7 +105,9 @@ final class SelfCalls {
         // What a type's annotation leaves out on purpose may use the getters that it happens to cover.
         return under.containsAll(callee.names())
                 || (callee.onType()
-                        && (isFallback || ReflectionUtils.isObjectMethod(method) || FrameworkMethods.include(method, type)));
+                        && (isFallback
+                                || ReflectionUtils.isObjectMethod(method)
+                                || FrameworkMethods.include(method, type)));
     }
 
     private void follow(Body body, Set<Body> seen, Consumer<Declaration> found) {

@@ -102,7 +102,9 @@ class NeighboursTest extends Contexts {
         };
         return runner.withUserConfiguration(enabled)
                 .withBean(DataSourceTransactionManager.class, () -> new DataSourceTransactionManager(database))
-                .withBean(CacheManager.class, () -> new TransactionAwareCacheManagerProxy(new ConcurrentMapCacheManager()));
+                .withBean(
+                        CacheManager.class,
+                        () -> new TransactionAwareCacheManagerProxy(new ConcurrentMapCacheManager()));
     }
 
     private static String inTransaction() {
@@ -137,70 +139,69 @@ class NeighboursTest extends Contexts {
             this.world = world;
         }
 
-@Cacheable(cacheNames = "blocking")
-@CircuitProtected(name = "blocking", fallbackMethod = "blockingSpare")
-public String blocking(String key) {
-return world.load(key);
-}
+        @Cacheable(cacheNames = "blocking")
+        @CircuitProtected(name = "blocking", fallbackMethod = "blockingSpare")
+        public String blocking(String key) {
+            return world.load(key);
+        }
 
-@Cacheable(cacheNames = "blockingSync", sync = true)
-@CircuitProtected(name = "blockingSync", fallbackMethod = "blockingSpare")
-public String blockingSync(String key) {
-return world.load(key);
-}
+        @Cacheable(cacheNames = "blockingSync", sync = true)
+        @CircuitProtected(name = "blockingSync", fallbackMethod = "blockingSpare")
+        public String blockingSync(String key) {
+            return world.load(key);
+        }
 
-String blockingSpare(Exception cause) {
-return "spare";
-}
+        String blockingSpare(Exception cause) {
+            return "spare";
+        }
 
-@Cacheable(cacheNames = "future")
-@CircuitProtected(name = "future", fallbackMethod = "futureSpare")
-public CompletableFuture<String> future(String key) {
-return completedFuture(world.load(key));
-}
+        @Cacheable(cacheNames = "future")
+        @CircuitProtected(name = "future", fallbackMethod = "futureSpare")
+        public CompletableFuture<String> future(String key) {
+            return completedFuture(world.load(key));
+        }
 
-@Cacheable(cacheNames = "futureSync", sync = true)
-@CircuitProtected(name = "futureSync", fallbackMethod = "futureSpare")
-public CompletableFuture<String> futureSync(String key) {
-return completedFuture(world.load(key));
-}
+        @Cacheable(cacheNames = "futureSync", sync = true)
+        @CircuitProtected(name = "futureSync", fallbackMethod = "futureSpare")
+        public CompletableFuture<String> futureSync(String key) {
+            return completedFuture(world.load(key));
+        }
 
-CompletableFuture<String> futureSpare(Exception cause) {
-return completedFuture("spare");
-}
+        CompletableFuture<String> futureSpare(Exception cause) {
+            return completedFuture("spare");
+        }
 
-@Cacheable(cacheNames = "mono")
-@CircuitProtected(name = "mono", fallbackMethod = "monoSpare")
-public Mono<String> mono(String key) {
-return Mono.just(world.load(key));
-}
+        @Cacheable(cacheNames = "mono")
+        @CircuitProtected(name = "mono", fallbackMethod = "monoSpare")
+        public Mono<String> mono(String key) {
+            return Mono.just(world.load(key));
+        }
 
-@Cacheable(cacheNames = "monoSync", sync = true)
-@CircuitProtected(name = "monoSync", fallbackMethod = "monoSpare")
-public Mono<String> monoSync(String key) {
-return Mono.just(world.load(key));
-}
+        @Cacheable(cacheNames = "monoSync", sync = true)
+        @CircuitProtected(name = "monoSync", fallbackMethod = "monoSpare")
+        public Mono<String> monoSync(String key) {
+            return Mono.just(world.load(key));
+        }
 
-Mono<String> monoSpare(Exception cause) {
-return Mono.just("spare");
-}
+        Mono<String> monoSpare(Exception cause) {
+            return Mono.just("spare");
+        }
 
-@Cacheable(cacheNames = "flux")
-@CircuitProtected(name = "flux", fallbackMethod = "fluxSpare")
-public Flux<String> flux(String key) {
-return Flux.just(world.load(key));
-}
+        @Cacheable(cacheNames = "flux")
+        @CircuitProtected(name = "flux", fallbackMethod = "fluxSpare")
+        public Flux<String> flux(String key) {
+            return Flux.just(world.load(key));
+        }
 
-@Cacheable(cacheNames = "fluxSync", sync = true)
-@CircuitProtected(name = "fluxSync", fallbackMethod = "fluxSpare")
-public Flux<String> fluxSync(String key) {
-return Flux.just(world.load(key));
-}
+        @Cacheable(cacheNames = "fluxSync", sync = true)
+        @CircuitProtected(name = "fluxSync", fallbackMethod = "fluxSpare")
+        public Flux<String> fluxSync(String key) {
+            return Flux.just(world.load(key));
+        }
 
-Flux<String> fluxSpare(Exception cause) {
-return Flux.just("spare");
-}
-
+        Flux<String> fluxSpare(Exception cause) {
+            return Flux.just("spare");
+        }
 
         @Cacheable("undone")
         @CircuitProtected("undone")
@@ -219,7 +220,8 @@ return Flux.just("spare");
     void aHitIsServedInAnyStateAndNotCountedAndAFallbacksValueIsNotStored(Class<?> order) {
         with(order).withBean(Prices.class, () -> new Prices(world)).run(context -> {
             Prices prices = context.getBean(Prices.class);
-            for (String style : List.of("blocking", "blockingSync", "future", "futureSync", "mono", "monoSync", "flux", "fluxSync")) {
+            for (String style : List.of(
+                    "blocking", "blockingSync", "future", "futureSync", "mono", "monoSync", "flux", "fluxSync")) {
                 world.source = () -> {};
                 assertThat(price(prices, style, "hit")).as(style).isEqualTo("hit");
                 world.source = () -> {
@@ -358,7 +360,9 @@ return Flux.just("spare");
     void annotationsThatNoProxyReachesAreANewKindOfWarning() {
         var unreachable = runner.withBean(Unreachable.class);
         assertStops(unreachable.withPropertyValues("circuit-breaker.strict=all"), "spare", "no proxy can reach");
-        unreachable.withPropertyValues("circuit-breaker.strict=true").run(context -> assertThat(context).hasNotFailed());
+        unreachable
+                .withPropertyValues("circuit-breaker.strict=true")
+                .run(context -> assertThat(context).hasNotFailed());
     }
 
     static class Slow {
@@ -448,118 +452,114 @@ return Flux.just("spare");
             return world.load(key) + inTransaction();
         }
 
-@Cacheable("blocking")
-public String cachedBlocking(String key) {
-return work(key);
-}
+        @Cacheable("blocking")
+        public String cachedBlocking(String key) {
+            return work(key);
+        }
 
-@Transactional
-public String transactedBlocking(String key) {
-return work(key);
-}
+        @Transactional
+        public String transactedBlocking(String key) {
+            return work(key);
+        }
 
+        public String validatedBlocking(@NotEmpty String key) {
+            return work(key);
+        }
 
-public String validatedBlocking(@NotEmpty String key) {
-return work(key);
-}
+        @PreAuthorize("#p0 != ''")
+        public String securedBlocking(String key) {
+            return work(key);
+        }
 
-@PreAuthorize("#p0 != ''")
-public String securedBlocking(String key) {
-return work(key);
-}
+        @Retryable(backoff = @Backoff(delay = 1))
+        public String retriedBlocking(String key) {
+            return work(key);
+        }
 
-@Retryable(backoff = @Backoff(delay = 1))
-public String retriedBlocking(String key) {
-return work(key);
-}
+        @EventListener
+        public String heardBlocking(Integer event) {
+            return work("heard");
+        }
 
-@EventListener
-public String heardBlocking(Integer event) {
-return work("heard");
-}
+        @Scheduled(initialDelay = 3_600_000, fixedDelay = 3_600_000)
+        public String dueBlocking() {
+            return work("due");
+        }
 
-@Scheduled(initialDelay = 3_600_000, fixedDelay = 3_600_000)
-public String dueBlocking() {
-return work("due");
-}
+        @Cacheable("future")
+        public CompletableFuture<String> cachedFuture(String key) {
+            return completedFuture(work(key));
+        }
 
-@Cacheable("future")
-public CompletableFuture<String> cachedFuture(String key) {
-return completedFuture(work(key));
-}
+        @Transactional
+        public CompletableFuture<String> transactedFuture(String key) {
+            return completedFuture(work(key));
+        }
 
-@Transactional
-public CompletableFuture<String> transactedFuture(String key) {
-return completedFuture(work(key));
-}
+        @Async
+        public CompletableFuture<String> asyncFuture(String key) {
+            return completedFuture(work(key));
+        }
 
-@Async
-public CompletableFuture<String> asyncFuture(String key) {
-return completedFuture(work(key));
-}
+        public CompletableFuture<String> validatedFuture(@NotEmpty String key) {
+            return completedFuture(work(key));
+        }
 
+        @PreAuthorize("#p0 != ''")
+        public CompletableFuture<String> securedFuture(String key) {
+            return completedFuture(work(key));
+        }
 
-public CompletableFuture<String> validatedFuture(@NotEmpty String key) {
-return completedFuture(work(key));
-}
+        @Retryable(backoff = @Backoff(delay = 1))
+        public CompletableFuture<String> retriedFuture(String key) {
+            return completedFuture(work(key));
+        }
 
-@PreAuthorize("#p0 != ''")
-public CompletableFuture<String> securedFuture(String key) {
-return completedFuture(work(key));
-}
+        @EventListener
+        public CompletableFuture<String> heardFuture(Integer event) {
+            return completedFuture(work("heard"));
+        }
 
-@Retryable(backoff = @Backoff(delay = 1))
-public CompletableFuture<String> retriedFuture(String key) {
-return completedFuture(work(key));
-}
+        @Cacheable("mono")
+        public Mono<String> cachedMono(String key) {
+            return Mono.fromSupplier(() -> work(key));
+        }
 
-@EventListener
-public CompletableFuture<String> heardFuture(Integer event) {
-return completedFuture(work("heard"));
-}
+        @Transactional
+        public Mono<String> transactedMono(String key) {
+            return Mono.fromSupplier(() -> work(key));
+        }
 
+        public Mono<String> validatedMono(@NotEmpty String key) {
+            return Mono.fromSupplier(() -> work(key));
+        }
 
-@Cacheable("mono")
-public Mono<String> cachedMono(String key) {
-return Mono.fromSupplier(() -> work(key));
-}
+        @PreAuthorize("#p0 != ''")
+        public Mono<String> securedMono(String key) {
+            return Mono.fromSupplier(() -> work(key));
+        }
 
-@Transactional
-public Mono<String> transactedMono(String key) {
-return Mono.fromSupplier(() -> work(key));
-}
+        @Retryable(backoff = @Backoff(delay = 1))
+        public Mono<String> retriedMono(String key) {
+            return Mono.fromSupplier(() -> work(key));
+        }
 
+        @EventListener
+        public Mono<String> heardMono(Integer event) {
+            return Mono.fromSupplier(() -> work("heard"));
+        }
 
-public Mono<String> validatedMono(@NotEmpty String key) {
-return Mono.fromSupplier(() -> work(key));
-}
-
-@PreAuthorize("#p0 != ''")
-public Mono<String> securedMono(String key) {
-return Mono.fromSupplier(() -> work(key));
-}
-
-@Retryable(backoff = @Backoff(delay = 1))
-public Mono<String> retriedMono(String key) {
-return Mono.fromSupplier(() -> work(key));
-}
-
-@EventListener
-public Mono<String> heardMono(Integer event) {
-return Mono.fromSupplier(() -> work("heard"));
-}
-
-@Scheduled(initialDelay = 3_600_000, fixedDelay = 3_600_000)
-public Mono<String> dueMono() {
-return Mono.fromSupplier(() -> work("due"));
-}
-
+        @Scheduled(initialDelay = 3_600_000, fixedDelay = 3_600_000)
+        public Mono<String> dueMono() {
+            return Mono.fromSupplier(() -> work("due"));
+        }
     }
 
     @Test
     void withAHealthyDependencyOnAndOffAgree() {
         List<String> off = everyCall(false);
-        assertThat(off).contains("transactedBlocking(a): a true [a]", "retriedBlocking(flaky): flaky false [flaky, flaky]");
+        assertThat(off)
+                .contains("transactedBlocking(a): a true [a]", "retriedBlocking(flaky): flaky false [flaky, flaky]");
         assertThat(everyCall(true)).containsExactlyElementsOf(off);
     }
 
@@ -570,7 +570,8 @@ return Mono.fromSupplier(() -> work("due"));
                 .withBean(MethodValidationPostProcessor.class)
                 .withBean(All.class, () -> new All(world))
                 .run(context -> {
-                    SecurityContextHolder.getContext().setAuthentication(new TestingAuthenticationToken("user", "", "ROLE_USER"));
+                    SecurityContextHolder.getContext()
+                            .setAuthentication(new TestingAuthenticationToken("user", "", "ROLE_USER"));
                     if (enabled) {
                         breaker(context, "all").forceClose();
                     }
@@ -585,7 +586,9 @@ return Mono.fromSupplier(() -> work("due"));
                     }
                     world.log.clear();
                     context.publishEvent(1);
-                    context.getBean(ScheduledTaskHolder.class).getScheduledTasks().forEach(task -> task.getTask().getRunnable().run());
+                    context.getBean(ScheduledTaskHolder.class)
+                            .getScheduledTasks()
+                            .forEach(task -> task.getTask().getRunnable().run());
                     assertThat(world.log).hasSize(5);
                     seen.addAll(world.log.stream().sorted().toList());
                     SecurityContextHolder.clearContext();

@@ -36,7 +36,8 @@ class KotlinNeighboursTest : Contexts() {
 
     @Test
     fun aFallbackIsFoundByItsNameInTheSource() {
-        runner.withPropertyValues("circuit-breaker.strict=all").withBean(Renamed::class.java).run { context ->
+        runner.withPropertyValues("circuit-breaker.strict=all").withBean(Renamed::class.java).run {
+            context ->
             val bean = context.getBean(Renamed::class.java)
             assertThat(listOf(bean.first(), bean.second(Id("id")), runBlocking { bean.third() }))
                 .containsExactly("internal", "id", "named")
@@ -48,7 +49,8 @@ class KotlinNeighboursTest : Contexts() {
     open class Prices {
         @Cacheable("prices", key = "#p0")
         @CircuitProtected(name = "shop", fallbackMethod = "spare")
-        open suspend fun price(id: String, source: CompletableDeferred<String>): String = source.await()
+        open suspend fun price(id: String, source: CompletableDeferred<String>): String =
+            source.await()
 
         private fun spare(e: Exception): String = "spare"
     }
