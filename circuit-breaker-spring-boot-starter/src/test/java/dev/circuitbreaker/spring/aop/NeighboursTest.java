@@ -59,7 +59,7 @@ import org.springframework.validation.beanvalidation.MethodValidationPostProcess
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-@SuppressWarnings("unused")
+@SuppressWarnings({"unused", "FutureReturnValueIgnored"}) // outcome() waits for them.
 class NeighboursTest extends Contexts {
     /** What the beans did, and how their dependencies are. */
     static class World {
