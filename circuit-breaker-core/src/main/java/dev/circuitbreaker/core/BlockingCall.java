@@ -9,7 +9,7 @@ import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.core.util.Clock;
 import org.jspecify.annotations.Nullable;
 
-/** A call whose outcome is what it returns or throws: acquire, call, report, fall back. Only a timeout allocates. */
+/** A call whose outcome is what it returns or throws: acquire, call, report, fall back. Only a timeout or a wait allocates. */
 final class BlockingCall {
     private BlockingCall() {}
 
@@ -21,6 +21,9 @@ final class BlockingCall {
         long start = Clock.UNREAD;
         Admission admission = machine.fastPath();
         if (admission == null) {
+            if (machine.timeoutNanos() != 0 || Entrance.mayWait(machine)) {
+                return runInFull(breaker, operation, handler, context);
+            }
             start = machine.arrive();
             admission = machine.admit(start);
             if (admission instanceof Refusal refusal) {
@@ -28,42 +31,34 @@ final class BlockingCall {
                         breaker, CallSteps.exception(machine, refusal), CallHandler.Cause.REFUSED, handler, context);
             }
             start = admission.begin(start);
-            if (machine.timeoutNanos() != 0) {
-                return runInTime(
-                        breaker,
-                        new RunningCall(machine, CallKind.BLOCKING, admission, start),
-                        operation,
-                        handler,
-                        context);
-            }
         }
         T result;
         try {
             result = admission.holdsSlot() ? CallSteps.sharingSlot(admission, operation) : operation.call();
         } catch (Throwable thrown) {
-            RunningCall call = new RunningCall(machine, CallKind.BLOCKING, admission, start);
+            RunningCall call = new RunningCall(machine, CallKind.BLOCKING, admission, start, BackgroundRun.current());
             return fallBack(breaker, thrown, call.threw(thrown, handler, context), handler, context);
         }
         Ending seen = CallSteps.endingOf(handler, context, result);
         Outcome outcome = seen == null ? machine.classify(result) : machine.classify(seen, CallKind.BLOCKING);
-        machine.end(
-                admission,
-                start,
-                outcome,
-                seen != null
-                        ? seen
-                        : outcome == Outcome.SUCCESS ? Ending.Known.SUCCEEDED : new Ending.Returned(result));
+        if (outcome == Outcome.SUCCESS) {
+            machine.end(admission, start, outcome, Ending.Known.SUCCEEDED);
+        } else {
+            new RunningCall(machine, CallKind.BLOCKING, admission, start, BackgroundRun.current())
+                    .report(outcome, seen != null ? seen : new Ending.Returned(result), null);
+        }
         handler.judged(context, outcome);
         return result;
     }
 
-    /** The timer may report this call first, which takes an object. */
-    private static <C, T extends @Nullable Object> T runInTime(
-            CircuitBreaker breaker,
-            RunningCall call,
-            CircuitBreaker.Call<T, ?> operation,
-            CallHandler<C, T> handler,
-            C context) {
+    private static <C, T extends @Nullable Object> T runInFull(
+            CircuitBreaker breaker, CircuitBreaker.Call<T, ?> operation, CallHandler<C, T> handler, C context) {
+        RunningCall call;
+        try {
+            call = Entrance.enter(breaker.machine(), CallKind.BLOCKING);
+        } catch (CircuitBreakerException refusal) {
+            return fallBack(breaker, refusal, CallHandler.Cause.REFUSED, handler, context);
+        }
         T result;
         try {
             result = call.callInTime(operation);
@@ -79,7 +74,7 @@ final class BlockingCall {
 
     private static <C, T extends @Nullable Object> T fallBack(
             CircuitBreaker breaker, Throwable thrown, CallHandler.Cause cause, CallHandler<C, T> handler, C context) {
-        CircuitBreaker.Call<? extends T, ?> fallback = handler.fallbackFor(context, thrown, cause);
+        CircuitBreaker.Call<? extends T, ?> fallback = CallSteps.fallbackFor(handler, context, thrown, cause);
         Integration.traceAndLog(breaker, null, thrown, cause, fallback != null);
         if (fallback == null) {
             throw rethrow(thrown);

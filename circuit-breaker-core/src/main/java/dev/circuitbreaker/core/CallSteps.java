@@ -3,6 +3,7 @@ package dev.circuitbreaker.core;
 import dev.circuitbreaker.core.state.Nesting;
 import dev.circuitbreaker.core.state.Refusal;
 import dev.circuitbreaker.core.state.StateMachine;
+import dev.circuitbreaker.core.util.Causes;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,21 @@ final class CallSteps {
     static CircuitBreakerException exception(StateMachine machine, Refusal refusal) {
         return new CircuitBreakerException(
                 machine.group.name, machine.key, refusal.kind, refusal.state, refusal.waitNanos);
+    }
+
+    /** Returns the handler's fallback, unless what was thrown has to reach background work. */
+    static <C, R extends @Nullable Object> CircuitBreaker.@Nullable Call<? extends R, ?> fallbackFor(
+            CallHandler<C, R> handler, C context, Throwable thrown, CallHandler.Cause cause) {
+        return skipsFallbacks(thrown) ? null : handler.fallbackFor(context, thrown, cause);
+    }
+
+    /** A wait that an enclosing call's timeout has ended is that call's timeout, and has its fallback. */
+    private static boolean skipsFallbacks(Throwable thrown) {
+        if (thrown instanceof CircuitBreakerException refusal) {
+            return refusal.skipsFallbacks;
+        }
+        return Causes.any(thrown, cause -> cause instanceof CircuitBreakerException refusal && refusal.skipsFallbacks)
+                && !Causes.any(thrown, CallTimeoutException.class::isInstance);
     }
 
     /** A handler that throws must not keep a slot from coming back. */

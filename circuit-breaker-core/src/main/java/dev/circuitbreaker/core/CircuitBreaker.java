@@ -46,8 +46,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A call nested in another, on the same thread and through the same breaker, shares the outer call's probe slot.
  *
- * <p>A breaker is thread-safe and meant to be shared. It runs each operation on the caller's thread. Only a
- * {@linkplain CircuitBreakerConfig.Builder#callTimeout call timeout} starts a thread.
+ * <p>A breaker is thread-safe and meant to be shared. It runs each operation on the caller's thread. It starts a thread
+ * only while it has something to time: a call timeout, a waiting call, or the end of a wait that listeners are to hear of.
  */
 public final class CircuitBreaker {
     /** A wait that has changed by less is not worth a write to shared memory. */
@@ -263,11 +263,11 @@ public final class CircuitBreaker {
      * @throws CircuitBreakerException if the breaker refuses the call
      */
     public Permit acquire() {
-        return new Permit(RunningCall.start(this, CallKind.MANUAL));
+        return new Permit(Entrance.enter(machine, CallKind.MANUAL));
     }
 
     /**
-     * Acquires permission to make one call, without throwing if it is refused.
+     * Acquires permission to make one call, without waiting, and without throwing if it is refused.
      *
      * @return the permit, or null if the breaker refuses the call
      */
@@ -275,7 +275,7 @@ public final class CircuitBreaker {
         long start = machine.arrive();
         Admission admission = machine.admit(start);
         if (!(admission instanceof Refusal refusal)) {
-            return new Permit(new RunningCall(machine, CallKind.MANUAL, admission, admission.begin(start)));
+            return new Permit(new RunningCall(machine, CallKind.MANUAL, admission, admission.begin(start), null));
         }
         Refusal last = lastRefusal;
         if (last == null
@@ -409,7 +409,7 @@ public final class CircuitBreaker {
         return seen;
     }
 
-    private static <X extends Throwable> Call<Object, X> withoutResult(Action<X> action) {
+    static <X extends Throwable> Call<Object, X> withoutResult(Action<X> action) {
         requireNonNull(action, "action");
         return () -> {
             action.run();

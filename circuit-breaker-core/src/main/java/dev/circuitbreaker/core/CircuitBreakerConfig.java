@@ -165,6 +165,11 @@ public final class CircuitBreakerConfig {
         return values.find(Setting.CALL_TIMEOUT);
     }
 
+    /** {@return how long a call waits for a slot under a limit, if it waits at all} */
+    public Optional<Duration> maxWait() {
+        return values.find(Setting.MAX_WAIT);
+    }
+
     /** {@return the upper limit on the open timeout as it backs off, if one is set} */
     public Optional<Duration> maxOpenTimeout() {
         return values.find(Setting.MAX_OPEN_TIMEOUT);
@@ -442,6 +447,17 @@ public final class CircuitBreakerConfig {
          */
         public Builder callTimeout(Duration timeout) {
             return time(Setting.CALL_TIMEOUT, timeout);
+        }
+
+        /**
+         * Lets a call wait for a slot under a cap or a learned limit before it is refused. It never waits for an open
+         * breaker. Calls go in order of arrival, and the wait is no part of a call's own time.
+         *
+         * @param longest a positive duration; by default a call is refused at once
+         * @return this builder
+         */
+        public Builder maxWait(Duration longest) {
+            return time(Setting.MAX_WAIT, longest);
         }
 
         /**

@@ -36,6 +36,9 @@ public final class CircuitBreakerException extends RuntimeException {
     private final CircuitState state;
     private final long waitNanos;
 
+    /** The work is to be tried again, so nothing may answer in its place. Set before it is thrown. */
+    boolean skipsFallbacks;
+
     /**
      * Creates the refusal of an open breaker, for a test of a fallback or an exception handler.
      *
@@ -52,6 +55,11 @@ public final class CircuitBreakerException extends RuntimeException {
         this.kind = kind;
         this.state = state;
         this.waitNanos = waitNanos;
+    }
+
+    CircuitBreakerException skippingFallbacks() {
+        skipsFallbacks = true;
+        return this;
     }
 
     /** {@return the name of the breaker that refused} */

@@ -56,6 +56,9 @@ public sealed interface CircuitBreakerSnapshot permits Snapshot {
      */
     Optional<Integer> running();
 
+    /** {@return the calls that are waiting for a permit, under this name and all its keys} */
+    int waiting();
+
     /**
      * {@return the class of the latest failure, or {@code slow call}} Exception messages are not kept, because they may
      * contain secrets.

@@ -19,6 +19,7 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
     private final @Nullable Object trace;
     private final CallHandler<C, CompletionStage<T>> handler;
     private final C context;
+    private volatile @Nullable CompletableFuture<RunningCall> place;
     private volatile @Nullable RunningCall running;
     private volatile @Nullable CompletionStage<T> source;
     private volatile @Nullable CompletionStage<T> fallbackSource;
@@ -34,8 +35,21 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
         this.context = context;
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // The callback does not throw.
     CompletableFuture<T> start(CircuitBreaker.Call<? extends CompletionStage<T>, ?> operation) {
         requireNonNull(operation, "operation");
+        CompletableFuture<RunningCall> later = RunningCall.startLater(breaker);
+        if (later != null) {
+            place = later;
+            later.whenComplete((call, refusal) -> {
+                if (refusal != null) {
+                    fallBack(refusal, CallHandler.Cause.REFUSED);
+                } else {
+                    breaker.reporter.inTrace(trace, () -> run(call, operation));
+                }
+            });
+            return this;
+        }
         RunningCall call;
         try {
             call = RunningCall.start(breaker, CallKind.NON_BLOCKING);
@@ -43,14 +57,17 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
             fallBack(refusal, CallHandler.Cause.REFUSED);
             return this;
         }
-        running = call;
-        run(call, operation);
-        return this;
+        return run(call, operation);
     }
 
     /** Until the operation gives its stage, this is a blocking call. */
     @SuppressWarnings("FutureReturnValueIgnored") // The callbacks do not throw.
-    private void run(RunningCall call, CircuitBreaker.Call<? extends CompletionStage<T>, ?> operation) {
+    private CompletableFuture<T> run(RunningCall call, CircuitBreaker.Call<? extends CompletionStage<T>, ?> operation) {
+        running = call;
+        if (abandoned) {
+            call.end(Ending.Known.UNRELATED);
+            return this;
+        }
         CompletionStage<T> stage;
         try {
             stage = present(call.callInTime(operation));
@@ -60,9 +77,12 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
                     thrown,
                     call.threw(
                             thrown, thrown == wrapped ? CallKind.BLOCKING : CallKind.NON_BLOCKING, handler, context));
-            return;
+            return this;
         }
         source = stage;
+        if (abandoned) {
+            cancel(stage);
+        }
         boolean late = call.hasTimedOut();
         stage.whenComplete((value, wrapped) -> {
             if (wrapped == null) {
@@ -83,6 +103,7 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
         } else {
             call.onTimeout(this::timeOut);
         }
+        return this;
     }
 
     private void timeOut(CallTimeoutException timeout) {
@@ -119,6 +140,7 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
             report.accept(call);
         }
         boolean ended = end.getAsBoolean();
+        cancel(place);
         cancel(source);
         cancel(fallbackSource);
         return ended;
@@ -162,7 +184,7 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
     }
 
     private @Nullable CompletionStage<T> startFallback(Throwable thrown, CallHandler.Cause cause) {
-        var fallback = isDone() ? null : handler.fallbackFor(context, thrown, cause);
+        var fallback = isDone() ? null : CallSteps.fallbackFor(handler, context, thrown, cause);
         breaker.reporter.report(breaker.machine(), trace, thrown, cause, fallback != null);
         try {
             return fallback == null ? null : present(fallback.call());

@@ -5,6 +5,7 @@ import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.core.util.Checks;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +38,18 @@ public final class Integration {
             boolean fallback) {
         Reporter reporter = breaker.reporter;
         reporter.report(breaker.machine(), trace != null ? trace : reporter.currentTrace(), thrown, cause, fallback);
+    }
+
+    /** Returns the handler's fallback, unless what was thrown has to reach background work. */
+    public static <C, R extends @Nullable Object> CircuitBreaker.@Nullable Call<? extends R, ?> fallbackFor(
+            CallHandler<C, R> handler, C context, Throwable thrown, CallHandler.Cause cause) {
+        return CallSteps.fallbackFor(handler, context, thrown, cause);
+    }
+
+    /** Says how to tell the threads on which no call may wait, and those on which only a non-blocking one may. */
+    public static void neverWait(BooleanSupplier holdsTransaction, BooleanSupplier isEventLoop) {
+        Entrance.holdsTransaction = holdsTransaction;
+        Entrance.isEventLoop = isEventLoop;
     }
 
     /** Runs code in a trace, if there is one, on what may be another thread than the caller's. */

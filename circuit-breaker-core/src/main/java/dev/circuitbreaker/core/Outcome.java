@@ -9,7 +9,7 @@ public final class Outcome {
     /** The call counts as a success. */
     public static final Outcome SUCCESS = new Outcome(false, "success", Duration.ZERO);
     /** The call counts as a failure. */
-    public static final Outcome FAILURE = failure(Duration.ZERO);
+    public static final Outcome FAILURE = new Outcome(true, "failure", Duration.ZERO);
     /** The call counts as neither a success nor a failure. */
     public static final Outcome IGNORED = new Outcome(false, "ignored", Duration.ZERO);
 
@@ -29,6 +29,8 @@ public final class Outcome {
      * <p>The wait does not open the breaker by itself. If this failure opens it, it stays open at least that long. The
      * wait is capped at {@code max-open-timeout}, or at 10 minutes if that is not set.
      *
+     * <p>Whatever the wait, this says that the service wants fewer calls, so {@link BackgroundWork} slows down.
+     *
      * @param wait how long the service asked callers to wait; ignored if negative
      * @return the failure
      */
@@ -39,6 +41,10 @@ public final class Outcome {
     /** {@return whether it counts as a failure} */
     public boolean isFailure() {
         return failure;
+    }
+
+    boolean asksToSlowDown() {
+        return failure && this != FAILURE;
     }
 
     /** {@return how long the service asked callers to wait, or zero if it did not ask} */

@@ -4,7 +4,6 @@ import dev.circuitbreaker.core.CallHandler.Cause;
 import dev.circuitbreaker.core.rules.Classification;
 import dev.circuitbreaker.core.state.Admission;
 import dev.circuitbreaker.core.state.Nesting;
-import dev.circuitbreaker.core.state.Refusal;
 import dev.circuitbreaker.core.state.StateMachine;
 import dev.circuitbreaker.core.timer.Interruption;
 import dev.circuitbreaker.core.timer.Timer;
@@ -20,8 +19,9 @@ public final class RunningCall {
     private static final AtomicReferenceFieldUpdater<RunningCall, Object> PENDING =
             AtomicReferenceFieldUpdater.newUpdater(RunningCall.class, Object.class, "pending");
 
-    private final StateMachine machine;
-    private final CallKind kind;
+    final StateMachine machine;
+    private final @Nullable BackgroundRun run;
+    private CallKind kind;
     private final long start;
 
     /** The {@link Admission}, or after a stream's first item or a timeout a {@link Rest}. The first report takes it. */
@@ -31,41 +31,49 @@ public final class RunningCall {
     private volatile boolean timedOut;
     private boolean stays;
 
-    RunningCall(StateMachine machine, CallKind kind, Admission admission, long start) {
+    RunningCall(StateMachine machine, CallKind kind, Admission admission, long start, @Nullable BackgroundRun run) {
         this.machine = machine;
+        this.run = run;
         this.kind = kind;
         this.start = start;
         // An ordered store: a volatile one would cost a fence on every call.
         PENDING.lazySet(this, admission);
     }
 
-    /** Starts a call, or throws its refusal. */
+    /** Starts a call, or throws its refusal. A blocking call may wait here. */
     public static RunningCall start(CircuitBreaker breaker, CallKind kind) {
-        StateMachine machine = breaker.machine();
-        long now = machine.arrive();
-        Admission admission = machine.admit(now);
-        if (admission instanceof Refusal refusal) {
-            throw CallSteps.exception(machine, refusal);
-        }
-        return new RunningCall(machine, kind, admission, admission.begin(now));
+        return Entrance.enter(breaker.machine(), kind);
+    }
+
+    /** Does the same for a non-blocking call that may wait, or returns null if this one may not. Cancel the future to leave. */
+    public static @Nullable CompletableFuture<RunningCall> startLater(CircuitBreaker breaker) {
+        return Entrance.mayWait(breaker.machine()) ? Entrance.enterLater(breaker.machine()) : null;
+    }
+
+    /** Hands a permit that was reserved to the call that uses it. */
+    RunningCall as(CallKind taker) {
+        kind = taker;
+        return this;
     }
 
     /** Counts the call as the breaker's settings judge its ending, and returns how. */
     public Outcome end(Ending ending) {
         Outcome outcome = machine.classify(ending, kind);
-        report(outcome, ending);
+        report(outcome, ending, ending instanceof Ending.Threw threw ? threw.thrown() : null);
         return outcome;
     }
 
     /** Counts a failure, whatever the settings say. */
     public void fail(Throwable cause) {
-        report(Outcome.FAILURE, new Ending.Threw(cause));
+        report(Outcome.FAILURE, new Ending.Threw(cause), cause);
     }
 
     /** Counts a call that returned, as its handler sees that. */
     public <C> void returned(@Nullable Object result, CallHandler<C, ?> handler, C context) {
         Ending seen = CallSteps.endingOf(handler, context, result);
-        Outcome outcome = end(seen != null ? seen : new Ending.Returned(result));
+        Ending ending = seen != null ? seen : new Ending.Returned(result);
+        Outcome outcome = machine.classify(ending, kind);
+        report(outcome, ending, null);
         handler.judged(context, timedOut ? Outcome.FAILURE : outcome);
     }
 
@@ -78,7 +86,7 @@ public final class RunningCall {
     <C> Cause threw(Throwable thrown, CallKind where, CallHandler<C, ?> handler, C context) {
         Ending ending = CallSteps.endingOfThrown(handler, context, thrown);
         Outcome outcome = machine.classify(ending, where);
-        report(outcome, ending);
+        report(outcome, ending, thrown);
         if (timedOut && thrown instanceof CallTimeoutException) {
             return Cause.TIMED_OUT;
         }
@@ -188,6 +196,9 @@ public final class RunningCall {
     private boolean timeOut() {
         return countEarly(first -> {
                     timedOut = machine.enforces();
+                    if (run != null && timedOut) {
+                        run.onTrouble(machine, timeout(null), Outcome.FAILURE);
+                    }
                     return machine.timedOut(first, start, new Ending.Threw(timeout(null)));
                 })
                 && timedOut;
@@ -217,14 +228,29 @@ public final class RunningCall {
         }
     }
 
-    /** A call that is given up as its own time runs out has hung, whoever's timeout was first. */
-    private void report(Outcome outcome, Ending ending) {
+    /** {@code thrown} is what the call's own caller gets, if anything. */
+    void report(Outcome outcome, Ending ending, @Nullable Throwable thrown) {
+        if (run != null && pending != null && tellRun(run, outcome, thrown)) {
+            finish(Outcome.IGNORED, Ending.Known.UNRELATED);
+            return;
+        }
+        // A call that is given up as its own time runs out has hung, whoever's timeout was first.
         Timer.Alarm set = outcome == Outcome.IGNORED && pending instanceof Admission ? alarm : null;
         if (set != null && Classification.isCancellation(ending) && machine.group.timer.isAllButDue(set)) {
             finish(Outcome.FAILURE, new Ending.Threw(timeout(null)));
         } else {
             finish(outcome, ending);
         }
+    }
+
+    /** Returns whether the call is only to slow background work down. A quota that it has used up must not open the breaker. */
+    private boolean tellRun(BackgroundRun its, Outcome outcome, @Nullable Throwable thrown) {
+        if (outcome.isFailure() || (timedOut && thrown != null)) {
+            its.onTrouble(machine, thrown, outcome.isFailure() ? outcome : Outcome.FAILURE);
+        } else {
+            its.onSuccess();
+        }
+        return outcome.asksToSlowDown() && machine.queue().slowsDown(outcome);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Counting does not throw.

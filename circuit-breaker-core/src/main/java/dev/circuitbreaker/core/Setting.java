@@ -28,6 +28,7 @@ enum Setting {
     MAX_OPEN_TIMEOUT(null),
     SLOW_CALL_THRESHOLD(null),
     CALL_TIMEOUT(null),
+    MAX_WAIT(null),
     MAX_CONCURRENT_CALLS(null),
     MAX_KEYS(10_000),
     MODE(Mode.ENFORCE),

@@ -16,6 +16,7 @@ import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.core.Readings;
 import dev.circuitbreaker.core.RunningCall;
+import dev.circuitbreaker.core.Shutdown;
 import dev.circuitbreaker.spring.actuate.BreakerView;
 import dev.circuitbreaker.spring.actuate.Fleet;
 import dev.circuitbreaker.spring.metrics.BreakerMeters;
@@ -51,6 +52,7 @@ class ApiListingTest {
             CallHandler.class,
             CallObserver.class,
             RunningCall.class,
+            Shutdown.class,
             CallKind.class,
             Ending.class);
 

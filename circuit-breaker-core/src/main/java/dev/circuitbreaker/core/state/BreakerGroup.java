@@ -15,7 +15,10 @@ import dev.circuitbreaker.core.util.Clock;
 import dev.circuitbreaker.core.util.Log;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +29,11 @@ public final class BreakerGroup {
     public final Timer timer;
     public final Totals totals = new Totals();
     public final Classification classification;
+    public final AtomicInteger waiting = new AtomicInteger();
+
+    /** Those in which calls wait. A key learns of a command only when it is used, so these have to be told. */
+    final Set<WaitQueue> queues = ConcurrentHashMap.newKeySet();
+
     final List<CircuitBreakerListener> listeners;
     final TransitionLog log = new TransitionLog();
     volatile Revision revision;

@@ -180,7 +180,7 @@ public final class Keys<B> {
     }
 
     private Worth worth(StateMachine machine) {
-        if (machine.slots.taken() > 0) {
+        if (machine.slots.taken() > 0 || machine.hasWaiters()) {
             // Its successor would start with every slot free.
             return Worth.NEEDED;
         }

@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
  * monitor, which is never held while users' code runs, the ticker aside. A change queues its event under the lock, and
  * {@link #announce} delivers it after.
  *
- * <p>There is no timer. What time brings is dated to when it fell due, however much later a call or a read notices it. So
- * reading changes no decision.
+ * <p>What time brings is dated to when it fell due, however much later a call or a read notices it. So
+ * reading changes no decision. An alarm does the noticing only if there are listeners or waiting calls.
  */
 public abstract class Lifecycle {
     public final BreakerGroup group;
@@ -39,6 +39,11 @@ public abstract class Lifecycle {
     private final Rules rules;
     /** Made at the first change, since most keys never have one. */
     private volatile @Nullable EventQueue events;
+
+    /** Made for the first call that may wait. */
+    volatile @Nullable WaitQueue waiters;
+
+    private @Nullable WakeUp wakeUp;
 
     Lifecycle(BreakerGroup group, @Nullable String key) {
         this.group = group;
@@ -70,6 +75,7 @@ public abstract class Lifecycle {
             }
         }
         announce();
+        group.queues.forEach(WaitQueue::serve);
     }
 
     /** Changes the settings of the name and all its keys. */
@@ -78,12 +84,43 @@ public abstract class Lifecycle {
         advance();
         group.tellFollowers();
         announce();
+        group.queues.forEach(WaitQueue::serve);
     }
 
-    /** Delivers a few waiting events, and returns whether there were any. Call it with no lock held. */
+    /** Serves waiting calls, delivers a few events, and returns whether there were any of those. Call it with no lock held. */
     public boolean announce() {
+        serveWaiters();
         EventQueue queue = events;
         return queue != null && queue.deliver();
+    }
+
+    void serveWaiters() {
+        WaitQueue queue = waiters;
+        if (queue != null) {
+            queue.serve();
+        }
+    }
+
+    boolean hasWaiters() {
+        WaitQueue queue = waiters;
+        return queue != null && !queue.isEmpty();
+    }
+
+    /** Sets the alarm for the end of a wait or a hold, if anybody would miss it. */
+    void wakeWhenDue() {
+        Phase current = phase;
+        long dueAt = current.dueAt();
+        boolean heard = !group.listeners.isEmpty() && (current instanceof Held || current.state == CircuitState.OPEN);
+        if (dueAt != Clock.NEVER && (heard || hasWaiters())) {
+            wakeIn(Math.max(1, dueAt - group.clock.now()));
+        }
+    }
+
+    synchronized void wakeIn(long nanos) {
+        if (wakeUp == null) {
+            wakeUp = new WakeUp(this);
+        }
+        wakeUp.in(nanos);
     }
 
     public boolean hasEventsWaiting() {
@@ -200,6 +237,10 @@ public abstract class Lifecycle {
     }
 
     private void obey(ActiveHold hold) {
+        // The end of an earlier hold may be weeks away.
+        if (wakeUp != null && !hasWaiters()) {
+            wakeUp.cancel();
+        }
         enter(
                 hold.endsAt > hold.givenAt ? new Held(hold) : new Closed(rules, hold.describe(), hold.givenAt),
                 hold.command);
@@ -228,5 +269,6 @@ public abstract class Lifecycle {
         EventQueue queue = requireNonNullElseGet(events, () -> new EventQueue(group));
         queue.add(transition);
         events = queue;
+        wakeWhenDue();
     }
 }

@@ -2,6 +2,8 @@ package dev.circuitbreaker.core.state;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The calls with a slot that the current thread is inside. A call nested in one of them shares its slot. */
 public final class Nesting {
@@ -42,6 +44,21 @@ public final class Nesting {
     /** Takes what {@link #enter} returned. */
     public static void exit(List<Outer> entered) {
         entered.remove(entered.size() - 1);
+    }
+
+    static List<Outer> current() {
+        return List.copyOf(ENTERED.get());
+    }
+
+    /** Runs code as if this thread were inside those calls, and no others. */
+    static <T extends @Nullable Object> T inside(List<Outer> calls, Supplier<T> code) {
+        List<Outer> own = ENTERED.get();
+        ENTERED.set(calls);
+        try {
+            return code.get();
+        } finally {
+            ENTERED.set(own);
+        }
     }
 
     static boolean hasSlotOf(Object slots) {

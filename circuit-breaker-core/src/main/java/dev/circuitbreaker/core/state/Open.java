@@ -8,7 +8,7 @@ import dev.circuitbreaker.core.util.Clock;
 import dev.circuitbreaker.core.util.Text;
 import java.time.Duration;
 
-/** Refuses every call until its wait is over. There is no timer: the next caller or reader ends it. */
+/** Refuses every call until its wait is over.  */
 final class Open extends Phase {
 
     /** Why the outage began, which stays part of the reason while probes fail. */

@@ -21,6 +21,9 @@ final class Revision {
     final int maxCalls;
     /** {@code call-timeout}, or zero. */
     final long timeoutNanos;
+    /** {@code max-wait}, or zero. */
+    final long maxWaitNanos;
+
     /** Whether a healthy call needs neither a slot nor an alarm. */
     final boolean allowsFastPath;
 
@@ -44,6 +47,7 @@ final class Revision {
         this.judgesResults = hasClassifier || recordResult != null;
         this.maxCalls = config.maxConcurrentCalls().orElse(0);
         this.timeoutNanos = config.callTimeout().map(Clock::nanos).orElse(0L);
+        this.maxWaitNanos = config.maxWait().map(Clock::nanos).orElse(0L);
         this.allowsFastPath = maxCalls == 0 && timeoutNanos == 0;
         this.youngKeys = config.maxKeys() / 16;
         this.hold = hold;

@@ -1,5 +1,7 @@
 package dev.circuitbreaker.core.state;
 
+import static java.util.Objects.requireNonNullElseGet;
+
 import dev.circuitbreaker.core.CallKind;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerException;
@@ -44,6 +46,9 @@ public final class StateMachine extends Lifecycle {
     /** For {@code max-concurrent-calls}. A call that began while that was off has none. */
     final Slots slots = new Slots();
 
+    private volatile boolean failedLast;
+    private volatile long recoveries;
+
     public StateMachine(BreakerGroup group) {
         super(group, null);
         this.parent = null;
@@ -75,6 +80,10 @@ public final class StateMachine extends Lifecycle {
             // The call is not to blame for the listeners' time.
             now = advance();
         }
+        return startOfCall(now);
+    }
+
+    private long startOfCall(long now) {
         return phase instanceof Closed closed && !closed.timesCalls() ? Clock.UNREAD : group.clock.orNow(now);
     }
 
@@ -84,12 +93,64 @@ public final class StateMachine extends Lifecycle {
         while (admission == null) {
             admission = ask(arrive());
         }
-        if (!(admission instanceof Refusal refusal)) {
-            return admission;
+        WaitQueue queue = waiters;
+        if (queue != null) {
+            queue.share.onForeground(!(admission instanceof Refusal refused && refused.kind == Kind.LIMIT));
         }
+        return admission instanceof Refusal refusal ? refuse(refusal) : admission;
+    }
+
+    /** Counts a refusal, and returns what the call gets. */
+    Admission refuse(Refusal refusal) {
         boolean enforced = enforces(refusal);
         (enforced ? group.totals.rejected : group.totals.wouldReject).increment();
         return enforced ? refusal : Admission.UNCOUNTED;
+    }
+
+    public WaitQueue queue() {
+        WaitQueue queue = waiters;
+        if (queue != null) {
+            return queue;
+        }
+        synchronized (this) {
+            queue = requireNonNullElseGet(waiters, () -> new WaitQueue(this));
+            waiters = queue;
+            return queue;
+        }
+    }
+
+    /** Answers a call from the queue. It counts and announces nothing. */
+    WaitQueue.Answer askQuietly() {
+        while (true) {
+            long start = startOfCall(advance());
+            Admission admission = ask(start);
+            if (admission != null) {
+                return new WaitQueue.Answer(admission, admission.begin(start));
+            }
+        }
+    }
+
+    /** Tells the rule of a call that has to wait, as of a refusal, and returns what holds the call up. */
+    synchronized Refusal noteDemand() {
+        long now = group.clock.orNow(advance());
+        phase.onRefusal(now);
+        return refusalBy(phase, now).orElse(Refusal.limit(phase.state));
+    }
+
+    /** Returns whether this thread is inside a call whose slot it can share. */
+    boolean sharesSlot() {
+        return Nesting.hasSlotOf(slots)
+                || (phase instanceof Recovering recovering && Nesting.hasSlotOf(recovering.calls.slots));
+    }
+
+    /** Returns how often a success has followed a failure. */
+    public long recoveries() {
+        return recoveries;
+    }
+
+    /** Returns {@code max-wait}, or zero. */
+    public long maxWaitNanos() {
+        return group.revision.maxWaitNanos;
     }
 
     /** Returns the current phase's answer, or null if that phase turns out to be over. */
@@ -175,7 +236,7 @@ public final class StateMachine extends Lifecycle {
                 : read(this::refusalBy).filter(this::enforces).orElse(null);
     }
 
-    private boolean enforces(Refusal refusal) {
+    boolean enforces(Refusal refusal) {
         return refusal.kind == Kind.FORCED || enforces();
     }
 
@@ -211,6 +272,7 @@ public final class StateMachine extends Lifecycle {
         } else if (admission instanceof Slots.Kept kept && kept.admission == resting) {
             successes.increment();
             slots.giveBack();
+            serveWaiters();
         } else {
             endInFull(admission, start, outcome, ending);
         }
@@ -317,6 +379,7 @@ public final class StateMachine extends Lifecycle {
     @Override
     void count(Phase admitter, Outcome outcome, Ending ending, long now) {
         group.totals.count(outcome, ending);
+        noteOutcome(outcome);
         Phase origin = admitter.judgeGiven(phase);
         if (origin == null) {
             return;
@@ -331,6 +394,26 @@ public final class StateMachine extends Lifecycle {
         if (verdict != null) {
             follow(origin, ending == Ending.Known.SLOW ? bySlowCalls(origin, verdict) : verdict, outcome, now);
         }
+    }
+
+    /** The first success after a failure never takes the fast path, so it is seen here. */
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Readers only ask whether it has changed.
+    private void noteOutcome(Outcome outcome) {
+        if (outcome.isFailure()) {
+            failedLast = true;
+            WaitQueue queue = waiters;
+            if (queue != null && outcome != Outcome.FAILURE) {
+                queue.share.onThrottled(false, outcome.retryAfter(), group.clock.now());
+            }
+        } else if (failedLast && outcome == Outcome.SUCCESS) {
+            failedLast = false;
+            recoveries++;
+        }
+    }
+
+    /** Sends every call through the queue's checks again, until a success finds no need. */
+    synchronized void leaveFastPath() {
+        fastPath = null;
     }
 
     private static Verdict bySlowCalls(Phase origin, Verdict verdict) {
@@ -348,7 +431,10 @@ public final class StateMachine extends Lifecycle {
 
     /** Runs once the rule has the outcome. Then, thanks to the lock, a stale success cannot enable the fast path again. */
     private synchronized void updateFastPath(Closed closed) {
-        boolean needsSuccesses = hasEventsWaiting() || (parent != null && parent.awaitsKeys());
+        WaitQueue queue = waiters;
+        boolean needsSuccesses = hasEventsWaiting()
+                || (queue != null && queue.share.isPacing())
+                || (parent != null && parent.awaitsKeys());
         fastPath = closed == phase && closed.isAtRest() && !needsSuccesses ? closed : null;
     }
 

@@ -19,12 +19,12 @@ final class SystemTimer extends Timer {
 
     private @Nullable Thread thread;
 
-    private SystemTimer() {
+    SystemTimer() {
         super(4 * Runtime.getRuntime().availableProcessors());
     }
 
     @Override
-    long now() {
+    public long now() {
         return clock.now();
     }
 

@@ -27,7 +27,7 @@ public abstract sealed class Timer permits SystemTimer, ManualTimer {
     }
 
     /** Returns nanoseconds from zero. */
-    abstract long now();
+    public abstract long now();
 
     /** Sees to it that {@link #ring} is called no later than this. */
     abstract void ringBy(long at);

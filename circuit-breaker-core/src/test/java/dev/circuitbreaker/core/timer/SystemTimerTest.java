@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 class SystemTimerTest {
     static final long SOON = TimeUnit.MILLISECONDS.toNanos(5);
 
-    final Timer timer = Timer.system();
+    final Timer timer = new SystemTimer();
     final Executor callbacks = timer.newCallbacks();
 
     @Test

@@ -96,6 +96,7 @@ public record CircuitBreakerProperties(
      * @param callTimeout Ends a call that takes longer, as one failure. A blocking call is interrupted. A bare number is seconds.
      * @param maxOpenTimeout Each failed recovery doubles the time open, up to this. A bare number is seconds.
      * @param maxConcurrentCalls Calls that may be in flight, under any rule. One more is refused at once. Each key has its own limit.
+     * @param maxWait How long a call waits for a slot under a limit before it is refused. It never waits for an open breaker. A bare number is seconds.
      * @param maxKeys Keyed breakers kept under one name. 10000 by default.
      * @param mode Whether the breaker refuses calls (enforce, the default), or only counts those that it would refuse (observe).
      * @param hosts For a service only: hosts, or host:port pairs, whose HTTP client requests use this service's breaker.
@@ -118,6 +119,7 @@ public record CircuitBreakerProperties(
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration callTimeout,
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration maxOpenTimeout,
             @Nullable Integer maxConcurrentCalls,
+            @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration maxWait,
             @Nullable Integer maxKeys,
             CircuitBreakerConfig.@Nullable Mode mode,
             @Nullable List<String> hosts,

@@ -20,6 +20,7 @@ import dev.circuitbreaker.spring.metrics.BreakerMeters;
 import dev.circuitbreaker.spring.setup.InstanceName;
 import dev.circuitbreaker.spring.setup.Warnings;
 import dev.circuitbreaker.spring.tracing.TraceMarks;
+import dev.circuitbreaker.spring.waiting.WaitingAdvisor;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Optional;
 import java.util.Set;
@@ -122,6 +123,12 @@ public class CircuitProtectionAutoConfiguration {
     @Conditional(Switch.Enabled.class)
     @Import(AdviceConfiguration.class)
     static class WithAdvice {
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        static WaitingAdvisor circuitProtectedWaiting(ApplicationContext context, Warnings warnings) {
+            return new WaitingAdvisor(context, warnings);
+        }
+
         @Bean
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
         static AdviceConfiguration.AdviceSettings circuitProtectedAdviceSettings(LiveConfigs configs) {

@@ -31,7 +31,7 @@ final class Classifiers implements OutcomeClassifier {
     public Outcome ofException(Throwable thrown) {
         return Stream.concat(beans == null ? Stream.empty() : beans.get().stream(), BUILT_IN.stream())
                 .map(classifier -> classifier.ofException(thrown))
-                .filter(outcome -> !outcome.isFailure() || !outcome.retryAfter().isZero())
+                .filter(outcome -> outcome != Outcome.FAILURE)
                 .findFirst()
                 .orElse(Outcome.FAILURE);
     }

@@ -44,7 +44,9 @@ public final class Statuses {
 
     static Outcome of(int status, Supplier<@Nullable String> retryAfter) {
         if (status == 429 || status == 503) {
-            return Outcome.failure(parse(retryAfter.get()));
+            Duration wait = parse(retryAfter.get());
+            // A bare 503 is an outage, and no request to slow down.
+            return status == 503 && wait.isZero() ? Outcome.FAILURE : Outcome.failure(wait);
         }
         return status >= 500 || status == 408 ? Outcome.FAILURE : Outcome.SUCCESS;
     }

@@ -86,7 +86,7 @@ public final class PublisherCall<C, T> {
     }
 
     private Publisher<T> fallBack(Throwable thrown, Cause cause, @Nullable Object trace) {
-        var fallback = handler.fallbackFor(context, thrown, cause);
+        var fallback = Integration.fallbackFor(handler, context, thrown, cause);
         Integration.traceAndLog(breaker, trace, thrown, cause, fallback != null);
         if (fallback == null) {
             return Mono.error(thrown);

@@ -8,6 +8,7 @@ import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.core.RunningCall;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
@@ -31,6 +32,9 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
     private final CoreSubscriber<? super T> downstream;
     private volatile boolean responded;
     private volatile boolean timedOut;
+
+    /** Its place in the queue, if it may wait for a permit. */
+    private volatile @Nullable CompletableFuture<RunningCall> place;
     /** Set before the source is subscribed to. It stays null if the call is refused. */
     private @Nullable RunningCall running;
 
@@ -68,7 +72,24 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
         acquireAndCall();
     }
 
+    @SuppressWarnings(
+            "FutureReturnValueIgnored") // Only a fatal error leaves the callback, and the source has reported that.
     private void acquireAndCall() {
+        CompletableFuture<RunningCall> later = RunningCall.startLater(call.breaker);
+        if (later != null) {
+            place = later;
+            later.whenComplete((granted, refusal) -> {
+                if (refusal != null) {
+                    fallBack(refusal, Cause.REFUSED);
+                } else {
+                    subscribeToSource(granted);
+                }
+            });
+            if (isCancelled()) {
+                later.cancel(false);
+            }
+            return;
+        }
         RunningCall granted;
         try {
             granted = RunningCall.start(call.breaker, CallKind.NON_BLOCKING);
@@ -76,6 +97,14 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
             fallBack(refusal, Cause.REFUSED);
             return;
         }
+        subscribeToSource(granted);
+    }
+
+    private synchronized boolean isCancelled() {
+        return cancelled;
+    }
+
+    private void subscribeToSource(RunningCall granted) {
         running = granted;
         try {
             granted.call(() -> {
@@ -163,12 +192,9 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
     /** No fallback starts for a subscriber who has left. */
     private void fallBack(Throwable thrown, Cause cause) {
         reported = true;
-        synchronized (this) {
-            if (cancelled) {
-                return;
-            }
+        if (!isCancelled()) {
+            call.fallBack(thrown, cause).subscribe(this);
         }
-        call.fallBack(thrown, cause).subscribe(this);
     }
 
     @Override
@@ -195,6 +221,10 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
             cancelled = true;
             awaitsDemand = false;
             current = upstream;
+        }
+        CompletableFuture<RunningCall> waiting = place;
+        if (waiting != null) {
+            waiting.cancel(false);
         }
         if (current != null) {
             giveUp(current);

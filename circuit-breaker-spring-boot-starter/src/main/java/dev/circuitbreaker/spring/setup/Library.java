@@ -13,6 +13,7 @@ public enum Library {
     AWS("software.amazon.awssdk.core.exception.SdkServiceException"),
     GRPC("io.grpc.StatusRuntimeException"),
     JDBC("org.springframework.jdbc.datasource.DelegatingDataSource"),
+    TRANSACTIONS("org.springframework.transaction.support.TransactionSynchronizationManager"),
     POOL_METERS("org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider"),
     HIKARI("com.zaxxer.hikari.HikariDataSource"),
     MONGO("com.mongodb.ClientBulkWriteException"),

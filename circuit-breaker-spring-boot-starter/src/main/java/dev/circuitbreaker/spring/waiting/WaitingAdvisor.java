@@ -1,0 +1,122 @@
+package dev.circuitbreaker.spring.waiting;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.circuitbreaker.core.BackgroundWork;
+import dev.circuitbreaker.core.Shutdown;
+import dev.circuitbreaker.spring.CanWait;
+import dev.circuitbreaker.spring.setup.SetupException;
+import dev.circuitbreaker.spring.setup.Warnings;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
+import org.springframework.boot.convert.DurationStyle;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationListener;
+import org.springframework.context.event.ContextClosedEvent;
+import org.springframework.core.KotlinDetector;
+import org.springframework.core.ReactiveAdapterRegistry;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** Internal. Runs each {@link CanWait} method as background work. Matching a class checks it. */
+public final class WaitingAdvisor extends StaticMethodMatcherPointcutAdvisor
+        implements ApplicationListener<ContextClosedEvent> {
+    private final ApplicationContext context;
+    private final Warnings warnings;
+    private final Shutdown shutdown = new Shutdown();
+    private final Map<Class<?>, Map<Method, BackgroundWork>> byClass = new ConcurrentHashMap<>();
+
+    /** It goes outside nearly all other advice, so that a try has a transaction of its own and a wait has none. */
+    public WaitingAdvisor(ApplicationContext context, Warnings warnings) {
+        this.context = context;
+        this.warnings = warnings;
+        setOrder(HIGHEST_PRECEDENCE + 100);
+        setAdvice((MethodInterceptor) this::invoke);
+        setClassFilter(type -> !workOf(type).isEmpty());
+        ThreadStates.tellCore();
+    }
+
+    @Override
+    public boolean matches(Method method, Class<?> type) {
+        return find(method, type) != null;
+    }
+
+    private @Nullable Object invoke(MethodInvocation call) throws Throwable {
+        BackgroundWork work = requireNonNull(
+                find(call.getMethod(), requireNonNull(call.getThis()).getClass()));
+        // Each try needs the rest of the chain, and its own copy of the arguments' array.
+        return work.execute(
+                () -> ((ProxyMethodInvocation) call).invocableClone().proceed());
+    }
+
+    @Override
+    public void onApplicationEvent(ContextClosedEvent event) {
+        if (event.getApplicationContext() == context) {
+            shutdown.begin();
+        }
+    }
+
+    private @Nullable BackgroundWork find(Method method, Class<?> type) {
+        return workOf(type).get(AopUtils.getMostSpecificMethod(method, type));
+    }
+
+    private Map<Method, BackgroundWork> workOf(Class<?> beanClass) {
+        Class<?> type = ClassUtils.getUserClass(beanClass);
+        return AnnotationUtils.isCandidateClass(type, CanWait.class)
+                ? byClass.computeIfAbsent(type, this::read)
+                : Map.of();
+    }
+
+    private Map<Method, BackgroundWork> read(Class<?> type) {
+        CanWait onType = AnnotatedElementUtils.findMergedAnnotation(type, CanWait.class);
+        Map<Method, BackgroundWork> found = new HashMap<>();
+        for (Method method : ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS)) {
+            CanWait own = AnnotatedElementUtils.findMergedAnnotation(method, CanWait.class);
+            boolean covered = Modifier.isPublic(method.getModifiers())
+                    && !Modifier.isStatic(method.getModifiers())
+                    && !ReflectionUtils.isObjectMethod(method);
+            CanWait written = own != null ? own : covered ? onType : null;
+            if (written != null) {
+                found.put(method, describe(method, written));
+            }
+        }
+        return Map.copyOf(found);
+    }
+
+    private BackgroundWork describe(Method method, CanWait written) {
+        String place = "@CanWait on " + method.getDeclaringClass().getName() + "." + method.getName() + ": ";
+        int barred = method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL);
+        if (barred != 0) {
+            throw new SetupException(
+                    place + "the method is " + Modifier.toString(barred) + ", so Spring's proxy cannot intercept it.",
+                    "Make it a public instance method that is not final (in Kotlin: open).");
+        }
+        var adapter = ReactiveAdapterRegistry.getSharedInstance().getAdapter(method.getReturnType());
+        if (KotlinDetector.isSuspendingFunction(method)
+                || (adapter != null && adapter.getDescriptor().isDeferred())) {
+            warnings.advise(
+                    place + "its work runs after it has returned, and so does not wait.",
+                    "Make it a blocking method, or set max-wait for the service.");
+        }
+        try {
+            String text = context.getEnvironment().resolveRequiredPlaceholders(written.value());
+            BackgroundWork work =
+                    BackgroundWork.waitingUpTo(DurationStyle.detectAndParse(text.strip(), ChronoUnit.SECONDS));
+            return shutdown.ending(written.repeat() ? work.repeating() : work);
+        } catch (IllegalArgumentException bad) {
+            throw new SetupException(place + bad.getMessage() + ".", "Give it a duration such as 30s or 4m.", bad);
+        }
+    }
+}
