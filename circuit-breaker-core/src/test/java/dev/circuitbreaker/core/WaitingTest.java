@@ -71,7 +71,7 @@ class WaitingTest {
 
     private void awaitParked() {
         while (breaker.snapshot().waiting() == 0 || thread.getState() != Thread.State.WAITING) {
-            Thread.yield();
+            Thread.onSpinWait();
         }
     }
 
