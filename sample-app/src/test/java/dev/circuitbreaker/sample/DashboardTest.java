@@ -1,6 +1,7 @@
 package dev.circuitbreaker.sample;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.circuitbreaker.core.Permit;
 import dev.circuitbreaker.testsupport.Browser;
@@ -10,7 +11,7 @@ import org.openqa.selenium.Keys;
 
 class DashboardTest {
     @Test
-    void showsAClosedBreakerThatIsAtItsLimit() {
+    void showsAClosedBreakerThatIsAtItsLimitAndCallsThatWait() {
         try (Browser browser = Browser.chromium();
                 Shop shop = new Shop("--circuit-breaker.services.stock.max-concurrent-calls=1")) {
             Permit onlySlot = shop.registry().get("stock").acquire();
@@ -19,6 +20,13 @@ class DashboardTest {
             browser.awaitText("#summary", "Needing attention: 1 of 4");
             onlySlot.success();
             browser.awaitText("#summary", "All 4 closed");
+
+            shop.registry().get("payment-gateway").forceOpen();
+            shop.send("POST", "/export?rows=1", "");
+            browser.awaitText("article .notes", "1 waiting");
+            browser.screenshot("waiting");
+            shop.send("POST", "/actuator/circuitbreakers/payment-gateway", "{\"state\": \"closed\"}");
+            await().until(() -> !browser.text("main").contains("waiting"));
         }
     }
 

@@ -56,6 +56,30 @@ class ShopTest {
     }
 
     @Test
+    void anExportPausesInAnOutageAndCarriesOn() {
+        assertThat(shop.send("POST", "/export?rows=0", "").statusCode()).isEqualTo(400);
+        assertThat(shop.get("/export").body()).contains("NOT_STARTED");
+        shop.gateway("down");
+        assertThat(shop.send("POST", "/export?rows=3", "").statusCode()).isEqualTo(202);
+        await().until(() -> {
+            shop.advance(Duration.ofMillis(200));
+            return shop.breaker("payment-gateway", "state").equals("OPEN");
+        });
+        await().until(() -> shop.breaker("payment-gateway", "waiting").equals(1));
+        assertThat(shop.get("/actuator/prometheus").body())
+                .contains("circuit_breaker_waiting{name=\"payment-gateway\"} 1");
+        assertThat(shop.get("/export").body()).contains("RUNNING", "\"sent\":0");
+        assertThat(shop.send("POST", "/export", "").statusCode()).isEqualTo(409);
+        assertThat(shop.pay(1999).body()).contains("DEFERRED");
+
+        shop.gateway("up");
+        shop.advance(Duration.ofSeconds(10));
+        await().untilAsserted(() -> assertThat(shop.get("/export").body()).contains("DONE", "\"sent\":3"));
+        assertThat(shop.breaker("payment-gateway", "waiting")).isEqualTo(0);
+        assertThat(shop.breaker("payment-gateway", "state")).isEqualTo("CLOSED");
+    }
+
+    @Test
     void canBeForcedBothWays() {
         force("payment-gateway", "OPEN");
         assertThat(pay(1, 1999)).containsExactly(202);

@@ -74,6 +74,10 @@ public final class BreakerMeters implements MeterBinder {
                     "observing",
                     "1 in observe mode",
                     seen -> breaker.getConfig().mode() == CircuitBreakerConfig.Mode.OBSERVE ? 1 : 0);
+            gauge(
+                    "waiting",
+                    "Calls that wait for a permit",
+                    seen -> seen.snapshot().waiting());
             calls("would_reject", CircuitBreakerSnapshot::wouldReject);
             calls("success", CircuitBreakerSnapshot::successes);
             calls("failure", CircuitBreakerSnapshot::failures);

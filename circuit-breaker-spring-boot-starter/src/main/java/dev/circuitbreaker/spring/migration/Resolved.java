@@ -55,7 +55,17 @@ final class Resolved {
     }
 
     Optional<Duration> duration(String key) {
-        return read(key, DurationStyle::detectAndParse, time -> time.toMillis() >= 1 && time.toDays() <= 3650);
+        return read(key, DurationStyle::detectAndParse, Resolved::isUsable);
+    }
+
+    /** Reads a duration for which zero means off, and so needs neither a key nor a comment. */
+    Optional<Duration> durationUnlessZero(String key) {
+        return read(key, DurationStyle::detectAndParse, time -> time.isZero() || isUsable(time))
+                .filter(time -> !time.isZero());
+    }
+
+    private static boolean isUsable(Duration time) {
+        return time.toMillis() >= 1 && time.toDays() <= 3650;
     }
 
     /** Returns the value in its relaxed form, if that is one of the choices. */

@@ -175,6 +175,7 @@ public final class Translation {
     private void bulkhead(@Nullable Block instance, Section section) {
         Resolved values = new Resolved(theirs.chain(BULKHEAD, instance, section), section);
         section.put("max-concurrent-calls", values.count("max-concurrent-calls").orElse(25));
+        values.durationUnlessZero("max-wait-duration").ifPresent(wait -> section.put("max-wait", wait));
         values.noteTheRest();
     }
 

@@ -82,6 +82,7 @@ class EndpointTest {
                     .containsEntry("state", "OPEN")
                     .containsEntry("reason", "5 failures in a row")
                     .containsEntry("retryAfterSeconds", 21)
+                    .containsEntry("waiting", 0)
                     .containsEntry("forced", false)
                     .containsEntry("lastFailure", "java.lang.IllegalStateException")
                     .containsEntry(

@@ -114,7 +114,7 @@ class TranslationTest extends Translations {
                         resilience4j.timelimiter.configs.quick.cancel-running-future: true
                         resilience4j.timelimiter.instances.myApi.base-config: quick
                         """));
-        assertThat(yaml).contains("    myApi:\n", "# max-wait-duration: 1s has no equivalent", "# call-timeout: 3s");
+        assertThat(yaml).contains("    myApi:\n", "# call-timeout: 3s");
         paste(
                 yaml,
                 registry -> assertThat(settings(registry, "myApi"))
@@ -123,10 +123,18 @@ class TranslationTest extends Translations {
                         .containsEntry("open-timeout", "1500ms")
                         .containsEntry("call-timeout", "3s")
                         .containsEntry("max-concurrent-calls", 25)
+                        .containsEntry("max-wait", "1s")
                         .containsEntry("ignore-exceptions", List.of("java.io.EOFException"))
                         .containsEntry(
                                 "record-exceptions",
                                 List.of("java.io.IOException", "java.lang.IllegalStateException")));
+    }
+
+    @Test
+    void aBulkheadThatDoesNotWaitGetsNoMaxWait() {
+        assertThat(translate(load("resilience4j.bulkhead.instances.shop.max-wait-duration: 0")))
+                .contains("max-concurrent-calls: 25")
+                .doesNotContain("max-wait");
     }
 
     @Test

@@ -63,6 +63,7 @@ function notes(view, answer) {
     view.holdScope === 'fleet' && 'A hold for the whole fleet',
     view.holdScope === 'instance' && 'A hold on this instance only: a restart drops it',
     load(view),
+    view.waiting > 0 && `${view.waiting} waiting`,
     view.mode === 'observe' && 'Observing: refuses nothing unless forced open',
     (view.keys?.OPEN || view.keys?.HALF_OPEN) && `Keys: ${tally(view.keys)}`,
     answer.fleet && `Fleet: ${view.fleet ? tally(view.fleet, view.fleetHolds) : 'not known'}`,
