@@ -6,6 +6,7 @@ import dev.circuitbreaker.spring.aop.Declarations.Layer;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.lang.reflect.Method;
 import java.util.Collection;
+import java.util.Set;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.Stream;
@@ -17,6 +18,17 @@ import org.springframework.core.annotation.MergedAnnotations;
 record FallbackChecks(Collection<Declaration> all, Declarations declarations, Warnings warnings) {
     private static final String THEIRS = "io.github.resilience4j.circuitbreaker.";
 
+    /** A class that listens marks its methods as handlers. */
+    private static final Set<String> LISTENERS = Set.of(
+            "org.springframework.kafka.annotation.KafkaListener",
+            "org.springframework.kafka.annotation.KafkaHandler",
+            "org.springframework.jms.annotation.JmsListener",
+            "org.springframework.amqp.rabbit.annotation.RabbitListener",
+            "org.springframework.amqp.rabbit.annotation.RabbitHandler",
+            "io.awspring.cloud.sqs.annotation.SqsListener",
+            "io.awspring.cloud.sqs.annotation.SqsHandler",
+            "org.springframework.pulsar.annotation.PulsarListener");
+
     void run() {
         Declarations.findStranded(
                 all,
@@ -24,6 +36,7 @@ record FallbackChecks(Collection<Declaration> all, Declarations declarations, Wa
                         warn(declared, unfit, "never runs, as it fits no protected method", "Remove or rename it."));
         for (Declaration declared : all) {
             for (Layer layer : declared.layers()) {
+                checkListener(declared, layer.fallbacks().forRefusal());
                 for (Fallback fallback : layer.fallbacks().all()) {
                     checkProtection(declared, layer, fallback);
                     checkException(declared, layer, fallback);
@@ -37,6 +50,19 @@ record FallbackChecks(Collection<Declaration> all, Declarations declarations, Wa
                     }
                 }
             }
+        }
+    }
+
+    private void checkListener(Declaration declared, @Nullable Fallback forRefusal) {
+        if (forRefusal != null
+                && MergedAnnotations.from(declared.method(), MergedAnnotations.SearchStrategy.TYPE_HIERARCHY).stream()
+                        .anyMatch(it -> LISTENERS.contains(it.getType().getName()))) {
+            warnings.advise(
+                    about(
+                            declared,
+                            forRefusal.method(),
+                            "acknowledges a message that was never processed, if it returns"),
+                    "Unless it saves the message or throws, remove it and give the listener @CanWait with repeat = true.");
         }
     }
 

@@ -20,6 +20,8 @@ public final class OptionalLibraries implements AutoConfigurationImportFilter, E
             "tracing",
             "jdbc",
             "jpa",
+            "kafka",
+            "jms",
             "sql");
 
     private String wanted = "";

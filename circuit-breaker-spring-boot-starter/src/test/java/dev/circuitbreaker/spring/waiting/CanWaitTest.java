@@ -1,0 +1,300 @@
+package dev.circuitbreaker.spring.waiting;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import com.zaxxer.hikari.HikariDataSource;
+import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.CircuitBreakerException;
+import dev.circuitbreaker.core.ManualTicker;
+import dev.circuitbreaker.core.Permit;
+import dev.circuitbreaker.core.Ticker;
+import dev.circuitbreaker.spring.CanWait;
+import dev.circuitbreaker.spring.CircuitProtected;
+import dev.circuitbreaker.spring.autoconfigure.CircuitProtectionAutoConfiguration;
+import dev.circuitbreaker.spring.testing.App;
+import dev.circuitbreaker.spring.testing.Backend;
+import dev.circuitbreaker.spring.testing.Contexts;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.annotation.Bean;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.jms.annotation.JmsListener;
+import org.springframework.kafka.annotation.KafkaHandler;
+import org.springframework.kafka.annotation.KafkaListener;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.scheduling.annotation.EnableAsync;
+import org.springframework.transaction.annotation.EnableTransactionManagement;
+import org.springframework.transaction.annotation.Propagation;
+import org.springframework.transaction.annotation.Transactional;
+import org.springframework.web.client.RestClient;
+import reactor.core.publisher.Mono;
+
+class CanWaitTest extends Contexts {
+    private static final Duration SOON = Duration.ofSeconds(20);
+
+    private final ManualTicker ticker = new ManualTicker();
+    private final ApplicationContextRunner application = new ApplicationContextRunner()
+            .withConfiguration(
+                    AutoConfigurations.of(AopAutoConfiguration.class, CircuitProtectionAutoConfiguration.class))
+            .withBean(Ticker.class, () -> ticker)
+            .withUserConfiguration(Infrastructure.class, Work.class)
+            .withPropertyValues("patience=90", "circuit-breaker.services.db.data-sources=dataSource");
+
+    @Test
+    void onATypeItWaitsForAPlaceholdersSecondsAndThenFallsBack() {
+        application.run(context -> {
+            CircuitBreaker breaker = held(breaker(context, "service"));
+            var answer = waiting(breaker, context.getBean(Work.class)::guarded);
+            ticker.advance(Duration.ofSeconds(89));
+            assertThat(breaker.snapshot().waiting()).isOne();
+            ticker.advance(Duration.ofSeconds(2));
+            assertThat(answer).succeedsWithin(SOON).isEqualTo("fallback");
+        });
+    }
+
+    @Test
+    void anAsyncMethodWaitsOnItsOwnThread() {
+        application.run(context -> {
+            CircuitBreaker breaker = held(breaker(context, "service"));
+            var answer = context.getBean(Work.class).later();
+            await().until(() -> breaker.snapshot().waiting() == 1);
+            breaker.forceClose();
+            assertThat(answer).succeedsWithin(SOON).isEqualTo("done");
+        });
+    }
+
+    @Test
+    void aTransactionWaitsForItsDataSourceBeforeItBegins() {
+        application.run(context -> {
+            CircuitBreaker db = held(breaker(context, "db"));
+            Work work = context.getBean(Work.class);
+            JdbcTemplate jdbc = new JdbcTemplate(context.getBean(DataSource.class));
+            var answer = waiting(db, () -> work.inTransaction(() -> jdbc.queryForObject("select 'row'", String.class)));
+            db.forceClose();
+            assertThat(answer).succeedsWithin(SOON).isEqualTo("row");
+        });
+    }
+
+    @Test
+    void nothingWaitsInATransactionEvenIfItIsSuspended() {
+        application.run(context -> {
+            held(breaker(context, "service"));
+            Work work = context.getBean(Work.class);
+            assertThat(start(() -> work.inTransaction(work::guarded)))
+                    .succeedsWithin(SOON)
+                    .isEqualTo("fallback");
+            assertThat(start(() -> work.inTransaction(() -> work.inNoTransaction(work::guarded))))
+                    .succeedsWithin(SOON)
+                    .isEqualTo("fallback");
+            assertThat(start(() -> work.inTransaction(() -> {
+                        held(breaker(context, "db"));
+                        return work.inNewTransaction();
+                    })))
+                    .failsWithin(SOON)
+                    .withThrowableThat()
+                    .withRootCauseInstanceOf(CircuitBreakerException.class);
+        });
+    }
+
+    @Test
+    void aShutdownEndsTheWaitWithNoFallback() {
+        application.run(context -> {
+            var answer = waiting(held(breaker(context, "service")), context.getBean(Work.class)::guarded);
+            context.close();
+            assertThat(answer).failsWithin(SOON).withThrowableThat().withCauseInstanceOf(CircuitBreakerException.class);
+        });
+    }
+
+    @Test
+    void switchedOffItRunsOnce() {
+        application.withPropertyValues("circuit-breaker.enabled=false").run(context -> {
+            AtomicInteger tries = new AtomicInteger();
+            assertThatThrownBy(() -> context.getBean(Work.class).repeated(() -> {
+                        throw new IllegalStateException("try " + tries.incrementAndGet());
+                    }))
+                    .hasMessage("try 1");
+        });
+    }
+
+    @Test
+    void aServerErrorIsRepeatedAndAClientErrorIsNot() {
+        try (Backend backend = new Backend();
+                App app = new App(
+                        WebApplicationType.NONE,
+                        List.of(Repeater.class),
+                        "circuit-breaker.http-clients.enabled=true")) {
+            RestClient client = app.bean(RestClient.Builder.class).build();
+            Repeater repeater = app.bean(Repeater.class);
+            var answer = start(() -> repeater.run(() -> client.get()
+                    .uri(backend.url(backend.requests.get() == 0 ? 503 : 200))
+                    .retrieve()
+                    .body(String.class)));
+            assertThat(answer).succeedsWithin(SOON).isEqualTo("body 200");
+            assertThatThrownBy(() -> repeater.run(
+                            () -> client.get().uri(backend.url(404)).retrieve().body(String.class)))
+                    .hasMessageContaining("404");
+            assertThat(backend.requests).hasValue(3);
+        }
+    }
+
+    @Test
+    void aMonoWaitsWithNoThreadAndLeavesWhenCancelled() {
+        runner.withUserConfiguration(Reactive.class)
+                .withPropertyValues(
+                        "circuit-breaker.defaults.max-concurrent-calls=1", "circuit-breaker.defaults.max-wait=1m")
+                .run(context -> {
+                    CircuitBreaker breaker = breaker(context, "service");
+                    Permit slot = breaker.acquire();
+                    Mono<String> call = context.getBean(Reactive.class).get();
+                    var cancelled = call.subscribe();
+                    var answer = call.toFuture();
+                    assertThat(breaker.snapshot().waiting()).isEqualTo(2);
+                    cancelled.dispose();
+                    assertThat(breaker.snapshot().waiting()).isOne();
+                    slot.success();
+                    assertThat(answer).succeedsWithin(SOON).isEqualTo("done");
+                });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"soon", "0", "-1s", ""})
+    void aBadDurationStopsStartUp(String text) {
+        assertStops(application.withPropertyValues("patience=" + text), "@CanWait on", "such as 30s");
+    }
+
+    @Test
+    void aPrivateMethodStopsStartUp() {
+        assertStops(runner.withUserConfiguration(Hidden.class), "Hidden.run", "private");
+    }
+
+    @ParameterizedTest
+    @ValueSource(classes = {OnMethod.class, OnClass.class})
+    void aListenersFallbackIsANewKindOfWarning(Class<?> listener) {
+        var with = runner.withUserConfiguration(listener);
+        assertStops(with.withPropertyValues("circuit-breaker.strict=all"), "never processed", "@CanWait");
+        with.withPropertyValues("circuit-breaker.strict=true")
+                .run(context -> assertThat(context).hasNotFailed());
+    }
+
+    private static CircuitBreaker held(CircuitBreaker breaker) {
+        breaker.holdOpen(Duration.ofHours(1), "test");
+        return breaker;
+    }
+
+    private static CompletableFuture<String> start(Supplier<String> work) {
+        return CompletableFuture.supplyAsync(work, task -> new Thread(task).start());
+    }
+
+    private static CompletableFuture<String> waiting(CircuitBreaker breaker, Supplier<String> work) {
+        var answer = start(work);
+        await().until(() -> breaker.snapshot().waiting() == 1);
+        return answer;
+    }
+
+    @CanWait("${patience}")
+    static class Work {
+        @CircuitProtected(name = "service", fallbackMethod = "instead")
+        public String guarded() {
+            return "done";
+        }
+
+        String instead() {
+            return "fallback";
+        }
+
+        @Async
+        @CircuitProtected("service")
+        public CompletableFuture<String> later() {
+            return CompletableFuture.completedFuture("done");
+        }
+
+        @CanWait(value = "1m", repeat = true)
+        @CircuitProtected("service")
+        public String repeated(Supplier<String> body) {
+            return body.get();
+        }
+
+        @Transactional
+        public String inTransaction(Supplier<String> body) {
+            return body.get();
+        }
+
+        @Transactional(propagation = Propagation.NOT_SUPPORTED)
+        public String inNoTransaction(Supplier<String> body) {
+            return body.get();
+        }
+
+        @Transactional(propagation = Propagation.REQUIRES_NEW)
+        public String inNewTransaction() {
+            return "done";
+        }
+    }
+
+    static class Repeater {
+        @CanWait(value = "10m", repeat = true)
+        public String run(Supplier<String> body) {
+            return body.get();
+        }
+    }
+
+    static class Reactive {
+        @CircuitProtected("service")
+        public Mono<String> get() {
+            return Mono.just("done");
+        }
+    }
+
+    static class Hidden {
+        @CanWait("1m")
+        @SuppressWarnings("UnusedMethod")
+        private void run() {}
+    }
+
+    static class OnMethod {
+        @JmsListener(destination = "orders")
+        @JmsListener(destination = "returns")
+        @CircuitProtected(fallbackMethod = "skip")
+        public void on(String message) {}
+
+        void skip() {}
+    }
+
+    @KafkaListener(topics = "orders")
+    static class OnClass {
+        @KafkaHandler
+        @CircuitProtected(fallbackMethod = "skip")
+        public void on(String message) {}
+
+        void skip(Exception any) {}
+    }
+
+    @EnableAsync
+    @EnableTransactionManagement
+    static class Infrastructure {
+        @Bean
+        DataSource dataSource() {
+            var pool = new HikariDataSource();
+            pool.setJdbcUrl("jdbc:h2:mem:");
+            return pool;
+        }
+
+        @Bean
+        JdbcTransactionManager transactionManager(DataSource pool) {
+            return new JdbcTransactionManager(pool);
+        }
+    }
+}
