@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>While the work runs, each protected call on its thread waits for a permit where it would have been refused, and gives
- * way to other calls. An interrupt ends the wait with a {@link CircuitBreakerException} that no fallback answers. This
+ * way to other calls. An interrupt ends the wait with an exception that no fallback answers. This
  * object is immutable, and meant to be shared.
  */
 public final class BackgroundWork {

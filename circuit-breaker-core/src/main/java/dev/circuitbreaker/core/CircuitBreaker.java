@@ -373,6 +373,7 @@ public final class CircuitBreaker {
     /** Forgets everything, while those who hold this object go on using it. */
     void becomeLike(CircuitBreaker fresh) {
         machine.group.handOver(fresh.machine.group);
+        machine.cancelWakeUp();
         machine = fresh.machine;
         reporter = fresh.reporter;
         keys = null;

@@ -98,6 +98,17 @@ public final class Integration {
         factory.observer(observer);
     }
 
+    /** Cancels the alarms that are set for listeners, so that an application that has stopped leaves no thread. */
+    public static void stop(CircuitBreakerRegistry registry) {
+        for (CircuitBreaker breaker : registry.getAll()) {
+            breaker.machine().group.stopped = true;
+            breaker.machine().cancelWakeUp();
+            registry.getKeys(breaker.getName())
+                    .values()
+                    .forEach(key -> key.machine().cancelWakeUp());
+        }
+    }
+
     /** Makes each breaker as new, between tests. References to the breakers of names stay valid. */
     public static void renewAll(CircuitBreakerRegistry registry) {
         registry.renewAll();

@@ -35,6 +35,8 @@ class ManualTest extends Contexts {
             import dev.circuitbreaker.spring.*;
             import java.util.*;
             import java.util.concurrent.*;
+            import static java.util.concurrent.CompletableFuture.completedFuture;
+            import org.springframework.scheduling.annotation.Async;
             import org.springframework.context.annotation.Bean;
             import %s;
             import org.springframework.security.config.annotation.web.builders.HttpSecurity;

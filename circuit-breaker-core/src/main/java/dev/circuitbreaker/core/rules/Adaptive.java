@@ -86,8 +86,8 @@ final class Adaptive implements RecoveryRule {
         // Where most calls hang, a short run of successes comes by chance, so this trial is a long one.
         limit = new Limit(latency, backlog, size + 1, unloaded, overloaded ? 0 : 3 * Limit.ROUND, now / 1e9);
         hangs = !queue;
-        // With no answer yet, nothing speaks of a queue.
-        overloaded &= latency.recent > 0;
+        // With few answers so far, nothing speaks of a queue.
+        overloaded &= queue || latency.isKnown();
     }
 
     @Override

@@ -36,6 +36,9 @@ public final class BreakerGroup {
 
     final List<CircuitBreakerListener> listeners;
     final TransitionLog log = new TransitionLog();
+    /** Its application has stopped, so no alarm is set for its listeners. */
+    public volatile boolean stopped;
+
     volatile Revision revision;
     /** Of the name's own breaker, and written under its lock. */
     volatile List<Transition> history = List.of();

@@ -110,9 +110,18 @@ public abstract class Lifecycle {
     void wakeWhenDue() {
         Phase current = phase;
         long dueAt = current.dueAt();
-        boolean heard = !group.listeners.isEmpty() && (current instanceof Held || current.state == CircuitState.OPEN);
+        boolean heard = !group.stopped
+                && !group.listeners.isEmpty()
+                && (current instanceof Held || current.state == CircuitState.OPEN);
         if (dueAt != Clock.NEVER && (heard || hasWaiters())) {
             wakeIn(Math.max(1, dueAt - group.clock.now()));
+        }
+    }
+
+    /** Cancels its alarm, unless a call waits for it. */
+    public synchronized void cancelWakeUp() {
+        if (wakeUp != null && !hasWaiters()) {
+            wakeUp.cancel();
         }
     }
 
@@ -238,9 +247,7 @@ public abstract class Lifecycle {
 
     private void obey(ActiveHold hold) {
         // The end of an earlier hold may be weeks away.
-        if (wakeUp != null && !hasWaiters()) {
-            wakeUp.cancel();
-        }
+        cancelWakeUp();
         enter(
                 hold.endsAt > hold.givenAt ? new Held(hold) : new Closed(rules, hold.describe(), hold.givenAt),
                 hold.command);

@@ -11,10 +11,12 @@ final class WakeUp {
     private final Timer timer;
     private Timer.@Nullable Alarm alarm;
     private long at = Clock.NEVER;
+    private volatile long rangAt;
 
     WakeUp(Lifecycle breaker) {
         this.breaker = new WeakReference<>(breaker);
         this.timer = breaker.group.timer;
+        this.rangAt = breaker.group.clock.now();
     }
 
     /** Brings the alarm forward, if it is set for later. */
@@ -42,7 +44,12 @@ final class WakeUp {
         if (woken != null) {
             woken.group.callbacks().execute(() -> {
                 woken.advance();
-                woken.wakeWhenDue();
+                // A test's ticker may stand still for ever.
+                long now = woken.group.clock.now();
+                if (now != rangAt) {
+                    woken.wakeWhenDue();
+                }
+                rangAt = now;
                 woken.announce();
             });
         }

@@ -24,6 +24,7 @@ import dev.circuitbreaker.spring.waiting.WaitingAdvisor;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Optional;
 import java.util.Set;
+import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -85,6 +86,12 @@ public class CircuitProtectionAutoConfiguration {
     @ConditionalOnMissingBean
     CircuitBreakerRegistry circuitProtectedRegistry(CircuitBreakerFactory factory) {
         return new CircuitBreakerRegistry(factory);
+    }
+
+    @Bean
+    @Lazy(false)
+    DisposableBean circuitProtectedStop(CircuitBreakerRegistry registry) {
+        return () -> Integration.stop(registry);
     }
 
     @Bean

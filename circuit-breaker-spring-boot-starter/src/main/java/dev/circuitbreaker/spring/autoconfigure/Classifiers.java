@@ -29,11 +29,18 @@ final class Classifiers implements OutcomeClassifier {
 
     @Override
     public Outcome ofException(Throwable thrown) {
-        return Stream.concat(beans == null ? Stream.empty() : beans.get().stream(), BUILT_IN.stream())
-                .map(classifier -> classifier.ofException(thrown))
-                .filter(outcome -> outcome != Outcome.FAILURE)
-                .findFirst()
-                .orElse(Outcome.FAILURE);
+        Outcome failure = Outcome.FAILURE;
+        for (OutcomeClassifier classifier : Stream.concat(
+                        beans == null ? Stream.empty() : beans.get().stream(), BUILT_IN.stream())
+                .toList()) {
+            Outcome outcome = classifier.ofException(thrown);
+            if (!outcome.isFailure() || !outcome.retryAfter().isZero()) {
+                return outcome;
+            }
+            // One that names no wait may still ask background work to slow down, as a 429 does.
+            failure = outcome == Outcome.FAILURE ? failure : outcome;
+        }
+        return failure;
     }
 
     /** This runs for every healthy call, so it skips the built-in ones that judge no result. */
