@@ -11,6 +11,7 @@ public final class Simulation {
             "healthy", HealthyMeasure::print,
             "overload", OverloadMeasure::print,
             "decisions", DecisionsMeasure::print,
+            "sharing", SharingMeasure::print,
             "tuned", DecisionsMeasure::printTunedResilience4j);
 
     private Simulation() {}
@@ -18,7 +19,7 @@ public final class Simulation {
     public static void main(String[] args) {
         LogManager.getLogManager().reset();
         Options options = new Options();
-        Options.named("simulation", "situations healthy overload decisions", MEASURES)
+        Options.named("simulation", "situations healthy overload decisions sharing", MEASURES)
                 .forEach(measure -> measure.accept(options));
         if (Table.isUnused()) {
             throw new IllegalArgumentException("-Dfamilies matches nothing in these measures");

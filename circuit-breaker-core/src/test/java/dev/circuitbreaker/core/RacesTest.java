@@ -9,6 +9,7 @@ import dev.circuitbreaker.core.rules.Window;
 import dev.circuitbreaker.core.rules.Windows;
 import java.time.Duration;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jetbrains.lincheck.Lincheck;
 import org.jetbrains.lincheck.datastructures.Operation;
@@ -17,6 +18,7 @@ import org.jetbrains.lincheck.datastructures.verifier.EpsilonVerifier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The lock-free shortcuts, each raced in every way against what it might miss. */
 class RacesTest extends ModelChecking {
@@ -159,6 +161,28 @@ class RacesTest extends ModelChecking {
             Permit[] permits = new Permit[2];
             race(() -> permits[0] = breaker.tryAcquire(), () -> permits[1] = breaker.tryAcquire());
             assertTrue(permits[0] == null ^ permits[1] == null);
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"join", "cancel", "expiry"})
+    void aReleaseLosesNoWakeUpAndNoSlot(String rival) {
+        Duration wait = Duration.ofSeconds(1);
+        CircuitBreakerConfig config = Rule.IN_A_ROW.limitedTo(1).maxWait(wait).build();
+        explore(() -> {
+            ManualTicker ticker = new ManualTicker();
+            CircuitBreaker breaker = CircuitBreaker.of("shop", config, ticker);
+            Permit held = breaker.acquire();
+            CompletableFuture<?>[] call = new CompletableFuture<?>[1];
+            Runnable join = () -> call[0] = breaker.executeAsync(() -> CompletableFuture.completedFuture("made"));
+            if (rival.equals("join")) {
+                race(held::success, join);
+            } else {
+                join.run();
+                race(held::success, rival.equals("cancel") ? () -> call[0].cancel(false) : () -> ticker.advance(wait));
+            }
+            assertTrue(call[0].isDone());
+            assertTrue(breaker.tryAcquire() != null);
         });
     }
 

@@ -13,8 +13,17 @@ public final class Share {
     /** Under a smaller limit than this, a slot is kept free only once another call has wanted it. */
     private static final int ROOMY = 4;
 
-    /** Seconds between background calls when they are slowest. */
+    /** Seconds between background calls when they are slowest. A service that refuses even those is down. */
     private static final double LONGEST_GAP = 2;
+
+    /** Seconds of the first pause. It doubles while nothing succeeds, so five rounds tell an outage from a quota. */
+    private static final double FIRST_PAUSE = 0.125;
+
+    /** A mistaken {@code Retry-After} must not stop the work for hours. Most quotas are renewed within this time. */
+    private static final Duration LONGEST_ASKED = Duration.ofMinutes(1);
+
+    /** The nth success in a row shortens the gap by n times this: gently near the quota, and fast once it has gone. */
+    private static final double LIFT = 0.001;
 
     private double reserve;
     private boolean sawForeground;
@@ -22,9 +31,11 @@ public final class Share {
     /** Seconds between background calls, or zero. */
     private double gap;
 
-    private double usualGap = LONGEST_GAP;
+    private double usualGap;
+    private double pause;
+    private int successes;
     private long sentAt;
-    private long slowedAt;
+    private long pausedUntil;
 
     /** Returns whether one more background call leaves enough slots for the others. */
     public synchronized boolean leavesRoom(int running, int limit) {
@@ -41,26 +52,45 @@ public final class Share {
 
     /** Returns the nanoseconds until the next background call may go. */
     public synchronized long untilBackground(long now) {
-        return Math.max(0, sentAt + (long) (gap * 1e9) - now);
+        return Math.max(0, Math.max(pausedUntil, sentAt + (long) (gap * 1e9)) - now);
     }
 
+    /** Takes a background call that starts. The reserve fades with these, so it ends once other calls have stopped. */
     public synchronized void onBackground(long now) {
-        usualGap += (Math.min(LONGEST_GAP, (now - sentAt) / 1e9) - usualGap) / 4;
+        usualGap += (Math.min(LONGEST_GAP, (now - sentAt) / 1e9) - usualGap) / 16;
         sentAt = now;
         reserve = Math.max(0, reserve - REFUSED / 10);
-        gap = gap < 1e-4 ? 0 : gap * 0.98;
     }
 
-    /** Takes a call that was asked to slow down. Returns false if background calls are as slow as they can be. */
-    public synchronized boolean onThrottled(boolean background, Duration askedWait, long now) {
-        if (now - slowedAt > gap * 1e9) {
-            slowedAt = now;
-            gap = Math.min(LONGEST_GAP, Math.max(gap, usualGap) * (background ? 1.3 : 2));
+    /** Takes any call's success. Pacing ends when it is far from holding anything up. */
+    public synchronized void onSuccess() {
+        pause = 0;
+        if (gap > 0) {
+            gap *= 1 - LIFT * ++successes;
+            gap = gap < usualGap / 8 ? 0 : gap;
         }
-        return gap < LONGEST_GAP;
+    }
+
+    /** Takes a call that was asked to slow down. Returns false if pausing has not helped. */
+    public synchronized boolean onThrottled(boolean background, Duration askedWait, long now) {
+        // Only the first of a run widens the gap, so an outage leaves little to undo. Harm to another call counts for
+        // more.
+        if (pause == 0) {
+            gap = Math.min(LONGEST_GAP, Math.max(gap, usualGap) * (background ? 1.2 : 2));
+        }
+        successes = 0;
+        if (pause == 0 || now >= pausedUntil) {
+            pause = Math.min(LONGEST_GAP, Math.max(FIRST_PAUSE, 2 * pause));
+            pausedUntil = Math.max(pausedUntil, now + (long) (pause * 1e9));
+        }
+        if (!askedWait.isNegative()) {
+            Duration asked = askedWait.compareTo(LONGEST_ASKED) < 0 ? askedWait : LONGEST_ASKED;
+            pausedUntil = Math.max(pausedUntil, now + asked.toNanos());
+        }
+        return pause < LONGEST_GAP;
     }
 
     public synchronized boolean isPacing() {
-        return gap > 0;
+        return gap > 0 || pause > 0;
     }
 }

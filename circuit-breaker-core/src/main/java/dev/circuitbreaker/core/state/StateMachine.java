@@ -399,9 +399,12 @@ public final class StateMachine extends Lifecycle {
     /** The first success after a failure never takes the fast path, so it is seen here. */
     @SuppressWarnings("NonAtomicVolatileUpdate") // Readers only ask whether it has changed.
     private void noteOutcome(Outcome outcome) {
+        WaitQueue queue = waiters;
+        if (queue != null && outcome == Outcome.SUCCESS) {
+            queue.share.onSuccess();
+        }
         if (outcome.isFailure()) {
             failedLast = true;
-            WaitQueue queue = waiters;
             if (queue != null && outcome != Outcome.FAILURE) {
                 queue.share.onThrottled(false, outcome.retryAfter(), group.clock.now());
             }

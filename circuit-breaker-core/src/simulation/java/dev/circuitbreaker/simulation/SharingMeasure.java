@@ -1,0 +1,165 @@
+package dev.circuitbreaker.simulation;
+
+import dev.circuitbreaker.core.BackgroundWork;
+import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.CircuitBreakerFactory;
+import dev.circuitbreaker.core.ManualTicker;
+import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.OutcomeClassifier;
+import java.time.Duration;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What requests and a batch each get of a cap or a quota that they share. */
+@SuppressWarnings("FutureReturnValueIgnored") // The callbacks do not throw.
+final class SharingMeasure {
+    private static final BackgroundWork WORK = BackgroundWork.waitingUpTo(Duration.ofHours(1));
+
+    private enum Kind {
+        CAP,
+        BUCKET,
+        WINDOW
+    }
+
+    /** {@code period} is the quota's, in seconds. */
+    private record Family(Kind kind, int period, boolean retryAfter, boolean adaptive) {}
+
+    private final Sim sim;
+    private final ManualTicker ticker = new ManualTicker();
+    private final CircuitBreaker breaker;
+    private final Family family;
+    private final SplittableRandom latencies;
+    private final double latency;
+    private final double capacity;
+    private final int workers;
+    private double tokens;
+    private double filledAt;
+    private double requests;
+    private double items;
+
+    private SharingMeasure(Family family, int seed, boolean withBatch) {
+        this.family = family;
+        sim = new Sim(seed);
+        SplittableRandom random = sim.random();
+        latencies = sim.random();
+        int cap = (int) Sim.logUniform(random, 4, 50);
+        boolean capped = family.kind == Kind.CAP;
+        latency = capped ? Sim.logUniform(random, 0.5, 2) : Sim.logUniform(random, 0.02, 0.2);
+        capacity = capped ? cap / (latency * Math.exp(0.125)) : (int) Sim.logUniform(random, 2, 30);
+        workers = capped ? 2 * cap : 8 + random.nextInt(9);
+        var config = (family.adaptive ? CircuitBreakerConfig.adaptive() : CircuitBreakerConfig.defaults()).toBuilder();
+        breaker = CircuitBreakerFactory.builder()
+                .defaults((capped ? config.maxConcurrentCalls(cap) : config).build())
+                .ticker(ticker)
+                .classifier(new OutcomeClassifier() {
+                    @Override
+                    public Outcome ofException(Throwable thrown) {
+                        return Outcome.FAILURE;
+                    }
+
+                    @Override
+                    public Outcome ofResult(@Nullable Object result) {
+                        return result instanceof Outcome outcome ? outcome : Outcome.SUCCESS;
+                    }
+                })
+                .build()
+                .create("shared");
+        request(random, capacity * random.nextDouble(0.1, 0.6));
+        for (int i = 0; withBatch && i < workers; i++) {
+            item();
+        }
+        tokens = capacity * family.period;
+        tick();
+        sim.run(60, 300, 0);
+    }
+
+    static void print(Options options) {
+        Table.header("Sharing", Stream.of("Requests, of alone", "Lowest", "Batch, of the room", "Lowest"));
+        for (Kind kind : options.wanted(List.of(Kind.values()), Kind::name)) {
+            for (boolean adaptive : List.of(false, true)) {
+                if (kind == Kind.CAP) {
+                    print(new Family(kind, 0, false, adaptive), options);
+                    continue;
+                }
+                for (int period : List.of(1, 60)) {
+                    print(new Family(kind, period, false, adaptive), options);
+                    print(new Family(kind, period, true, adaptive), options);
+                }
+            }
+        }
+    }
+
+    private static void print(Family family, Options options) {
+        List<double[]> scores =
+                options.randomSeeds(20).mapToObj(seed -> score(family, seed)).toList();
+        var requests = scores.stream().mapToDouble(score -> score[0]).summaryStatistics();
+        var batch = scores.stream().mapToDouble(score -> score[1]).summaryStatistics();
+        Table.row(
+                family.toString(),
+                Table.cells("%.0f%%", requests.getAverage(), requests.getMin(), batch.getAverage(), batch.getMin()));
+    }
+
+    private static double[] score(Family family, int seed) {
+        SharingMeasure alone = new SharingMeasure(family, seed, false);
+        SharingMeasure both = new SharingMeasure(family, seed, true);
+        double room = both.capacity * (both.sim.to - both.sim.from) - alone.requests;
+        return new double[] {100 * both.requests / Math.max(1, alone.requests), 100 * both.items / room};
+    }
+
+    /** Lets the breaker's alarms ring between other events. */
+    private void tick() {
+        catchUp();
+        sim.after(0.01, this::tick);
+    }
+
+    private void catchUp() {
+        ticker.advance(Duration.ofNanos(sim.nanos() - ticker.nanos()));
+    }
+
+    private void request(SplittableRandom random, double rate) {
+        sim.after(random.nextExponential() / rate, () -> {
+            catchUp();
+            breaker.executeAsync(this::serve).thenAccept(outcome -> requests += counted(outcome));
+            request(random, rate);
+        });
+    }
+
+    private void item() {
+        catchUp();
+        WORK.execute(() -> breaker.executeAsync(this::serve)).whenComplete((outcome, refusal) -> {
+            items += counted(outcome);
+            sim.after(0.001, this::item);
+        });
+    }
+
+    private int counted(@Nullable Outcome outcome) {
+        return outcome == Outcome.SUCCESS && sim.between(sim.from, sim.to) ? 1 : 0;
+    }
+
+    private CompletableFuture<Outcome> serve() {
+        Outcome outcome = family.kind == Kind.CAP ? Outcome.SUCCESS : takeQuota();
+        CompletableFuture<Outcome> answer = new CompletableFuture<>();
+        sim.after(Sim.lognormal(latencies, latency), () -> {
+            catchUp();
+            answer.complete(outcome);
+        });
+        return answer;
+    }
+
+    private Outcome takeQuota() {
+        boolean window = family.kind == Kind.WINDOW;
+        double now = window ? Math.floor(sim.now() / family.period) * family.period : sim.now();
+        tokens = Math.min(capacity * family.period, tokens + (now - filledAt) * capacity);
+        filledAt = now;
+        if (tokens >= 1) {
+            tokens--;
+            return Outcome.SUCCESS;
+        }
+        double wait = window ? now + family.period - sim.now() : (1 - tokens) / capacity;
+        return Outcome.failure(Duration.ofSeconds(family.retryAfter ? (long) Math.ceil(wait) : 0));
+    }
+}

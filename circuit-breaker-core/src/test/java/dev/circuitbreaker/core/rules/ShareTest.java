@@ -1,0 +1,68 @@
+package dev.circuitbreaker.core.rules;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+
+class ShareTest {
+    private static final long SECOND = 1_000_000_000;
+    private final Share share = new Share();
+
+    @Test
+    void slotsAreKeptWhileOtherCallsWantThem() {
+        assertThat(share.leavesRoom(2, 3)).isTrue();
+        assertThat(share.leavesRoom(3, 4)).isFalse();
+        for (int i = 0; i < 3; i++) {
+            share.onForeground(false);
+        }
+        assertThat(share.leavesRoom(7, 10)).isTrue();
+        assertThat(share.leavesRoom(8, 10)).isFalse();
+        for (int i = 0; i < 500; i++) {
+            share.onBackground(0);
+        }
+        assertThat(share.leavesRoom(8, 10)).isTrue();
+        assertThat(share.leavesRoom(2, 3)).isFalse();
+        assertThat(share.leavesRoom(0, 1)).isTrue();
+    }
+
+    @Test
+    void anAskedWaitIsHonouredUpToAMinute() {
+        share.onThrottled(true, Duration.ofSeconds(7), SECOND);
+        assertThat(share.untilBackground(SECOND)).isEqualTo(7 * SECOND);
+        share.onThrottled(true, Duration.ofSeconds(Long.MAX_VALUE), SECOND);
+        assertThat(share.untilBackground(SECOND)).isEqualTo(60 * SECOND);
+    }
+
+    @Test
+    void pausesDoubleUntilTheyAreOfNoUse() {
+        long now = 0;
+        for (int round = 0; round < 5; round++) {
+            assertThat(share.onThrottled(true, Duration.ZERO, now)).isEqualTo(round < 4);
+            share.onThrottled(true, Duration.ZERO, now);
+            assertThat(share.untilBackground(now)).isEqualTo(SECOND / 8 << round);
+            now += share.untilBackground(now);
+        }
+        assertThat(share.isPacing()).isTrue();
+        share.onSuccess();
+        assertThat(share.isPacing()).isFalse();
+    }
+
+    @Test
+    void anotherCallsRefusalHalvesThePaceUntilCallsSucceed() {
+        long now = 0;
+        for (int i = 0; i < 200; i++) {
+            now += SECOND / 2;
+            share.onBackground(now);
+        }
+        share.onThrottled(false, Duration.ZERO, now);
+        assertThat(share.untilBackground(now) / 1e9).isBetween(0.99, 1.0);
+        for (int i = 1; i <= 80; i++) {
+            share.onSuccess();
+            if (i == 37) {
+                assertThat(share.untilBackground(now) / 1e9).isBetween(0.48, 0.5);
+            }
+        }
+        assertThat(share.isPacing()).isFalse();
+    }
+}
