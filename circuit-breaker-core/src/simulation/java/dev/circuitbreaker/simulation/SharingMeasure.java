@@ -22,7 +22,9 @@ final class SharingMeasure {
     private enum Kind {
         CAP,
         BUCKET,
-        WINDOW
+        WINDOW,
+        /** One request a second and six workers, under a window of two a second. */
+        CHECKOUT
     }
 
     /** {@code period} is the quota's, in seconds. */
@@ -49,8 +51,9 @@ final class SharingMeasure {
         int cap = (int) Sim.logUniform(random, 4, 50);
         boolean capped = family.kind == Kind.CAP;
         latency = capped ? Sim.logUniform(random, 0.5, 2) : Sim.logUniform(random, 0.02, 0.2);
-        capacity = capped ? cap / (latency * Math.exp(0.125)) : (int) Sim.logUniform(random, 2, 30);
-        workers = capped ? 2 * cap : 8 + random.nextInt(9);
+        boolean checkout = family.kind == Kind.CHECKOUT;
+        capacity = checkout ? 2 : capped ? cap / (latency * Math.exp(0.125)) : (int) Sim.logUniform(random, 2, 30);
+        workers = checkout ? 6 : capped ? 2 * cap : 8 + random.nextInt(9);
         var config = (family.adaptive ? CircuitBreakerConfig.adaptive() : CircuitBreakerConfig.defaults()).toBuilder();
         breaker = CircuitBreakerFactory.builder()
                 .defaults((capped ? config.maxConcurrentCalls(cap) : config).build())
@@ -68,13 +71,14 @@ final class SharingMeasure {
                 })
                 .build()
                 .create("shared");
-        request(random, capacity * random.nextDouble(0.1, 0.6));
+        request(random, checkout ? 1 : capacity * random.nextDouble(0.1, 0.6));
         for (int i = 0; withBatch && i < workers; i++) {
             item();
         }
         tokens = capacity * family.period;
         tick();
-        sim.run(60, 300, 0);
+        // A quota by the minute takes three windows to learn.
+        sim.run(180, 780, 0);
     }
 
     static void print(Options options) {
@@ -85,7 +89,7 @@ final class SharingMeasure {
                     print(new Family(kind, 0, false, adaptive), options);
                     continue;
                 }
-                for (int period : List.of(1, 60)) {
+                for (int period : kind == Kind.CHECKOUT ? List.of(1) : List.of(1, 60)) {
                     print(new Family(kind, period, false, adaptive), options);
                     print(new Family(kind, period, true, adaptive), options);
                 }
@@ -113,7 +117,7 @@ final class SharingMeasure {
     /** Lets the breaker's alarms ring between other events. */
     private void tick() {
         catchUp();
-        sim.after(0.01, this::tick);
+        sim.after(0.02, this::tick);
     }
 
     private void catchUp() {
@@ -151,7 +155,7 @@ final class SharingMeasure {
     }
 
     private Outcome takeQuota() {
-        boolean window = family.kind == Kind.WINDOW;
+        boolean window = family.kind != Kind.BUCKET;
         double now = window ? Math.floor(sim.now() / family.period) * family.period : sim.now();
         tokens = Math.min(capacity * family.period, tokens + (now - filledAt) * capacity);
         filledAt = now;

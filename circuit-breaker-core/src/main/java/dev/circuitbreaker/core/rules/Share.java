@@ -8,7 +8,7 @@ import java.time.Duration;
  */
 public final class Share {
     /** The share of other calls that may find no slot. Keeping more slots free would leave much of the service idle. */
-    private static final double REFUSED = 0.02;
+    private static final double REFUSED = 0.035;
 
     /** Under a smaller limit than this, a slot is kept free only once another call has wanted it. */
     private static final int ROOMY = 4;
@@ -25,6 +25,12 @@ public final class Share {
     /** The nth success in a row shortens the gap by n times this: gently near the quota, and fast once it has gone. */
     private static final double LIFT = 0.001;
 
+    /** Two long runs of refusals within this time are a quota with a long window. One alone may be an outage. */
+    private static final long RECURS = Duration.ofMinutes(3).toNanos();
+
+    /** Such a quota tells of excess only at the window's end, so the gap then shrinks by this share a second: 5% a minute. */
+    private static final double SLOW_LIFT = 0.05 / 60;
+
     private double reserve;
     private boolean sawForeground;
 
@@ -36,6 +42,10 @@ public final class Share {
     private int successes;
     private long sentAt;
     private long pausedUntil;
+    private long throttledAt;
+    private long renewedAt = -RECURS;
+    private long sentSinceRenewal;
+    private long cautiousUntil;
 
     /** Returns whether one more background call leaves enough slots for the others. */
     public synchronized boolean leavesRoom(int running, int limit) {
@@ -58,14 +68,27 @@ public final class Share {
     /** Takes a background call that starts. The reserve fades with these, so it ends once other calls have stopped. */
     public synchronized void onBackground(long now) {
         usualGap += (Math.min(LONGEST_GAP, (now - sentAt) / 1e9) - usualGap) / 16;
+        if (now < cautiousUntil) {
+            gap *= Math.exp(-SLOW_LIFT * (now - sentAt) / 1e9);
+        }
         sentAt = now;
+        sentSinceRenewal++;
         reserve = Math.max(0, reserve - REFUSED / 10);
     }
 
     /** Takes any call's success. Pacing ends when it is far from holding anything up. */
-    public synchronized void onSuccess() {
+    public synchronized void onSuccess(long now) {
+        if (pause > 0 && now - throttledAt > LONGEST_GAP * 1e9) {
+            if (now - renewedAt < RECURS) {
+                double meanGap = (now - renewedAt) / 1e9 / Math.max(1, sentSinceRenewal);
+                gap = Math.min(LONGEST_GAP, Math.max(gap, 2 * meanGap));
+                cautiousUntil = now + 3 * RECURS;
+            }
+            renewedAt = now;
+            sentSinceRenewal = 0;
+        }
         pause = 0;
-        if (gap > 0) {
+        if (gap > 0 && now >= cautiousUntil) {
             gap *= 1 - LIFT * ++successes;
             gap = gap < usualGap / 8 ? 0 : gap;
         }
@@ -76,7 +99,8 @@ public final class Share {
         // Only the first of a run widens the gap, so an outage leaves little to undo. Harm to another call counts for
         // more.
         if (pause == 0) {
-            gap = Math.min(LONGEST_GAP, Math.max(gap, usualGap) * (background ? 1.2 : 2));
+            throttledAt = now;
+            gap = Math.min(LONGEST_GAP, Math.max(gap, usualGap) * (background ? 1.2 : 1.5));
         }
         successes = 0;
         if (pause == 0 || now >= pausedUntil) {

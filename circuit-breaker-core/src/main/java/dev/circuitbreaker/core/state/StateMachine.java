@@ -400,8 +400,8 @@ public final class StateMachine extends Lifecycle {
     @SuppressWarnings("NonAtomicVolatileUpdate") // Readers only ask whether it has changed.
     private void noteOutcome(Outcome outcome) {
         WaitQueue queue = waiters;
-        if (queue != null && outcome == Outcome.SUCCESS) {
-            queue.share.onSuccess();
+        if (queue != null && outcome == Outcome.SUCCESS && queue.share.isPacing()) {
+            queue.share.onSuccess(group.clock.now());
         }
         if (outcome.isFailure()) {
             failedLast = true;

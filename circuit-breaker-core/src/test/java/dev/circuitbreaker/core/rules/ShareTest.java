@@ -18,12 +18,35 @@ class ShareTest {
         }
         assertThat(share.leavesRoom(7, 10)).isTrue();
         assertThat(share.leavesRoom(8, 10)).isFalse();
-        for (int i = 0; i < 500; i++) {
+        for (int i = 0; i < 300; i++) {
             share.onBackground(0);
         }
         assertThat(share.leavesRoom(8, 10)).isTrue();
         assertThat(share.leavesRoom(2, 3)).isFalse();
         assertThat(share.leavesRoom(0, 1)).isTrue();
+    }
+
+    @Test
+    void onlyASecondLongRunOfRefusalsHalvesThePaceForLong() {
+        long now = 0;
+        for (int minute = 1; minute <= 2; minute++) {
+            for (int i = 0; i < 600; i++) {
+                now += SECOND / 1000;
+                share.onBackground(now);
+            }
+            share.onThrottled(true, Duration.ZERO, now);
+            now = minute * 60 * SECOND;
+            for (int i = 0; i < 100; i++) {
+                share.onSuccess(now);
+            }
+            assertThat(share.isPacing()).isEqualTo(minute == 2);
+        }
+        share.onBackground(now);
+        assertThat(share.untilBackground(now) / 1e9).isBetween(0.189, 0.192);
+        for (int i = 0; i < 100; i++) {
+            share.onSuccess(now + 540 * SECOND);
+        }
+        assertThat(share.isPacing()).isFalse();
     }
 
     @Test
@@ -44,23 +67,23 @@ class ShareTest {
             now += share.untilBackground(now);
         }
         assertThat(share.isPacing()).isTrue();
-        share.onSuccess();
+        share.onSuccess(now);
         assertThat(share.isPacing()).isFalse();
     }
 
     @Test
-    void anotherCallsRefusalHalvesThePaceUntilCallsSucceed() {
+    void anotherCallsRefusalSlowsThePaceUntilCallsSucceed() {
         long now = 0;
         for (int i = 0; i < 200; i++) {
             now += SECOND / 2;
             share.onBackground(now);
         }
         share.onThrottled(false, Duration.ZERO, now);
-        assertThat(share.untilBackground(now) / 1e9).isBetween(0.99, 1.0);
+        assertThat(share.untilBackground(now) / 1e9).isBetween(0.74, 0.75);
         for (int i = 1; i <= 80; i++) {
-            share.onSuccess();
+            share.onSuccess(now);
             if (i == 37) {
-                assertThat(share.untilBackground(now) / 1e9).isBetween(0.48, 0.5);
+                assertThat(share.untilBackground(now) / 1e9).isBetween(0.36, 0.375);
             }
         }
         assertThat(share.isPacing()).isFalse();
