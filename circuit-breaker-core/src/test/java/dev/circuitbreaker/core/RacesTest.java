@@ -18,7 +18,6 @@ import org.jetbrains.lincheck.datastructures.verifier.EpsilonVerifier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** The lock-free shortcuts, each raced in every way against what it might miss. */
 class RacesTest extends ModelChecking {
@@ -164,9 +163,14 @@ class RacesTest extends ModelChecking {
         });
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"join", "cancel", "expiry"})
-    void aReleaseLosesNoWakeUpAndNoSlot(String rival) {
+    @Test
+    void aReleaseLosesNoWakeUpAndNoSlot() {
+        raceReleaseWith("join");
+        raceReleaseWith("cancel");
+        raceReleaseWith("expiry");
+    }
+
+    private static void raceReleaseWith(String rival) {
         Duration wait = Duration.ofSeconds(1);
         CircuitBreakerConfig config = Rule.IN_A_ROW.limitedTo(1).maxWait(wait).build();
         explore(() -> {

@@ -35,7 +35,7 @@ class ShareTest {
                 share.onBackground(now);
             }
             share.onThrottled(true, Duration.ZERO, now);
-            now = minute * 60 * SECOND;
+            now = SECOND * 60 * minute;
             for (int i = 0; i < 100; i++) {
                 share.onSuccess(now);
             }
@@ -63,7 +63,7 @@ class ShareTest {
         for (int round = 0; round < 5; round++) {
             assertThat(share.onThrottled(true, Duration.ZERO, now)).isEqualTo(round < 4);
             share.onThrottled(true, Duration.ZERO, now);
-            assertThat(share.untilBackground(now)).isEqualTo(SECOND / 8 << round);
+            assertThat(share.untilBackground(now)).isEqualTo((SECOND / 8) << round);
             now += share.untilBackground(now);
         }
         assertThat(share.isPacing()).isTrue();
