@@ -221,7 +221,6 @@ class WaitingTest {
     }
 
     @Test
-    @Tag("slow")
     void soDoesAShutdown() {
         Shutdown shutdown = new Shutdown();
         breaker.forceOpen();
@@ -353,6 +352,134 @@ class WaitingTest {
 
         assertThat(task.get()).isEqualTo("sent");
         assertThat(tries).hasValue(3);
+    }
+
+    @Test
+    void aBadValueThatTheWorkThrowsForIsRepeatedButNotOnceAnotherCallHasSucceeded() {
+        breaker = breaker(CircuitBreakerConfig.builder().recordResult("bad"::equals));
+
+        assertThatThrownBy(() -> WORK.repeating().run(() -> {
+                    breaker.execute(() -> "bad");
+                    if (tries.incrementAndGet() > 1) {
+                        breaker.execute(() -> "good");
+                    }
+                    throw new IllegalStateException();
+                }))
+                .isInstanceOf(IllegalStateException.class);
+
+        assertThat(tries).hasValue(2);
+    }
+
+    @Test
+    void aTimeoutIsRepeatedAndOuterWorkSeesInnerTrouble() throws Exception {
+        breaker = breaker(CircuitBreakerConfig.builder().callTimeout(Duration.ofSeconds(1)));
+
+        String result = WORK.repeating()
+                .execute(() -> WORK.execute(() -> breaker.execute(() -> {
+                    if (tries.incrementAndGet() == 1) {
+                        ticker.advance(Duration.ofSeconds(1));
+                        throw new InterruptedException();
+                    }
+                    return "done";
+                })));
+
+        assertThat(result).isEqualTo("done");
+    }
+
+    @Test
+    void aReservedPermitThatIsNotUsedGoesBack() throws Exception {
+        breaker = breaker(CircuitBreakerConfig.builder().maxConcurrentCalls(1));
+
+        String result = WORK.repeating()
+                .execute(() -> tries.get() > 0
+                        ? registry.get("other").execute(() -> "elsewhere")
+                        : breaker.execute(() -> failing(1)));
+
+        assertThat(result).isEqualTo("elsewhere");
+        assertThat(breaker.snapshot().running()).hasValue(0);
+        assertThat(breaker.snapshot().ignored()).isOne();
+    }
+
+    @Test
+    void anInterruptOrAShutdownEndsTheRepeating() {
+        Thread.currentThread().interrupt();
+        assertThatThrownBy(() -> WORK.repeating().execute(() -> breaker.execute(() -> failing(9))))
+                .isInstanceOf(IOException.class);
+        assertThat(Thread.interrupted()).isTrue();
+
+        Shutdown shutdown = new Shutdown();
+        shutdown.begin();
+        assertThatThrownBy(() -> shutdown.ending(WORK.repeating()).execute(() -> breaker.execute(() -> failing(9))))
+                .isInstanceOf(IOException.class);
+        assertThat(tries).hasValue(2);
+    }
+
+    @Test
+    void unwoundWorkIsRefusedAsUsualOnceItsTimeIsUp() throws Exception {
+        ThreadLocal<Boolean> transaction = ThreadLocal.withInitial(() -> false);
+        Integration.neverWait(transaction::get, () -> false);
+        breaker.forceOpen();
+        var task = startWaiting(() -> WORK.repeating()
+                .execute(() -> WORK.execute(() -> {
+                    transaction.set(true);
+                    try {
+                        return breaker.execute(() -> "sent", () -> "refused");
+                    } finally {
+                        transaction.set(false);
+                    }
+                })));
+
+        ticker.advance(MINUTE);
+
+        assertThat(task.get()).isEqualTo("refused");
+    }
+
+    @Test
+    void newSettingsWakeAKeysWaitingCallsAndItIsNotDroppedMeanwhile() {
+        breaker = breaker(waitingASecond().maxConcurrentCalls(1).maxKeys(1));
+        CircuitBreaker key = registry.get("shop", "a");
+        key.acquire();
+        CompletableFuture<String> call = key.executeAsync(() -> completedFuture("sent"));
+
+        breaker.reconfigure(waitingASecond().maxConcurrentCalls(2).build());
+
+        assertThat(call).isCompletedWithValue("sent");
+    }
+
+    @Test
+    void aStoppedRegistryAnnouncesNothingByItself() {
+        Fixture.open(breaker);
+        Fixture.open(registry.get("shop", "a"));
+        Integration.stop(registry);
+        registry.get("shop", "a").holdOpen(Duration.ofSeconds(1), "late");
+
+        ticker.advance(MINUTE);
+
+        assertThat(heard).containsExactly(OPEN, OPEN);
+    }
+
+    @Test
+    @Tag("slow")
+    void aBatchLosesNoItemToASecondOfErrors() throws Exception {
+        CircuitBreaker real = CircuitBreaker.of("shop", CircuitBreakerConfig.adaptive());
+        AtomicInteger taken = new AtomicInteger();
+        AtomicInteger done = new AtomicInteger();
+        long errorsUntil = System.nanoTime() + 1_000_000_000;
+
+        Fixture.together(16, () -> {
+            while (taken.incrementAndGet() <= 100_000) {
+                WORK.repeating()
+                        .run(() -> real.run(() -> {
+                            if (System.nanoTime() - errorsUntil < 0) {
+                                throw new IOException();
+                            }
+                            done.incrementAndGet();
+                        }));
+            }
+            return null;
+        });
+
+        assertThat(done).hasValue(100_000);
     }
 
     @Test

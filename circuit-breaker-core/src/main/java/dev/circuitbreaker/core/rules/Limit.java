@@ -144,7 +144,7 @@ final class Limit {
 
     private void steer(double mean, double now) {
         if (mean < unloaded) {
-            unloaded = Double.isFinite(unloaded) ? unloaded * Math.pow(mean / unloaded, FOLLOW) : mean;
+            unloaded = Double.isFinite(unloaded) ? unloaded * StrictMath.pow(mean / unloaded, FOLLOW) : mean;
         }
         confirmed |= mean <= aim();
         foundQueue |= confirmed && mean > aim();

@@ -69,7 +69,7 @@ public final class Share {
     public synchronized void onBackground(long now) {
         usualGap += (Math.min(LONGEST_GAP, (now - sentAt) / 1e9) - usualGap) / 16;
         if (now < cautiousUntil) {
-            gap *= Math.exp(-SLOW_LIFT * (now - sentAt) / 1e9);
+            gap *= StrictMath.exp(-SLOW_LIFT * (now - sentAt) / 1e9);
         }
         sentAt = now;
         sentSinceRenewal++;
