@@ -26,8 +26,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 class RecordedDecisionsTest {
     private static final Path RECORD = Path.of("src/test/resources/decisions.txt");
     private static final BackgroundWork WORK = BackgroundWork.waitingUpTo(Duration.ofSeconds(20));
-    private static final Exception ERROR = new IOException();
-    private static final Exception QUOTA = new IOException();
+    private final Exception error = new IOException();
+    private final Exception quota = new IOException();
 
     private enum Trouble {
         SURGE,
@@ -104,7 +104,7 @@ class RecordedDecisionsTest {
                 .classifier(new OutcomeClassifier() {
                     @Override
                     public Outcome ofException(Throwable thrown) {
-                        return thrown == QUOTA ? Outcome.failure(Duration.ofSeconds(round % 3)) : Outcome.FAILURE;
+                        return thrown == quota ? Outcome.failure(Duration.ofSeconds(round % 3)) : Outcome.FAILURE;
                     }
                 })
                 .listener(change -> reasons = 31 * reasons + change.reason().hashCode())
@@ -194,9 +194,9 @@ class RecordedDecisionsTest {
             return;
         }
         if (is(Trouble.BATCH_UNDER_QUOTA) && quotaLeft-- <= 0) {
-            after(0.01, () -> answer.completeExceptionally(QUOTA));
+            after(0.01, () -> answer.completeExceptionally(quota));
         } else if (is(Trouble.OUTAGE) || (is(Trouble.ERRORS, Trouble.BURSTS) && luck < 0.9)) {
-            after(cancels ? takes : 0.005, () -> answer.completeExceptionally(ERROR));
+            after(cancels ? takes : 0.005, () -> answer.completeExceptionally(error));
         } else {
             queue.add(() -> after(takes, () -> {
                 idle++;
