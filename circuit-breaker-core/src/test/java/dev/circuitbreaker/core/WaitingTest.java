@@ -142,6 +142,33 @@ class WaitingTest {
     }
 
     @Test
+    void aReleaseOnTheFastPathWakesAWaitingCall() {
+        fillCapOfOne(waitingASecond()).success();
+        Permit running = breaker.acquire();
+        CompletableFuture<String> call = send("next");
+
+        running.success();
+
+        assertThat(call).isCompletedWithValue("next");
+    }
+
+    @Test
+    void aKeyIsNotDroppedWhileWorkWaitsForIt() {
+        breaker = breaker(CircuitBreakerConfig.builder().maxKeys(1));
+        CircuitBreaker key = registry.get("shop", "a");
+        key.machine().queue().slowsDown(Outcome.failure(Duration.ofSeconds(5)));
+        CompletableFuture<String> call = WORK.execute(() -> key.executeAsync(() -> completedFuture("sent")));
+
+        registry.get("shop", "b");
+
+        assertThat(registry.getKeys("shop")).containsOnlyKeys("a");
+        ticker.advance(Duration.ofSeconds(5));
+        assertThat(call).isCompletedWithValue("sent");
+        registry.get("shop", "b");
+        assertThat(registry.getKeys("shop")).containsOnlyKeys("b");
+    }
+
+    @Test
     void aCancelledCallGivesUpItsPlace() {
         Permit running = fillCapOfOne(waitingASecond());
         send("gone").cancel(true);
@@ -319,7 +346,6 @@ class WaitingTest {
     }
 
     @Test
-    @Tag("slow")
     void workThatFailsWhileOtherCallsSucceedIsGivenUp() {
         assertThatThrownBy(() -> WORK.repeating().run(() -> {
                     breaker.execute(() -> "another");
