@@ -140,7 +140,7 @@ class CanWaitTest extends Contexts {
             RestClient client = app.bean(RestClient.Builder.class).build();
             Repeater repeater = app.bean(Repeater.class);
             var answer = start(() -> repeater.run(() -> client.get()
-                    .uri(backend.url(backend.requests.get() == 0 ? 503 : 200))
+                    .uri(backend.url(backend.requests.get() == 0 ? 500 : 200))
                     .retrieve()
                     .body(String.class)));
             assertThat(answer).succeedsWithin(SOON).isEqualTo("body 200");
