@@ -28,6 +28,16 @@ class NestedTimeoutsTest {
     }
 
     @Test
+    void aCallThatIsGivenUpAsItsOwnTimeEndsHasHung() {
+        CompletableFuture<String> first = outer.executeAsync(CompletableFuture<String>::new);
+        CompletableFuture<String> second = inner.executeAsync(CompletableFuture<String>::new);
+        CompletableFuture<Boolean> givenUp = first.handle((value, timeout) -> second.cancel(true));
+        ticker.advance(TIMEOUT);
+        assertThat(givenUp).isCompletedWithValue(true);
+        assertThat(inner.snapshot().failures()).isOne();
+    }
+
+    @Test
     void aCallThatIsGivenUpSoonerIsIgnored() {
         CompletableFuture<String> call = inner.executeAsync(CompletableFuture<String>::new);
         ticker.advance(TIMEOUT.minusNanos(1));

@@ -140,6 +140,21 @@ class EdgesTest {
         assertThat(signs.isSilent(0)).isFalse();
     }
 
+    @ParameterizedTest
+    @CsvSource({"1,999,false", "1,1000,true", "2,999,true"})
+    void aQuotaThatIsRenewedEverySecondIsNoOutage(int askedSeconds, long millisSinceSuccess, boolean outage) {
+        now = 5 * SECOND;
+        signs.onStart(now).onEnd(Outcome.SUCCESS, Ending.Known.SUCCEEDED, now, now);
+        now += millisSinceSuccess * 1_000_000;
+
+        Outcome throttled = Outcome.failure(Duration.ofSeconds(askedSeconds));
+        for (int i = 0; i < 100; i++) {
+            signs.onStart(now).onEnd(throttled, new Ending.Threw(new IOException()), now, now);
+        }
+
+        assertThat(signs.allFail).isEqualTo(outage);
+    }
+
     @Test
     void aFloodIsSampledUntilCallsFail() {
         for (int i = 0; i < 1000; i++) {
