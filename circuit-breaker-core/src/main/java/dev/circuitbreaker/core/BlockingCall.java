@@ -20,6 +20,7 @@ final class BlockingCall {
         StateMachine machine = breaker.machine();
         long start = Clock.UNREAD;
         Admission admission = machine.fastPath();
+        boolean counted = false;
         if (admission == null) {
             if (machine.timeoutNanos() != 0 || Entrance.mayWait(machine)) {
                 return runInFull(breaker, operation, handler, context);
@@ -31,10 +32,11 @@ final class BlockingCall {
                         breaker, CallSteps.exception(machine, refusal), CallHandler.Cause.REFUSED, handler, context);
             }
             start = admission.begin(start);
+            counted = machine.countsInFlight();
         }
         T result;
         try {
-            result = admission.holdsSlot() ? CallSteps.sharingSlot(admission, operation) : operation.call();
+            result = counted || admission.holdsSlot() ? watch(machine, admission, operation) : operation.call();
         } catch (Throwable thrown) {
             RunningCall call = new RunningCall(machine, CallKind.BLOCKING, admission, start, BackgroundRun.current());
             return fallBack(breaker, thrown, call.threw(thrown, handler, context), handler, context);
@@ -49,6 +51,16 @@ final class BlockingCall {
         }
         handler.judged(context, outcome);
         return result;
+    }
+
+    private static <T extends @Nullable Object> T watch(
+            StateMachine machine, Admission admission, CircuitBreaker.Call<T, ?> operation) throws Throwable {
+        machine.group.totals.inFlight.increment();
+        try {
+            return admission.holdsSlot() ? CallSteps.sharingSlot(admission, operation) : operation.call();
+        } finally {
+            machine.group.totals.inFlight.decrement();
+        }
     }
 
     private static <C, T extends @Nullable Object> T runInFull(

@@ -23,6 +23,7 @@ public final class RunningCall {
     private final @Nullable BackgroundRun run;
     private CallKind kind;
     private final long start;
+    private final boolean countedInFlight;
 
     /** The {@link Admission}, or after a stream's first item or a timeout a {@link Rest}. The first report takes it. */
     private volatile @Nullable Object pending;
@@ -36,6 +37,10 @@ public final class RunningCall {
         this.run = run;
         this.kind = kind;
         this.start = start;
+        this.countedInFlight = machine.countsInFlight();
+        if (countedInFlight) {
+            machine.group.totals.inFlight.increment();
+        }
         // An ordered store: a volatile one would cost a fence on every call.
         PENDING.lazySet(this, admission);
     }
@@ -257,6 +262,9 @@ public final class RunningCall {
     private void finish(Outcome outcome, Ending ending) {
         cancelAlarm();
         Object taken = PENDING.getAndSet(this, null);
+        if (countedInFlight && taken != null) {
+            machine.group.totals.inFlight.decrement();
+        }
         if (stays) {
             Nesting.forgetEnded();
         }

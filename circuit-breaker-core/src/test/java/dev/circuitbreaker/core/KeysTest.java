@@ -260,9 +260,9 @@ class KeysTest extends Fixture {
         assertThat(changes).hasSize(1);
         assertThat(key("k0").tryAcquire()).isNull();
         assertThat(changes).hasSize(2);
-        assertThat(new Readings(registry.get("shop")).keysNotClosed(2000).values())
+        assertThat(new Readings(registry.get("shop")).keysNotClosed(2000))
                 .hasSize(1000)
-                .allMatch(seen -> seen.state() == OPEN);
+                .allMatch(key -> key.getValue().snapshot().state() == OPEN);
         assertThat(changes).hasSizeBetween(3, 10);
         registry.getKeys("shop").values().forEach(CircuitBreaker::getState);
         assertThat(changes).extracting(StateChange::key).hasSize(1001).doesNotHaveDuplicates();

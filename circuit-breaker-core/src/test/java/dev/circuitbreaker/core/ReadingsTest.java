@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -73,9 +74,9 @@ class ReadingsTest {
         assertThat(readings.hasKeys()).isTrue();
         assertThat(Stream.of(CLOSED, OPEN, HALF_OPEN).map(readings.keysByState()::get))
                 .containsExactly(1, 1, 0);
-        assertThat(readings.keysNotClosed(5)).containsOnlyKeys("a");
+        assertThat(readings.keysNotClosed(5)).map(Map.Entry::getKey).containsExactly("a");
         registry.get("shop", "c").forceOpen();
-        assertThat(readings.keysNotClosed(1)).containsOnlyKeys("a");
+        assertThat(readings.keysNotClosed(1)).map(Map.Entry::getKey).containsExactly("a");
         assertThat(readings.evictedKeys()).isOne();
     }
 

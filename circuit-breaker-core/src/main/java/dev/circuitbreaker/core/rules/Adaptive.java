@@ -219,10 +219,8 @@ final class Adaptive implements RecoveryRule {
     }
 
     @Override
-    public Optional<String> reason(String cause, long now) {
-        return untried
-                ? Optional.empty()
-                : Optional.of(describe(now) + (limits() ? "; it opened after: " + cause : ""));
+    public Optional<String> sees(long now) {
+        return untried ? Optional.empty() : Optional.of(describe(now));
     }
 
     private String describe(long now) {

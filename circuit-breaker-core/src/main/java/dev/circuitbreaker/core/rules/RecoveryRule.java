@@ -28,8 +28,8 @@ public interface RecoveryRule {
         return false;
     }
 
-    /** Returns what the rule sees now, if it knows more than the {@code cause} of the opening. */
-    default Optional<String> reason(String cause, long now) {
+    /** Returns what the rule sees now, if it knows more than why the breaker opened. */
+    default Optional<String> sees(long now) {
         return Optional.empty();
     }
 

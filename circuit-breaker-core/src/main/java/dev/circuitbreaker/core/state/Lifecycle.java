@@ -152,7 +152,7 @@ public abstract class Lifecycle {
     }
 
     /** Returns the present phase, and announces nothing. */
-    Phase current() {
+    public Phase current() {
         advance();
         return phase;
     }

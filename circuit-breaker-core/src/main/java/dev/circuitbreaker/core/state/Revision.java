@@ -27,6 +27,9 @@ final class Revision {
     /** Whether a healthy call needs neither a slot nor an alarm. */
     final boolean allowsFastPath;
 
+    /** Whether calls in flight are counted. Under the other settings, that would double the cost of a call. */
+    final boolean countsInFlight;
+
     /** Keys with stamps this near the latest are not stamped again, which keeps hot keys from writing to shared memory. */
     final int youngKeys;
 
@@ -49,6 +52,9 @@ final class Revision {
         this.timeoutNanos = config.callTimeout().map(Clock::nanos).orElse(0L);
         this.maxWaitNanos = config.maxWait().map(Clock::nanos).orElse(0L);
         this.allowsFastPath = maxCalls == 0 && timeoutNanos == 0;
+        this.countsInFlight = !allowsFastPath
+                || config.isAdaptive()
+                || config.slowCallThreshold().isPresent();
         this.youngKeys = config.maxKeys() / 16;
         this.hold = hold;
         this.madeAt = madeAt;

@@ -46,7 +46,7 @@ public final class StateMachine extends Lifecycle {
     /** For {@code max-concurrent-calls}. A call that began while that was off has none. */
     final Slots slots = new Slots();
 
-    private volatile boolean failedLast;
+    volatile boolean failedLast;
     private volatile long recoveries;
 
     public StateMachine(BreakerGroup group) {
@@ -97,12 +97,15 @@ public final class StateMachine extends Lifecycle {
         if (queue != null) {
             queue.share.onForeground(!(admission instanceof Refusal refused && refused.kind == Kind.LIMIT));
         }
-        return admission instanceof Refusal refusal ? refuse(refusal) : admission;
+        return admission instanceof Refusal refusal ? refuse(refusal, start) : admission;
     }
 
     /** Counts a refusal, and returns what the call gets. */
-    Admission refuse(Refusal refusal) {
+    Admission refuse(Refusal refusal, long reading) {
         boolean enforced = enforces(refusal);
+        if (enforced) {
+            Refusals.note(this, refusal, group.clock.orNow(reading));
+        }
         (enforced ? group.totals.rejected : group.totals.wouldReject).increment();
         return enforced ? refusal : Admission.UNCOUNTED;
     }
@@ -146,6 +149,10 @@ public final class StateMachine extends Lifecycle {
     /** Returns how often a success has followed a failure. */
     public long recoveries() {
         return recoveries;
+    }
+
+    public boolean countsInFlight() {
+        return group.revision.countsInFlight;
     }
 
     /** Returns {@code max-wait}, or zero. */

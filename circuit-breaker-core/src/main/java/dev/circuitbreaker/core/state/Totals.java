@@ -19,6 +19,11 @@ public final class Totals {
     public final LongAdder wouldReject = new LongAdder();
     public final LongAdder fallbacks = new LongAdder();
     public final AtomicLong evictedKeys = new AtomicLong();
+
+    /** Unlike the rest, this falls again. A call that began while the settings did not ask for it is left out. */
+    public final LongAdder inFlight = new LongAdder();
+
+    public volatile Refusals refusals = Refusals.NONE;
     /** Only a class name: messages can hold secrets, and exceptions can hold anything. */
     public volatile @Nullable String lastFailure;
 

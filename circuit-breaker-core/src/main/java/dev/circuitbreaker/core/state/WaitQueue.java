@@ -74,7 +74,7 @@ public final class WaitQueue {
         private void expire() {
             Refusal last = leave();
             if (last != null) {
-                answer.complete(new Answer(machine.refuse(last), Clock.UNREAD));
+                answer.complete(new Answer(machine.refuse(last, Clock.UNREAD), Clock.UNREAD));
             }
         }
     }
@@ -101,7 +101,7 @@ public final class WaitQueue {
                 }
                 answer = nanos > 0 && add(waiter, nanos)
                         ? null
-                        : new Answer(machine.refuse(waiter.refusal), Clock.UNREAD);
+                        : new Answer(machine.refuse(waiter.refusal, Clock.UNREAD), Clock.UNREAD);
             }
         }
         if (answer != null) {
@@ -123,7 +123,7 @@ public final class WaitQueue {
             if (waits && waiter.isBackground && refused.waitNanos > 0) {
                 machine.wakeIn(refused.waitNanos);
             }
-            return waits ? null : new Answer(machine.refuse(refused), Clock.UNREAD);
+            return waits ? null : new Answer(machine.refuse(refused, Clock.UNREAD), Clock.UNREAD);
         }
         if (waiter.isBackground) {
             share.onBackground(machine.group.clock.now());
