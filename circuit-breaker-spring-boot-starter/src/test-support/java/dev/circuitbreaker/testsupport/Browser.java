@@ -101,6 +101,10 @@ public final class Browser implements AutoCloseable {
                 """);
     }
 
+    public void reload() {
+        driver.navigate().refresh();
+    }
+
     /** Leaves the page, and fails if its script has thrown. */
     public void leave() {
         Object uncaught = script("return window.uncaught ?? []");

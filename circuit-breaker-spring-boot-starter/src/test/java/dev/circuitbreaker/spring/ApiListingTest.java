@@ -17,6 +17,7 @@ import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.core.Readings;
 import dev.circuitbreaker.core.RunningCall;
 import dev.circuitbreaker.core.Shutdown;
+import dev.circuitbreaker.spring.actuate.BreakerCondition;
 import dev.circuitbreaker.spring.actuate.BreakerView;
 import dev.circuitbreaker.spring.actuate.Fleet;
 import dev.circuitbreaker.spring.metrics.BreakerMeters;
@@ -212,6 +213,8 @@ class ApiListingTest {
         return Stream.of(
                         BreakerView.class,
                         BreakerView.Window.class,
+                        BreakerView.Refused.class,
+                        BreakerCondition.class,
                         BreakerView.Recent.class,
                         BreakerView.Change.class,
                         BreakerView.Key.class,

@@ -16,7 +16,7 @@ class DashboardTest {
                 Shop shop = new Shop("--circuit-breaker.services.stock.max-concurrent-calls=1")) {
             Permit onlySlot = shop.registry().get("stock").acquire();
             browser.open(shop.url("/actuator/circuitbreakers"));
-            browser.awaitText("article .notes", "1 running, limit 1");
+            browser.awaitText("article .notes", "1 in flight, limit 1");
             browser.awaitText("#summary", "Needing attention: 1 of 4");
             onlySlot.success();
             browser.awaitText("#summary", "All 4 closed");

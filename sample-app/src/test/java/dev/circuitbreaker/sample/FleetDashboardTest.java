@@ -65,7 +65,7 @@ class FleetDashboardTest {
                 await().until(() -> shop.breaker("payment-gateway", "state").equals("CLOSED"));
 
                 redis.close();
-                browser.awaitText("#no-redis", "lost Redis");
+                browser.awaitText("#no-redis", "cannot use Redis");
                 assertThat(shop.pay(5).statusCode()).isEqualTo(200);
             } finally {
                 other.descendants().forEach(ProcessHandle::destroyForcibly);

@@ -2,8 +2,11 @@ package dev.circuitbreaker.spring.actuate;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerSnapshot;
+import dev.circuitbreaker.core.CircuitState;
+import dev.circuitbreaker.core.Command;
 import dev.circuitbreaker.core.Readings;
 import dev.circuitbreaker.core.StateChange;
+import dev.circuitbreaker.spring.setup.InstanceName;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -12,26 +15,32 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+import org.springframework.util.StringUtils;
 
 /** Internal. One breaker as the endpoint shows it. Null parts are left out of the JSON. */
 public record BreakerView(
         String state,
+        BreakerCondition condition,
         String since,
         @Nullable String notClosedSince,
         String reason,
         @Nullable Long retryAfterSeconds,
         @Nullable Integer limit,
         @Nullable Integer running,
+        @Nullable Long inFlight,
         int waiting,
         boolean forced,
         @Nullable String holdScope,
         @Nullable String heldUntil,
         @Nullable Long holdSecondsLeft,
+        @Nullable String holdSetAside,
         String mode,
         @Nullable String lastFailure,
         Map<String, Long> calls,
+        @Nullable Refused refused,
         @Nullable Recent recent,
         @Nullable Window window,
         @Nullable Map<String, Integer> keys,
@@ -42,6 +51,7 @@ public record BreakerView(
         @Nullable Map<String, Integer> fleetHolds,
         @Nullable List<Fleet.Instance> instances,
         @Nullable String instance,
+        @Nullable String instanceId,
         @Nullable String now,
         @Nullable String scope,
         @Nullable String warning)
@@ -52,6 +62,9 @@ public record BreakerView(
     /** Internal. What a failure rate is taken over. */
     public record Window(
             long calls, boolean tooFewCalls, @Nullable Double failureRate) {}
+
+    /** Internal. The refusals of the present trouble. */
+    public record Refused(long calls, String since) {}
 
     /** Internal. Calls in each of the last few steps of time, oldest first. */
     public record Recent(int stepSeconds, List<Long> success, List<Long> failure, List<Long> rejected) {}
@@ -76,7 +89,7 @@ public record BreakerView(
 
     /** What only an answer about one breaker has. For a POST, {@code scope} is how far it reached in a fleet. */
     record Detail(
-            String instance,
+            InstanceName instance,
             @Nullable String scope,
             @Nullable String warning) {}
 
@@ -96,22 +109,35 @@ public record BreakerView(
         calls.put("ignored", seen.ignored());
         calls.put("rejected", seen.rejected());
         calls.put("wouldReject", seen.wouldReject());
+        Fleet.Hold hold = member == null ? null : member.holdOn(breaker.getName());
+        boolean follows = member != null && seen.forced() && member.hasGiven(breaker);
+        // An instance that starts under a hold takes it on later than it was given.
+        UnaryOperator<Instant> dated =
+                at -> follows && hold != null && hold.givenAt().plusSeconds(2).isBefore(at) ? hold.givenAt() : at;
+        String setAside = hold == null || follows ? null : describe(hold.command());
+        Map<CircuitState, Integer> keys = readings.keysByState();
         return new BreakerView(
                 seen.state().name(),
-                time(seen.since()),
-                seen.notClosedSince().map(BreakerView::time).orElse(null),
+                BreakerCondition.of(breaker, seen, keys, setAside != null, fleet),
+                time(dated.apply(seen.since())),
+                seen.notClosedSince().map(dated).map(BreakerView::time).orElse(null),
                 seen.reason(),
                 seconds(seen.retryAfter()),
                 seen.limit().orElse(null),
                 seen.running().orElse(null),
+                readings.inFlight().orElse(null),
                 seen.waiting(),
                 seen.forced(),
-                !seen.forced() ? null : member != null && member.hasGiven(breaker) ? "fleet" : "instance",
+                !seen.forced() ? null : follows ? "fleet" : "instance",
                 seen.heldUntil().map(BreakerView::time).orElse(null),
                 seconds(seen.holdTimeLeft()),
+                setAside,
                 breaker.getConfig().mode().name().toLowerCase(Locale.ROOT),
                 seen.lastFailure().orElse(null),
                 calls,
+                readings.refused()
+                        .map(run -> new Refused(run.calls(), time(run.since())))
+                        .orElse(null),
                 recent,
                 seen.callsInWindow()
                         .map(size -> new Window(
@@ -121,17 +147,26 @@ public record BreakerView(
                                         .map(rate -> Math.round(rate * 10) / 10.0)
                                         .orElse(null)))
                         .orElse(null),
-                readings.hasKeys() ? countByState(readings) : null,
+                readings.hasKeys() ? countByState(keys) : null,
                 detailed && readings.hasKeys() ? notClosed(readings.keysNotClosed(MAX_LISTED_KEYS)) : null,
                 detailed ? breaker.getConfig().toMap() : null,
                 detailed ? seen.history().stream().map(Change::new).toList() : null,
                 fleet.counts().get(breaker.getName()),
                 fleet.holds().get(breaker.getName()),
                 fleet.instances(),
-                detail == null ? null : detail.instance(),
+                detail == null ? null : detail.instance().get(),
+                detail == null ? null : detail.instance().id(),
                 detailed ? time(Instant.now()) : null,
                 detail == null ? null : detail.scope(),
                 detail == null ? null : detail.warning());
+    }
+
+    private static String describe(Command hold) {
+        Long left = seconds(Optional.ofNullable(hold.duration()));
+        return hold.state().name().toLowerCase(Locale.ROOT)
+                + (left == null ? " with no end" : " for " + ((left + 59) / 60) + "m more")
+                + (hold.by() == null ? "" : " by " + hold.by())
+                + (StringUtils.hasText(hold.reason()) ? ": " + hold.reason() : "");
     }
 
     static String time(Instant instant) {
@@ -142,16 +177,16 @@ public record BreakerView(
         return time.map(wait -> wait.minusNanos(1).toSeconds() + 1).orElse(null);
     }
 
-    private static Map<String, Integer> countByState(Readings readings) {
+    private static Map<String, Integer> countByState(Map<CircuitState, Integer> keys) {
         Map<String, Integer> counts = new LinkedHashMap<>();
-        readings.keysByState().forEach((state, count) -> counts.put(state.name(), count));
+        keys.forEach((state, count) -> counts.put(state.name(), count));
         return counts;
     }
 
-    private static List<Key> notClosed(Map<String, CircuitBreakerSnapshot> keyed) {
-        return keyed.entrySet().stream()
+    private static List<Key> notClosed(List<Map.Entry<String, Readings>> keyed) {
+        return keyed.stream()
                 .map(entry -> {
-                    CircuitBreakerSnapshot seen = entry.getValue();
+                    CircuitBreakerSnapshot seen = entry.getValue().snapshot();
                     return new Key(
                             entry.getKey(),
                             seen.state().name(),

@@ -9,7 +9,7 @@ import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.TreeMap;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.actuate.endpoint.Access;
@@ -82,10 +82,20 @@ public abstract class BreakersEndpoint implements SmartInitializingSingleton, Di
         Map<String, Object> answer = new LinkedHashMap<>();
         answer.put("circuitBreakers", views);
         answer.put("instance", parts.instance.get());
+        answer.put("instanceId", parts.instance.id());
         answer.put("now", BreakerView.time(Instant.now()));
         answer.put("mayForce", rights.mayForce(caller));
         answer.put("readOnly", !rights.isWritable());
-        Optional.ofNullable(fleet.status()).ifPresent(status -> answer.put("fleet", status));
+        if (fleet.status() != null) {
+            Map<String, Object> elsewhere = new TreeMap<>();
+            fleet.counts().forEach((name, counts) -> {
+                if (!views.containsKey(name)) {
+                    elsewhere.put(name, Map.of("fleet", counts, "condition", BreakerCondition.elsewhere(name, fleet)));
+                }
+            });
+            answer.put("fleet", fleet.status());
+            answer.put("elsewhere", elsewhere);
+        }
         return OperationResponseBody.of(answer);
     }
 
@@ -122,7 +132,7 @@ public abstract class BreakersEndpoint implements SmartInitializingSingleton, Di
         if (!rights.mayForce(caller)) {
             return error(403, "forcing a breaker needs a role that this caller lacks");
         }
-        if (instance != null && !instance.equals(parts.instance.get())) {
+        if (instance != null && !instance.equals(parts.instance.get()) && !instance.equals(parts.instance.id())) {
             return error(409, "this is not the instance that the command names");
         }
         CircuitBreaker breaker = parts.registry.find(breakerToForce).orElse(null);
@@ -162,8 +172,8 @@ public abstract class BreakersEndpoint implements SmartInitializingSingleton, Di
 
     private WebEndpointResponse<Object> detail(
             CircuitBreaker breaker, Fleet.View fleet, @Nullable String scope, @Nullable String warning) {
-        return new WebEndpointResponse<>(BreakerView.of(
-                breaker, parts, fleet, null, new BreakerView.Detail(parts.instance.get(), scope, warning)));
+        return new WebEndpointResponse<>(
+                BreakerView.of(breaker, parts, fleet, null, new BreakerView.Detail(parts.instance, scope, warning)));
     }
 
     private Fleet.View fleet(@Nullable String name) {
@@ -176,7 +186,9 @@ public abstract class BreakersEndpoint implements SmartInitializingSingleton, Di
 
     private WebEndpointResponse<Object> error(int status, String message) {
         return new WebEndpointResponse<>(
-                OperationResponseBody.of(Map.of("error", message, "instance", parts.instance.get())), status);
+                OperationResponseBody.of(
+                        Map.of("error", message, "instance", parts.instance.get(), "instanceId", parts.instance.id())),
+                status);
     }
 
     /** Forcing a breaker open is an off switch, so the application has to allow it. */

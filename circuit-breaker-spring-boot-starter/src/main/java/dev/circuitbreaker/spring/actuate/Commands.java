@@ -27,6 +27,12 @@ final class Commands {
 
     /** Refuses a field that looks like a misspelt one of ours, and returns a warning that names any other unknown ones. */
     static @Nullable String checkFields(List<String> given) {
+        if (given.stream().anyMatch(field -> field.matches("(?i)keys?"))) {
+            throw new IllegalArgumentException(
+                    "a command acts on all the keys of a name, so it cannot take 'key'."
+                            + " To command one host, list it under circuit-breaker.services.<name>.hosts."
+                            + " To command one tenant, send its calls through a method with a @CircuitProtected name of its own");
+        }
         List<String> unknown = given.stream()
                 .filter(field -> !FIELDS.contains(field))
                 .map(field -> StringUtils.truncate(field, MAX_NAME_LENGTH))
@@ -82,7 +88,8 @@ final class Commands {
                     .reduce(Duration.ZERO, Duration::plus);
         } catch (IllegalArgumentException | ArithmeticException unreadable) {
             throw new IllegalArgumentException(
-                    "duration must be a whole number with a unit, such as 90s, 10m, 1h30m or PT10M", unreadable);
+                    "duration must be a whole number followed at once by s, m, h or d, such as 90s, 10m or 1h30m",
+                    unreadable);
         }
     }
 }

@@ -15,7 +15,7 @@ import org.springframework.util.ClassUtils;
 final class Dashboard {
     /** They share one scope, and run in this order. */
     private static final List<String> SCRIPTS =
-            List.of("text", "server", "connection", "card", "detail", "list", "status", "command", "start");
+            List.of("text", "server", "connection", "chart", "card", "detail", "list", "status", "command", "start");
 
     private Dashboard() {}
 

@@ -2,6 +2,7 @@ package dev.circuitbreaker.spring.actuate;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.Command;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -18,14 +19,36 @@ public interface Fleet {
     /** Returns whether the breaker's present hold is one that the whole fleet was given. */
     boolean hasGiven(CircuitBreaker breaker);
 
+    /** Returns the fleet's hold on a name, whether or not it is set aside here. */
+    @Nullable
+    Hold holdOn(String name);
+
     /** Reads the live instances' states: of all breakers, or in detail of the one named. */
     View view(@Nullable String name);
 
     /** Internal. This instance's place in the fleet. Until it has read the holds in force, it may be serving through one. */
-    record Status(String name, String instance, boolean connected, boolean holdsRead) {}
+    record Status(
+            String name,
+            String instance,
+            boolean connected,
+            boolean holdsRead,
+            @Nullable String problem) {}
+
+    /** Internal. A hold, with the time that it has left. */
+    record Hold(Command command, Instant givenAt) {}
+
+    /** Internal. The instances on which a name has keys that are not closed, with one such key, and those that have lately refused calls. */
+    record Trouble(int withKeys, String key, int refusing) {
+        static final Trouble NONE = new Trouble(0, "", 0);
+    }
 
     /** Internal. One breaker's state on one instance, whose name need not be unique. An instance on 1.0 does not say if it is held. */
-    record Instance(String id, String state, @Nullable Boolean held) {}
+    record Instance(
+            String id,
+            String state,
+            @Nullable Boolean held,
+            @Nullable Boolean refusing,
+            @Nullable String keyNotClosed) {}
 
     /**
      * Internal. Instances by breaker and state, those of them that are held, and for one breaker the instances themselves.
@@ -35,7 +58,8 @@ public interface Fleet {
             @Nullable Status status,
             Map<String, Map<String, Integer>> counts,
             Map<String, Map<String, Integer>> holds,
+            Map<String, Trouble> trouble,
             @Nullable List<Instance> instances) {
-        static final View NONE = new View(null, Map.of(), Map.of(), null);
+        static final View NONE = new View(null, Map.of(), Map.of(), Map.of(), null);
     }
 }

@@ -7,6 +7,7 @@ import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.EndpointAccessResolver;
 import org.springframework.boot.actuate.endpoint.EndpointId;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
+import org.springframework.boot.actuate.endpoint.Show;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.core.env.Environment;
@@ -44,6 +45,6 @@ final class Rights {
     }
 
     boolean mayForce(SecurityContext caller) {
-        return writable && (roles.isEmpty() || roles.stream().anyMatch(caller::isUserInRole));
+        return writable && (roles.isEmpty() || Show.WHEN_AUTHORIZED.isShown(caller, roles));
     }
 }

@@ -5,7 +5,9 @@ import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.CircuitBreakerSnapshot;
 import dev.circuitbreaker.core.Command;
 import dev.circuitbreaker.core.Readings;
+import dev.circuitbreaker.spring.actuate.Fleet;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -122,9 +124,19 @@ final class AppliedCommands {
     }
 
     long seq(String name) {
-        Entry entry = entries.get(name);
-        StoredCommand known = entry == null ? null : entry.latest;
-        return known == null ? 0 : known.seq();
+        return latest(name).map(StoredCommand::seq).orElse(0L);
+    }
+
+    Fleet.@Nullable Hold holdOn(String name) {
+        return latest(name)
+                .flatMap(given -> given.remainder()
+                        .map(left ->
+                                new Fleet.Hold(left, Instant.now().minusNanos(System.nanoTime() - given.givenAt()))))
+                .orElse(null);
+    }
+
+    private Optional<StoredCommand> latest(String name) {
+        return Optional.ofNullable(entries.get(name)).map(entry -> entry.latest);
     }
 
     private Entry entry(String name) {

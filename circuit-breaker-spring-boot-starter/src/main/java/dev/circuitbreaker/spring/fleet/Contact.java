@@ -2,6 +2,7 @@ package dev.circuitbreaker.spring.fleet;
 
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 
 /** Whether Redis answers and whether the holds have been read, with one log line for each change. One thread writes at a time. */
 final class Contact {
@@ -11,7 +12,9 @@ final class Contact {
 
     private volatile boolean connected;
     private volatile boolean holdsRead;
-    private boolean warned;
+    /** Why Redis cannot be used, once that has been logged. */
+    private volatile @Nullable String problem;
+
     private int doubtfulPolls;
 
     boolean isConnected() {
@@ -22,28 +25,33 @@ final class Contact {
         return holdsRead;
     }
 
+    @Nullable
+    String problem() {
+        return problem;
+    }
+
     void answered(boolean withCommands) {
         if (!holdsRead) {
             holdsRead = withCommands || doubtfulPolls-- == 0;
         }
-        if (warned) {
+        if (problem != null) {
             LOG.info("The circuit breaker fleet has Redis again");
         }
-        warned = false;
+        problem = null;
         connected = true;
     }
 
     void failed(Exception why) {
-        if (!warned) {
+        if (problem == null) {
             LOG.warn(
                     holdsRead
-                            ? "The circuit breaker fleet has lost Redis (" + why.getMessage()
+                            ? "The circuit breaker fleet can no longer use Redis (" + why.getMessage()
                                     + "). Breakers still protect and keep their holds, but commands stay on one instance"
-                            : "The circuit breaker fleet cannot reach Redis (" + why.getMessage()
+                            : "The circuit breaker fleet cannot use Redis (" + why.getMessage()
                                     + "). This instance has not read the holds in force, so it may make calls that"
                                     + " the fleet has stopped. Breakers still protect, and it keeps trying");
         }
-        warned = true;
+        problem = String.valueOf(why.getMessage());
         connected = false;
         doubtfulPolls = POLLS_TO_REFILL;
     }

@@ -8,14 +8,12 @@ import dev.circuitbreaker.spring.setup.InstanceName;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
-import org.springframework.util.function.SingletonSupplier;
 
 /** This instance's part in the fleet: it joins, sends commands, reads the others' states, and leaves. */
 final class Member implements Fleet, SmartLifecycle, DisposableBean {
@@ -32,9 +30,6 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
     private final AppliedCommands applied;
     private final Views views = new Views();
     private final InstanceName instance;
-    /** Keeps apart the records of instances with one name. */
-    private final SingletonSupplier<String> suffix =
-            SingletonSupplier.of(() -> "/" + UUID.randomUUID().toString().substring(0, 8));
 
     private final Duration startWait;
     private final Duration period;
@@ -95,6 +90,11 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
     }
 
     @Override
+    public @Nullable Hold holdOn(String breaker) {
+        return applied.holdOn(breaker);
+    }
+
+    @Override
     public View view(@Nullable String breaker) {
         Link current = link;
         try {
@@ -107,7 +107,7 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
         } catch (Unavailable lost) {
             LOG.debug("No view of the fleet", lost);
         }
-        return new View(status(current, false), Map.of(), Map.of(), null);
+        return new View(status(current, false), Map.of(), Map.of(), Map.of(), null);
     }
 
     private Status status(@Nullable Link current, boolean connected) {
@@ -115,7 +115,8 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
                 name,
                 instance.get(),
                 connected,
-                current != null && current.poller.contact().hasReadHolds());
+                current != null && current.poller.contact().hasReadHolds(),
+                current == null ? null : current.poller.contact().problem());
     }
 
     private Link link() throws Unavailable {
@@ -136,7 +137,7 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
                 store,
                 applied,
                 () -> listenerThreads.run(() -> Report.of(registry)),
-                () -> instance.get() + suffix.obtain(),
+                () -> instance.get() + "/" + instance.id(),
                 period);
         HoldKeeper keeper = new HoldKeeper(applied, period);
         link = new Link(store, poller, keeper);

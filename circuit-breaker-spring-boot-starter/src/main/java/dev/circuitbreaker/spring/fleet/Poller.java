@@ -168,7 +168,7 @@ final class Poller implements AutoCloseable {
             revision = head.get(0);
         }
         if (!head.get(4).isEmpty()) {
-            throw new Unavailable("it takes no writes: " + head.get(4));
+            throw new Unavailable(head.get(4));
         }
         return Boolean.parseBoolean(head.get(2));
     }

@@ -3,13 +3,15 @@ package dev.circuitbreaker.spring.fleet;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.CircuitBreakerSnapshot;
+import dev.circuitbreaker.core.Readings;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What an instance tells the others: each breaker's state, with {@code held} in front if a command holds it. */
+/** What an instance tells the others of each breaker: {@code held} or {@code refusing}, its state, and a key that is not closed. */
 record Report(Map<String, String> states) {
     static final Report EMPTY = new Report(Map.of());
 
@@ -20,7 +22,13 @@ record Report(Map<String, String> states) {
         Map<String, String> states = new HashMap<>();
         for (CircuitBreaker breaker : registry.getAll()) {
             CircuitBreakerSnapshot seen = breaker.snapshot();
-            states.put(breaker.getName(), (seen.forced() ? "held " : "") + seen.state());
+            Readings readings = new Readings(breaker);
+            boolean refusing =
+                    readings.refused().filter(Readings.Refused::lately).isPresent();
+            String key = readings.keysNotClosed(1).stream()
+                    .map(first -> " " + first.getKey())
+                    .collect(Collectors.joining());
+            states.put(breaker.getName(), (seen.forced() ? "held " : refusing ? "refusing " : "") + seen.state() + key);
         }
         return new Report(states);
     }

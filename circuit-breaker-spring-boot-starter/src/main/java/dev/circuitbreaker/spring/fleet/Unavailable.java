@@ -3,6 +3,8 @@ package dev.circuitbreaker.spring.fleet;
 import dev.circuitbreaker.spring.setup.Causes;
 import java.net.ConnectException;
 import java.net.UnknownHostException;
+import java.util.Locale;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.springframework.core.NestedExceptionUtils;
@@ -11,12 +13,36 @@ import org.springframework.core.NestedExceptionUtils;
 final class Unavailable extends Exception {
     private static final Pattern DENIED = Pattern.compile("NOAUTH|WRONGPASS|NOPERM|DENIED|ERR ");
 
+    /** The command that Redis itself names, or that the script adds in brackets. */
+    private static final Pattern COMMAND = Pattern.compile("(?:run the '|\\[)(\\w+)(?:' command|])");
+
     Unavailable(String why) {
-        super(why);
+        super(inWords(why));
     }
 
     Unavailable(Throwable cause) {
-        super(NestedExceptionUtils.getMostSpecificCause(cause).toString(), cause);
+        super(
+                inWords(String.valueOf(
+                        NestedExceptionUtils.getMostSpecificCause(cause).getMessage())),
+                cause);
+    }
+
+    /** Operators read this on the dashboard. */
+    private static String inWords(String error) {
+        if (error.matches(".*(NOPERM|ACL failure|user executing the script).*")) {
+            Matcher command = COMMAND.matcher(error);
+            return error.contains("key") || !command.find()
+                    ? "its ACL keeps this user from the keys circuit-breaker:*"
+                    : "its ACL keeps this user from the command "
+                            + command.group(1).toUpperCase(Locale.ROOT);
+        }
+        return error.contains("OOM ")
+                ? "it is out of memory"
+                : error.contains("READONLY ")
+                        ? "it is a read-only replica"
+                        : error.matches("(NOAUTH|WRONGPASS).*")
+                                ? "it does not accept the user name and password"
+                                : error;
     }
 
     /** Returns whether the answer was a clear no, which waiting would not change. Silence and a loading Redis are not. */

@@ -15,7 +15,10 @@ import org.apache.commons.logging.LogFactory;
 final class Views {
     private static final Log LOG = LogFactory.getLog(Member.class);
     private static final Comparator<Fleet.Instance> TROUBLE_FIRST = Comparator.comparing(
-                    (Fleet.Instance it) -> it.state().equals("CLOSED") && !Boolean.TRUE.equals(it.held()))
+                    (Fleet.Instance it) -> it.state().equals("CLOSED")
+                            && !Boolean.TRUE.equals(it.held())
+                            && it.refusing() == null
+                            && it.keyNotClosed() == null)
             .thenComparing(Fleet.Instance::id);
 
     private final AtomicBoolean warned = new AtomicBoolean();
@@ -26,18 +29,26 @@ final class Views {
         }
         Map<String, Map<String, Integer>> counts = new HashMap<>();
         Map<String, Map<String, Integer>> holds = new HashMap<>();
+        Map<String, Fleet.Trouble> trouble = new HashMap<>();
         List<Fleet.Instance> instances = new ArrayList<>();
         for (List<String> row : rows.subList(1, rows.size())) {
-            if (row.size() == 3) {
+            if (row.size() == 5) {
                 instances.add(new Fleet.Instance(
-                        row.get(0), row.get(1), row.get(2).isEmpty() ? null : Boolean.valueOf(row.get(2))));
+                        row.get(0),
+                        row.get(1),
+                        row.get(2).isEmpty() ? null : Boolean.valueOf(row.get(2)),
+                        row.get(3).isEmpty() ? null : true,
+                        row.get(4).isEmpty() ? null : row.get(4)));
             } else {
                 counts.put(row.get(0), byState(row.subList(1, 4), "CLOSED", "OPEN", "HALF_OPEN"));
                 holds.put(row.get(0), byState(row.subList(4, 6), "CLOSED", "OPEN"));
+                trouble.put(
+                        row.get(0),
+                        new Fleet.Trouble(Integer.parseInt(row.get(6)), row.get(8), Integer.parseInt(row.get(7))));
             }
         }
         instances.sort(TROUBLE_FIRST);
-        return new Fleet.View(status, counts, holds, detailed ? instances : null);
+        return new Fleet.View(status, counts, holds, trouble, detailed ? instances : null);
     }
 
     private static Map<String, Integer> byState(List<String> numbers, String... states) {

@@ -105,6 +105,10 @@ public final class BreakerMeters implements MeterBinder {
                             "Calls in flight under a limit",
                             seen -> orNaN(seen.snapshot().running())));
             keep(
+                    readings.inFlight().isPresent(),
+                    "in.flight",
+                    name -> gauge(name, "Calls running now, keys included", seen -> orNaN(seen.inFlight())));
+            keep(
                     config.failureRateThreshold().isPresent(),
                     "failure.rate",
                     name -> gauge(

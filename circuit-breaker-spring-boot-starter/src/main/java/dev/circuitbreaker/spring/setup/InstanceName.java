@@ -2,7 +2,9 @@ package dev.circuitbreaker.spring.setup;
 
 import java.net.InetAddress;
 import java.net.UnknownHostException;
+import java.util.HexFormat;
 import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.env.Environment;
@@ -14,6 +16,9 @@ public final class InstanceName implements Supplier<String> {
 
     private final @Nullable String given;
     private final Environment environment;
+    private final String id =
+            HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
+
     /** Finding it can take seconds, so that waits until somebody asks. */
     private final Supplier<String> host = SingletonSupplier.of(InstanceName::findHost);
 
@@ -30,6 +35,11 @@ public final class InstanceName implements Supplier<String> {
         }
         this.given = given;
         this.environment = environment;
+    }
+
+    /** Returns what tells this instance from another of the same name, and from itself before a restart. */
+    public String id() {
+        return id;
     }
 
     /** Until a web server has started, the process's number stands in for a port that is not known. */

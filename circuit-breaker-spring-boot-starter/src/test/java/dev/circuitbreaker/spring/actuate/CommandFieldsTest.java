@@ -49,6 +49,12 @@ class CommandFieldsTest {
                 assertRefused(app, "'" + misspelt + "': '10m'", 400, misspelt, "'duration'");
             }
             assertRefused(app, "'duration': '31d'", 400, "31d");
+            assertRefused(app, "'duration': '10 min'", 400, "followed at once by s, m, h or d");
+            for (String key : List.of("key", "Key", "keys")) {
+                assertRefused(app, "'" + key + "': 'pay.example.com:443'", 400, "all the keys", "hosts", "tenant");
+            }
+            assertThat(app.post(ONE + "?key=acme", "{'state': 'open'}").statusCode())
+                    .isEqualTo(400);
             assertRefused(app, "'duration': '1h30'", 400, "1h30m");
             assertRefused(app, "'reason': '" + "x".repeat(624) + "'", 400, "500");
             assertRefused(app, "'instance': 'another'", 409, here);

@@ -1,7 +1,10 @@
 package dev.circuitbreaker.spring.actuate;
 
+import static dev.circuitbreaker.testsupport.Browser.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.spring.testing.App;
 import dev.circuitbreaker.testsupport.Browser;
 import dev.circuitbreaker.testsupport.Nginx;
@@ -72,6 +75,74 @@ class DashboardFleetTest extends BrowserTests {
     }
 
     @InEachBrowser
+    void showsTroubleThatOnlyAnotherInstanceHas(Browser browser) {
+        try (Redis redis = new Redis().start();
+                App a = instance("a", redis);
+                App b = instance("b", redis)) {
+            browser.open(a.url(App.ENDPOINT));
+            browser.awaitText("#summary", "All 1 closed");
+
+            trip(b.bean(CircuitBreakerRegistry.class).get("payments", "pay.example.com:443"));
+            trip(b.breaker("batch"));
+            browser.awaitText(card("payments") + ".reason", "pay.example.com:443 are not closed on 1 instance");
+            browser.awaitText(card("batch") + "h2", "NOT HERE batch");
+            assertThat(browser.text(card("batch") + ".reason")).isEqualTo("open on 1 instance");
+            assertThat(browser.text("#summary")).isEqualTo("Needing attention: 2 of 2");
+
+            a.breaker("stock");
+            b.breaker("stock")
+                    .reconfigure(
+                            CircuitBreakerConfig.builder().maxConcurrentCalls(1).build());
+            Stream.generate(b.breaker("stock")::tryAcquire).limit(2).forEach(permit -> {});
+            browser.awaitText(card("stock") + ".reason", "calls were refused in the last 30s on 1 instance");
+        }
+    }
+
+    @InEachBrowser
+    void warnsOfAnInstanceThatAHoldHasNotReached(Browser browser, @TempDir Path folder) throws IOException {
+        try (Redis redis = new Redis().start();
+                Redis unreachable = new Redis();
+                App a = instance("a", redis);
+                App b = instance("b", unreachable);
+                Nginx nginx =
+                        new Nginx(folder, "location / { proxy_pass http://application; }", a.url(""), b.url(""))) {
+            patiently()
+                    .until(() -> a.post(App.ENDPOINT + "/payments", "{'state': 'open'}")
+                            .body()
+                            .contains("\"scope\":\"fleet\""));
+            browser.open(nginx.url(App.ENDPOINT));
+            browser.awaitText("#instances", "More than one instance");
+            choose(browser, "#instance", "a");
+
+            browser.awaitText(".others", "b is not under this hold");
+            assertThat(browser.text("#no-redis")).startsWith("b cannot use Redis");
+        }
+    }
+
+    @InEachBrowser
+    void aHoldKeepsItsTimeOverARestartAndShowsWhileItIsSetAside(Browser browser) {
+        try (Redis redis = new Redis().start()) {
+            redis.cli(
+                    "HSET",
+                    "circuit-breaker:{shop}:commands",
+                    "payments",
+                    "{\"v\":1,\"seq\":1,\"at\":%d,\"state\":\"OPEN\",\"reason\":\"upgrade\"}"
+                            .formatted(System.currentTimeMillis() - 7_230_000));
+            try (App app = instance("a", redis)) {
+                browser.open(app.url(App.ENDPOINT));
+                browser.awaitText(".timing", "(2h 0m)");
+
+                app.post(App.ENDPOINT + "/payments", "{'state': 'closed', 'scope': 'instance'}");
+                browser.awaitText(".notes", "Set aside here: the fleet's hold, open with no end: upgrade");
+                assertThat(browser.text("#summary")).isEqualTo("Needing attention: 1 of 1");
+                begin(browser, "payments", "open");
+                choose(browser, "[name=scope]", "instance");
+                browser.awaitText("#ask-effect", "and then the fleet's hold applies again");
+            }
+        }
+    }
+
+    @InEachBrowser
     void saysWhatItCannotKnowWithoutRedis(Browser browser) {
         try (Redis redis = new Redis();
                 App app = instance("a", redis)) {
@@ -92,6 +163,7 @@ class DashboardFleetTest extends BrowserTests {
             browser.awaitText("#ask-reach", "may reach one instance only");
             send(browser);
             browser.awaitText("#ask-error", "Applied on this instance only");
+            assertThat(browser.text("#ask-error")).doesNotContain("Exception");
             assertThat(browser.text("#ask .actions")).isEqualTo("Dismiss");
             browser.awaitText(".notes", "A hold on this instance only");
             browser.screenshot("no-redis");

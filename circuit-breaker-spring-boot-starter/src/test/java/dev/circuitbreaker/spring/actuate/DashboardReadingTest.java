@@ -4,9 +4,11 @@ import static dev.circuitbreaker.testsupport.Browser.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Command;
+import dev.circuitbreaker.core.Permit;
 import dev.circuitbreaker.spring.testing.App;
 import dev.circuitbreaker.testsupport.Browser;
 import java.time.Duration;
@@ -14,6 +16,7 @@ import java.time.Instant;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -84,6 +87,63 @@ class DashboardReadingTest extends BrowserTests {
     }
 
     @InEachBrowser
+    void aCapThatHasRefusedCallsNeedsAttentionBetweenBursts(Browser browser) {
+        CircuitBreaker stock = app.breaker("stock");
+        stock.reconfigure(CircuitBreakerConfig.builder().maxConcurrentCalls(3).build());
+        app.breaker("idle");
+        Stream.generate(stock::tryAcquire)
+                .limit(30)
+                .filter(Objects::nonNull)
+                .toList()
+                .forEach(Permit::success);
+        endChartStep(app);
+        browser.open(app.url(App.ENDPOINT));
+
+        browser.awaitText("#summary", "Needing attention: 1 of 2");
+        choose(browser, "#condition", "attention");
+        awaitCards(browser, "stock");
+        assertThat(browser.text(".state") + " " + browser.text(".reason"))
+                .isEqualTo("REFUSING calls are refused: it is at its limit of 3 at once");
+        assertThat(browser.text(".notes")).contains("27 refused since", "0 in flight, limit 3");
+        assertThat(browser.find("article svg").getDomAttribute("aria-label")).endsWith("3 good, 0 failed, 27 refused");
+        assertThat(browser.text(".scale")).isEqualTo("30 in 5s");
+        assertThat(browser.text(".times")).containsPattern("(?s)\\d:\\d\\d:\\d\\d.*\\d:\\d\\d:\\d\\d");
+        browser.find("article svg").click();
+        browser.awaitText(".tip", "0 good, 0 failed, 0 refused");
+
+        browser.reload();
+        awaitCards(browser, "stock");
+        app.clock.advance(Duration.ofSeconds(30));
+        browser.awaitText("#summary", "All 2 closed");
+    }
+
+    @InEachBrowser
+    void theCallsOfAKeyCountAsTheNames(Browser browser) {
+        app.breaker("stock")
+                .reconfigure(
+                        CircuitBreakerConfig.builder().maxConcurrentCalls(3).build());
+        IntStream.range(0, 10)
+                .forEach(i -> app.bean(CircuitBreakerRegistry.class)
+                        .get("stock", "w1")
+                        .tryAcquire());
+        browser.open(app.url(App.ENDPOINT));
+
+        browser.awaitText(".reason", "key w1 is at its limit of 3");
+        assertThat(browser.text(".notes")).contains("7 refused since", "3 in flight, limit 3 for each key");
+    }
+
+    @InEachBrowser
+    void aRecoveryThatLacksCallsSaysSo(Browser browser) {
+        trip(app.breaker("payments"));
+        app.clock.advance(Duration.ofSeconds(30));
+        app.breaker("payments").acquire().success();
+        browser.open(app.url(App.ENDPOINT));
+
+        browser.awaitText(".state", "HALF-OPEN");
+        assertThat(browser.text(".timing")).contains("it needs only more good calls to close");
+    }
+
+    @InEachBrowser
     void filtersByNameAndByWhatTheCardsShow(Browser browser) {
         app.breaker("opensearch");
         trip(app.breaker("down"));
@@ -128,14 +188,32 @@ class DashboardReadingTest extends BrowserTests {
         browser.awaitText("#more", "Show 30 more");
         browser.find("#more").sendKeys(Keys.ENTER);
         assertThat(browser.count("article")).isEqualTo(230);
+        assertThat(browser.count("article:focus")).isOne();
 
         app.close();
         browser.awaitText("#lost", "Lost contact");
-        browser.find(card("service-150") + "summary").click();
+        browser.find(card("service-150") + "summary").sendKeys(Keys.ENTER);
         browser.awaitText(card("service-150") + ".detail", "cannot be read");
         assertThat(browser.isInSight("#lost")).isTrue();
         assertThat(browser.count("main button:enabled")).isZero();
         browser.screenshot("lost");
+    }
+
+    @InEachBrowser
+    void aNoticeLeavesTheLastButtonFreeOnAPhone(Browser browser) {
+        IntStream.range(0, 101).forEach(i -> app.breaker("service-" + i));
+        browser.onPhone(() -> {
+            browser.open(app.url(App.ENDPOINT));
+            begin(browser, "service-0", "open");
+            send(browser);
+            browser.awaitText("#notice", "was held open");
+            browser.script("scrollTo(0, document.body.scrollHeight)");
+
+            assertThat(browser.script("""
+                    const box = selector => document.querySelector(selector).getBoundingClientRect();
+                    return box('#more').bottom <= box('#notice').top
+                    """)).isEqualTo(true);
+        });
     }
 
     @InEachBrowser

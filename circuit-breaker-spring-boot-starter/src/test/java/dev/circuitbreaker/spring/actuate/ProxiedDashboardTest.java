@@ -91,6 +91,56 @@ class ProxiedDashboardTest extends BrowserTests {
         }
     }
 
+    /** Other traffic decides which instance the proxy picks, so here the test does. */
+    @InEachBrowser
+    void neitherOtherAnswersNorAFailedPollChangeTheInstanceShown(Browser browser) throws IOException {
+        String byCookie = """
+                location / {
+                  if ($cookie_to = nobody) { return 502; }
+                  if ($cookie_to = b) { proxy_pass %s; }
+                  proxy_pass http://application;
+                }""".formatted(url("b"));
+        try (Nginx nginx = new Nginx(folder, byCookie, url("a"))) {
+            browser.open(nginx.url(App.ENDPOINT));
+            browser.find(card("payments") + "summary").click();
+            browser.awaitText(".detail", "From instance a");
+
+            browser.script("document.cookie = 'to=nobody; path=/'");
+            browser.awaitText("#lost", "HTTP 502");
+            browser.script("document.cookie = 'to=b; path=/'");
+            browser.awaitText("#instances", "More than one instance");
+            patiently().during(Duration.ofMillis(1200)).untilAsserted(() -> {
+                assertThat(browser.text("#source")).startsWith("Instance a");
+                assertThat(browser.text(card("payments") + ".detail")).startsWith("From instance a");
+            });
+            browser.awaitText("#moved", "a has stopped answering, so the page now shows b");
+        } finally {
+            browser.signOut();
+        }
+    }
+
+    @InEachBrowser
+    void twoInstancesWithOneNameAreToldApart(Browser browser) throws IOException {
+        try (App twin = new App(
+                        WebApplicationType.REACTIVE,
+                        List.of(),
+                        App.EXPOSED,
+                        App.WRITABLE,
+                        "circuit-breaker.fleet.instance-name=a");
+                Nginx nginx = new Nginx(folder, IN_TURN, url("a"), twin.url(""))) {
+            twin.breaker("payments");
+            browser.open(nginx.url("/prefix" + App.ENDPOINT));
+            browser.awaitText("#twins", "More than one instance is called a");
+
+            choose(browser, "#instance", "a (" + App.json(twin.get(App.ENDPOINT), "$.instanceId") + ")");
+            begin(browser, "payments", "open");
+            send(browser);
+            browser.awaitText("#notice", "was held open");
+            assertThat(twin.breaker("payments").getState()).isEqualTo(CircuitState.OPEN);
+            assertThat(openOn()).isEmpty();
+        }
+    }
+
     @InEachBrowser
     void aCommandReachesTheInstanceThatTheDialogNames(Browser browser) throws IOException {
         try (Nginx nginx = new Nginx(folder, IN_TURN, url("a"), url("b"))) {

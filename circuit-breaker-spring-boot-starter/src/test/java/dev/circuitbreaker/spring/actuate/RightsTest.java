@@ -41,6 +41,10 @@ class RightsTest {
     private static UserDetails[] users() {
         return new UserDetails[] {
             User.withUsername("operator").password("{noop}pw").roles("ON_CALL").build(),
+            User.withUsername("token")
+                    .password("{noop}pw")
+                    .authorities("SCOPE_ops")
+                    .build(),
             User.withUsername("reader").password("{noop}pw").build()
         };
     }
@@ -96,7 +100,7 @@ class RightsTest {
                 "management.server.address=127.0.0.1",
                 "management.endpoints.web.base-path=/manage",
                 "management.endpoints.web.path-mapping.circuitbreakers=cb",
-                "management.endpoint.circuitBreakers.roles=ADMIN,ON_CALL")) {
+                "management.endpoint.circuitBreakers.roles=ADMIN,ON_CALL,SCOPE_ops")) {
             CircuitBreaker breaker = app.breaker("payments");
             String list = "http://127.0.0.1:" + app.context.getEnvironment().getProperty("local.management.port")
                     + "/manage/cb";
@@ -106,6 +110,7 @@ class RightsTest {
                     .isEqualTo(401);
             assertThat(json(get(list, "reader"), "$.mayForce")).isEqualTo(false);
             assertThat(json(get(list, "operator"), "$.mayForce")).isEqualTo(true);
+            assertThat(json(get(list, "token"), "$.mayForce")).isEqualTo(true);
             assertThat(post(list + "/payments", "reader", open).statusCode()).isEqualTo(403);
             assertThat(post(list + "/payments", "operator", open + " ".repeat(70_000))
                             .statusCode())

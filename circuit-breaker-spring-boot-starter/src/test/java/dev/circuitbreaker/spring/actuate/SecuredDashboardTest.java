@@ -7,12 +7,16 @@ import static org.springframework.security.config.Customizer.withDefaults;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.spring.testing.App;
+import dev.circuitbreaker.spring.testing.EndpointRequests;
 import dev.circuitbreaker.testsupport.Browser;
 import dev.circuitbreaker.testsupport.Nginx;
 import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpRequest;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -20,6 +24,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.openqa.selenium.Keys;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.context.annotation.Bean;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
 import org.springframework.security.config.annotation.web.configuration.EnableWebSecurity;
@@ -33,6 +38,7 @@ import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.security.web.csrf.CookieCsrfTokenRepository;
 import org.springframework.security.web.csrf.CsrfTokenRequestAttributeHandler;
 import org.springframework.security.web.server.SecurityWebFilterChain;
+import org.springframework.security.web.util.matcher.RequestMatcher;
 
 class SecuredDashboardTest extends BrowserTests {
     private static final String ODD = "<img src=x onerror=alert(1)>\"'é";
@@ -230,6 +236,77 @@ class SecuredDashboardTest extends BrowserTests {
 
             users.deleteUser("bob");
             assertThatPollingHasStopped(browser);
+        }
+    }
+
+    /** The rule in the manual. */
+    static class JsonNeedsNoToken {
+        @Bean
+        SecurityFilterChain security(HttpSecurity http) throws Exception {
+            var endpoint = (RequestMatcher)
+                    EndpointRequests.onServlet().getMethod("to", String[].class).invoke(null, (Object)
+                            new String[] {"circuitbreakers", "circuitprotected"});
+            return http.authorizeHttpRequests(requests -> requests.requestMatchers(endpoint)
+                            .authenticated()
+                            .anyRequest()
+                            .permitAll())
+                    .csrf(csrf -> csrf.ignoringRequestMatchers(request ->
+                            endpoint.matches(request) && "application/json".equals(request.getContentType())))
+                    .httpBasic(withDefaults())
+                    .build();
+        }
+    }
+
+    @Test
+    void theManualsRuleServesScriptsAndInstancesWithNoSharedSessions(@TempDir Path folder) throws IOException {
+        Browser browser = browsers().get(0);
+        try (App a = withRoles(JsonNeedsNoToken.class);
+                App b = withRoles(JsonNeedsNoToken.class);
+                Nginx nginx =
+                        new Nginx(folder, "location / { proxy_pass http://application; }", a.url(""), b.url(""))) {
+            String ada = "Basic " + HttpHeaders.encodeBasicAuth("ada", "pw", null);
+            // All that another site can make a browser send.
+            var forged = HttpRequest.newBuilder(URI.create(a.url(App.ENDPOINT + "/payments?state=open")))
+                    .header("Authorization", ada);
+            assertThat(App.send(forged.POST(HttpRequest.BodyPublishers.noBody()))
+                            .statusCode())
+                    .isEqualTo(403);
+            for (String type :
+                    List.of("text/plain", "application/x-www-form-urlencoded", "text/plain; application/json")) {
+                forged.POST(HttpRequest.BodyPublishers.ofString("{\"state\": \"open\"}"));
+                assertThat(App.send(forged, "Content-Type", type).statusCode())
+                        .as(type)
+                        .isEqualTo(403);
+            }
+            assertThat(a.breaker("payments").snapshot().history()).isEmpty();
+            assertThat(a.post(App.ENDPOINT + "/payments", "{'state': 'closed'}", "Authorization", ada)
+                            .statusCode())
+                    .isEqualTo(200);
+
+            browser.open(nginx.url(App.ENDPOINT).replace("//", "//ada:pw@"));
+            browser.awaitText("#instances", "More than one instance");
+            for (int i = 0; i < 4; i++) {
+                begin(browser, "payments", i % 2 == 0 ? "open" : "closed");
+                send(browser);
+                browser.awaitText("#notice", i % 2 == 0 ? "was held open" : "was closed");
+            }
+        }
+    }
+
+    @Test
+    void aTokenThatAnotherInstanceRefusesIsNamedAsTheCause(@TempDir Path folder) throws IOException {
+        Browser browser = browsers().get(0);
+        try (App a = withRoles(Basic.class);
+                App b = withRoles(Basic.class);
+                Nginx nginx = new Nginx(
+                        folder,
+                        "location / { if ($request_method = POST) { proxy_pass %s; } proxy_pass http://application; }"
+                                .formatted(b.url("")),
+                        a.url(""))) {
+            browser.open(nginx.url(App.ENDPOINT).replace("//", "//ada:pw@"));
+            begin(browser, "payments", "open");
+            send(browser);
+            browser.awaitText("#ask-error", "CSRF check");
         }
     }
 

@@ -37,7 +37,7 @@ class FleetFaultsTest extends Fleets {
         first.send("released", CLOSED, null);
 
         redis.close();
-        await().until(() -> lines(log, "lost Redis") == 1);
+        await().until(() -> lines(log, "can no longer use Redis") == 1);
         assertThat(first.send("local", OPEN, null)).contains("this instance only");
         assertThat(first.breaker("local").getState()).isEqualTo(OPEN);
         redis.start();
@@ -52,7 +52,7 @@ class FleetFaultsTest extends Fleets {
         });
         assertThat(first.breaker("released").snapshot().history()).hasSize(2);
         assertThat(late.breaker("local").getState()).isEqualTo(CLOSED);
-        assertThat(lines(log, "lost Redis")).isEqualTo(1);
+        assertThat(lines(log, "can no longer use Redis")).isEqualTo(1);
         assertThat(lines(log, "has Redis again")).isEqualTo(1);
     }
 
@@ -108,7 +108,7 @@ class FleetFaultsTest extends Fleets {
         redis.start();
         first.awaitConnected(true);
         await().until(() -> first.status().holdsRead());
-        assertThat(lines(log, "cannot reach Redis")).isEqualTo(1);
+        assertThat(lines(log, "cannot use Redis")).isEqualTo(1);
 
         Node second = join();
         redis.cli("CLIENT", "KILL", "TYPE", "normal");

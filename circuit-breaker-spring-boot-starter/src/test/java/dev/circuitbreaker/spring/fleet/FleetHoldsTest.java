@@ -32,13 +32,13 @@ class FleetHoldsTest extends Fleets {
 
         await().untilAsserted(() -> assertThat(first.fleet().view("pay").instances())
                 .containsExactly(
-                        new Fleet.Instance("batch", "OPEN", false),
-                        new Fleet.Instance("web/1", "CLOSED", true),
-                        new Fleet.Instance("web/1", "CLOSED", false)));
+                        new Fleet.Instance("batch", "OPEN", false, null, null),
+                        new Fleet.Instance("web/1", "CLOSED", true, null, null),
+                        new Fleet.Instance("web/1", "CLOSED", false, null, null)));
         first.awaitCounts("pay", 2, 1);
         await().untilAsserted(() ->
                 assertThat(first.fleet().view(null).holds()).isEqualTo(Map.of("pay", Map.of("CLOSED", 1, "OPEN", 0))));
-        assertThat(first.status()).isEqualTo(new Fleet.Status("shop", "web/1", true, true));
+        assertThat(first.status()).isEqualTo(new Fleet.Status("shop", "web/1", true, true, null));
     }
 
     @Test

@@ -5,8 +5,12 @@ import static dev.circuitbreaker.core.CircuitState.OPEN;
 import static dev.circuitbreaker.spring.fleet.Node.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.spring.actuate.Fleet;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -14,9 +18,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.script.RedisScript;
 
-/** What is in Redis may come from version 1.0.0, or from a mistake. */
+/** What is in Redis may come from an earlier release, or from a mistake. */
 @ExtendWith(OutputCaptureExtension.class)
 class FleetRecordsTest extends Fleets {
     @Test
@@ -36,7 +42,8 @@ class FleetRecordsTest extends Fleets {
             old.poll(OPEN);
             assertThat(node.fleet().view("pay").instances())
                     .containsExactly(
-                            new Fleet.Instance(OldInstance.ID, "OPEN", null), new Fleet.Instance("new", "OPEN", true));
+                            new Fleet.Instance(OldInstance.ID, "OPEN", null, null, null),
+                            new Fleet.Instance("new", "OPEN", true, null, null));
         });
         assertThat(old.run("detail", "pay"))
                 .contains(List.of("0"), List.of("pay", "0", "2", "0"))
@@ -48,8 +55,72 @@ class FleetRecordsTest extends Fleets {
         assertThat(node.fleet().view(null).holds().get("pay")).isEqualTo(Map.of("CLOSED", 0, "OPEN", 1));
         await().until(() -> {
             old.poll(OPEN);
-            return keptByTheNewScript(old).equals(List.of("pay", "0", "2", "0", "0", "1"));
+            return keptByTheNewScript(old).equals(List.of("pay", "0", "2", "0", "0", "1", "0", "0", ""));
         });
+    }
+
+    @Test
+    void holdsPassEveryWayBetweenThreeReleases() {
+        redis.start();
+        Node node = named("new");
+        List<OldInstance> olds =
+                List.of(keep(new OldInstance(redis)), keep(new OldInstance(redis, "1.1.0", "second/0a")));
+        // What only this release reports is in Redis all the while.
+        node.context
+                .getBean(CircuitBreakerRegistry.class)
+                .get("http", "pay.example.com:443")
+                .forceOpen();
+        await().until(() -> redis.cli("HVALS", PREFIX + "instances").contains("pay.example.com"));
+
+        for (OldInstance sender : olds) {
+            sender.send(OPEN, "3600000", "from " + olds.indexOf(sender), "bob");
+            await().until(() ->
+                    node.breaker("pay").snapshot().reason().endsWith("by bob: from " + olds.indexOf(sender)));
+            assertThat(olds)
+                    .allSatisfy(old -> assertThat(old.poll(OPEN))
+                            .startsWith("OPEN")
+                            .endsWith("from " + olds.indexOf(sender), "bob"));
+            node.awaitCounts("pay", 0, 3);
+
+            assertThat(node.send("pay", CLOSED, HOUR)).isNull();
+            assertThat(olds)
+                    .allSatisfy(old ->
+                            assertThat(old.poll(CLOSED)).startsWith("CLOSED").endsWith("ada"));
+            await().untilAsserted(() -> {
+                olds.forEach(old -> old.poll(CLOSED));
+                assertThat(sender.run("list"))
+                        .contains(List.of("0"))
+                        .anyMatch(row -> String.join(" ", row).startsWith("pay 3 0 0"));
+            });
+        }
+    }
+
+    @Test
+    void theManualsAclIsEnoughAndAMissingCommandIsNamed() throws IOException {
+        redis.start();
+        String line = Files.readAllLines(Path.of("../docs/fleet.md")).stream()
+                .filter(it -> it.startsWith("ACL SETUSER"))
+                .findFirst()
+                .orElseThrow();
+        assertThat(redis.cli(line.split(" "))).isEqualTo("OK");
+        var server = new RedisStandaloneConfiguration("127.0.0.1", redis.port);
+        server.setUsername("shop");
+        server.setPassword("secret");
+        Node node =
+                keep(new Node(new LettuceConnectionFactory(server, Node.client().build()), Node.QUICK, Map.of()));
+        assertThat(node.send("pay", OPEN, HOUR)).isNull();
+        node.awaitCounts("pay", 0, 1);
+        assertThat(node.fleet().view("pay").instances()).hasSize(1);
+
+        for (String command : List.of("TIME", "ZADD", "EVALSHA")) {
+            redis.cli("ACL", "SETUSER", "shop", "-" + command);
+            await().untilAsserted(() -> assertThat(node.status().problem())
+                    .isEqualTo("its ACL keeps this user from the command " + command));
+            redis.cli("ACL", "SETUSER", "shop", "+" + command);
+            node.awaitConnected(true);
+        }
+        redis.cli("ACL", "SETUSER", "shop", "resetkeys");
+        await().untilAsserted(() -> assertThat(node.status().problem()).contains("from the keys"));
     }
 
     /** The kept list lasts only milliseconds, so the old script gets a copy that lasts. */
@@ -184,6 +255,7 @@ class FleetRecordsTest extends Fleets {
         redis.cli("CONFIG", "SET", "maxmemory", "1");
         other.awaitConnected(false);
         assertThat(join().breaker("pay").getState()).isEqualTo(OPEN);
-        assertThat(sender.send("pay", CLOSED, null)).contains("this instance only", "OOM");
+        assertThat(sender.send("pay", CLOSED, null)).contains("this instance only", "(it is out of memory)");
+        await().untilAsserted(() -> assertThat(other.status().problem()).isEqualTo("it is out of memory"));
     }
 }

@@ -89,7 +89,7 @@ class FleetStartTest extends Fleets {
 
         assertThat(starting.join().context.getBean(Server.class).atStart).containsEntry("pay", OPEN);
         assertThat(starting.join().status().holdsRead()).isTrue();
-        assertThat(log.getAll()).doesNotContain("cannot reach Redis");
+        assertThat(log.getAll()).doesNotContain("cannot use Redis");
     }
 
     @Test

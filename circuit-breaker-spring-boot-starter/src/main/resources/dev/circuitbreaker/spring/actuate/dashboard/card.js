@@ -1,20 +1,5 @@
 // One breaker's card.
 
-// A limit is the one reason for which a closed breaker refuses.
-const isFull = view => view.running >= view.limit;
-const isAnywhere = (view, state) => view.state === state || view.keys?.[state] > 0 || view.fleet?.[state] > 0;
-const isHeldInFleet = view => Object.values(view.fleetHolds ?? {}).some(Boolean);
-
-/** The choices of the state control. Each looks at all that a card shows: the breaker, its keys and other instances. */
-const CONDITIONS = {
-  any: () => true,
-  attention: view => !CONDITIONS.closed(view) || CONDITIONS.held(view) || isFull(view),
-  open: view => isAnywhere(view, 'OPEN'),
-  'half-open': view => isAnywhere(view, 'HALF_OPEN'),
-  held: view => view.forced || isHeldInFleet(view),
-  closed: view => !isAnywhere(view, 'OPEN') && !isAnywhere(view, 'HALF_OPEN'),
-};
-
 function makeCard(name) {
   const card = $('#card').content.firstElementChild.cloneNode(true);
   card.dataset.name = name;
@@ -24,13 +9,8 @@ function makeCard(name) {
     button.onclick = () => beginCommand(name, button.dataset.state);
   }
   $('details', card).ontoggle = () => drawDetail(card);
+  watchPointer(card);
   return card;
-}
-
-function badge(view) {
-  if (view.forced) return `HELD ${view.state}`;
-  const differs = view.fleet?.OPEN || view.fleet?.HALF_OPEN || isHeldInFleet(view);
-  return view.state === 'CLOSED' && differs ? 'CLOSED HERE' : word(view.state);
 }
 
 const wasInTroubleBefore = view => view.notClosedSince < view.since;
@@ -48,7 +28,9 @@ function timing(view, now) {
     : `Since ${clockAndAge(view.since, now)}`;
   const next = view.holdSecondsLeft !== undefined ? `hold ends in ${span(view.holdSecondsLeft)}`
     : view.forced ? 'stays open until someone closes it'
-    : view.retryAfterSeconds !== undefined && `next probe in ${span(view.retryAfterSeconds)}`;
+    : view.retryAfterSeconds !== undefined ? `next probe in ${span(view.retryAfterSeconds)}`
+    : view.state !== 'CLOSED' && (view.condition.label === 'OPEN' || view.recent?.failure.slice(-2).some(Boolean)) ? 'probing'
+    : view.state !== 'CLOSED' && !(view.running >= view.limit) && 'it needs only more good calls to close';
   return phrases([
     start,
     view.forced && wasInTroubleBefore(view) && `not closed since ${clockAndAge(view.notClosedSince, now)}`,
@@ -62,6 +44,8 @@ function notes(view, answer) {
   return phrases([
     view.holdScope === 'fleet' && 'A hold for the whole fleet',
     view.holdScope === 'instance' && 'A hold on this instance only: a restart drops it',
+    view.holdSetAside && `Set aside here: the fleet's hold, ${view.holdSetAside}`,
+    view.refused && `${view.refused.calls.toLocaleString()} refused since ${clock(view.refused.since, answer.now)}`,
     load(view),
     view.waiting > 0 && `${view.waiting} waiting`,
     view.mode === 'observe' && 'Observing: refuses nothing unless forced open',
@@ -78,23 +62,18 @@ function totals({calls}) {
   ].filter(Boolean).join(', ');
 }
 
-function drawChart(card, recent) {
-  const steps = recent?.success.map((good, i) => [good, recent.failure[i], recent.rejected[i]]) ?? [];
-  const sum = counts => counts.reduce((total, calls) => total + calls, 0);
-  const scale = 20 / Math.max(1, ...steps.map(sum));
-  card.querySelectorAll('path').forEach((path, layer) => path.setAttribute('d', steps
-    .map((step, i) => step[layer] ? `M${i} ${20 - scale * sum(step.slice(0, layer))}h.8v${-scale * step[layer]}h-.8z` : '')
-    .join('')));
-}
-
+/** A breaker that only other instances have comes with a condition, and little else. */
 function drawCard(card, view, answer) {
-  card.dataset.state = view.state;
-  card.dataset.attention = CONDITIONS.attention(view);
-  put($('.state', card), badge(view));
-  put($('.reason', card), view.reason !== 'started' && localReason(view.reason, answer.now));
-  put($('.timing', card), timing(view, answer.now));
+  const {condition} = view;
+  const isHere = Boolean(view.calls);
+  Object.assign(card.dataset, {attention: condition.attention, urgency: condition.urgency});
+  put($('.state', card), condition.label);
+  put($('.reason', card), localReason(condition.summary, answer.now));
+  put($('.others', card), view.others?.join(' '));
+  put($('.timing', card), isHere && timing(view, answer.now));
   put($('.notes', card), notes(view, answer));
-  put($('.totals', card), totals(view));
+  put($('.totals', card), isHere && totals(view));
+  card.querySelectorAll('.traffic, .actions, details').forEach(part => part.hidden = !isHere);
   card.querySelectorAll('button').forEach(button => button.disabled = !mayForce());
-  drawChart(card, view.recent);
+  drawChart(card, view.recent, answer.now);
 }

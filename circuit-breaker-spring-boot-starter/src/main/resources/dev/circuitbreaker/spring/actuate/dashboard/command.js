@@ -14,17 +14,17 @@ let noticeTimer;
 
 function beginCommand(name, state) {
   // The instance is fixed here, since the page behind the dialog may move on to another.
-  const {instance, fleet, circuitBreakers} = connection.shown;
-  command = {name, state, instance, fleet, underFleetHold: circuitBreakers[name].holdScope === 'fleet', stage: 'editing'};
+  const {shown} = connection;
+  const {holdScope, holdSetAside} = shown.circuitBreakers[name];
+  const instance = nameOf(shown);
+  const address = hasTwin(shown) ? shown.instanceId : shown.instance;
+  command = {name, state, instance, address, fleet: shown.fleet, fleetHolds: holdScope === 'fleet' || holdSetAside, stage: 'editing'};
   form.reset();
   // Opening defaults to a hold that ends by itself. Closing defaults to protecting again.
   form.duration.value = state === 'open' ? '10m' : '';
   put($('#ask-title'), `${state === 'open' ? 'Open' : 'Close'} ${name}`);
-  put($('#ask-effect'), state === 'open'
-    ? 'Calls are refused for this long, and then it probes. With no duration it stays open until someone closes it.'
-    : 'With no duration it closes and protects again. With one, it stays closed that long, whatever fails.');
   put($('#ask option[value=instance]'), `Only ${instance}`);
-  $('#ask-scope').hidden = form.scope.disabled = !fleet;
+  $('#ask-scope').hidden = form.scope.disabled = !shown.fleet;
   showNotice('');
   drawCommand();
   dialog.showModal();
@@ -32,10 +32,21 @@ function beginCommand(name, state) {
 
 const isForFleet = () => Boolean(command.fleet) && form.scope.value === 'fleet';
 
-function reach({instance, fleet, underFleetHold}) {
-  if (isForFleet()) return !fleet.connected && `${instance} is without Redis, so this may reach one instance only.`;
+function effect({state, fleetHolds}) {
+  const then = fleetHolds && !isForFleet() ? ', and then the fleet\'s hold applies again' : state === 'open' ? ', and then it probes' : '';
+  return state === 'open'
+    ? `Calls are refused for this long${then}. With no duration it stays open until someone closes it.`
+    : `With no duration it closes and protects again. With one, it stays closed that long, whatever fails${then}.`;
+}
+
+function reach({instance, fleet, fleetHolds}) {
+  if (isForFleet()) {
+    const alone = otherAnswers().filter(other => other.fleet?.connected === false).map(nameOf).join(', ');
+    return !fleet.connected ? `${instance} is without Redis, so this may reach one instance only.`
+      : alone && `${alone} is without Redis, so this may not reach every instance.`;
+  }
   return `This reaches only ${instance}, and a restart there drops any hold.`
-    + (underFleetHold ? ' It sets the fleet\'s hold aside there, for the duration or else until the fleet\'s next command.' : '');
+    + (fleetHolds ? ' It sets the fleet\'s hold aside there, for the duration or else until the fleet\'s next command.' : '');
 }
 
 function drawCommand() {
@@ -44,6 +55,7 @@ function drawCommand() {
   dialog.dataset.stage = stage;
   $('#ask fieldset').disabled = $('#ask-send').disabled = stage !== 'editing';
   $('#ask-cancel').disabled = stage === 'sending';
+  put($('#ask-effect'), effect(command));
   put($('#ask-reach'), !settled && reach(command));
   put($('#ask-progress'), stage === 'sending' && 'Waiting for the answer. The command cannot be called back.');
   put($('#ask-error'), message);
@@ -63,7 +75,7 @@ function accepted(name, fields, view) {
   const what = view.heldUntil ? `held ${view.state.toLowerCase()} until ${clock(view.heldUntil, view.now)}`
     : view.forced ? 'held open with no end' : word(view.state).toLowerCase();
   const warning = view.warning
-    || (fields.instance && fields.instance !== view.instance && `The command was meant for ${fields.instance}.`)
+    || (fields.instance && ![view.instance, view.instanceId].includes(fields.instance) && `The command was meant for ${fields.instance}.`)
     || (view.state.toLowerCase() !== fields.state && 'The command was accepted, but did not leave it as asked.');
   if (warning) return {stage: 'partial', message: `${name} was ${what} on ${view.instance}. ${warning}`};
   const where = view.scope === 'fleet' ? 'for the whole fleet' : `on ${view.instance} only`;
@@ -74,7 +86,9 @@ function whyRefused(fields, {status, cause, body}) {
   if (status === 409) return `the requests reached other instances, never ${fields.instance}`;
   // Only the endpoint's own errors name an instance.
   if (body.instance && body.error) return body.error;
-  return status === 403 ? `${cause}. You may lack the right to force breakers` : cause;
+  // Spring Security turns its 403 into a 401 where the error page needs a sign-in too.
+  return status !== 403 && status !== 401 ? cause : `${cause}, before it reached the endpoint. Spring Security's CSRF check does that where instances`
+    + ' share no sessions: see "Who may force" in the manual. Otherwise a rule of the application or of a proxy forbids it';
 }
 
 /** Carries out the command, and returns its next stage with a message. */
@@ -97,7 +111,7 @@ form.onsubmit = async event => {
   event.preventDefault();
   if (command.stage !== 'editing') return;
   const typed = [...new FormData(form)].map(([field, value]) => [field, value.trim()]).filter(([, value]) => value);
-  const fields = {state: command.state, ...Object.fromEntries(typed), ...!isForFleet() && {instance: command.instance}};
+  const fields = {state: command.state, ...Object.fromEntries(typed), ...!isForFleet() && {instance: command.address}};
   const focused = document.activeElement;
   Object.assign(command, {stage: 'sending', message: ''});
   drawCommand();

@@ -14,8 +14,12 @@ function table(title, rows) {
 
 function detailParts(detail) {
   const {now} = detail;
-  const instanceRow = ({id, state, held}) =>
-    [id, (held ? 'HELD ' : '') + word(state), id === detail.instance ? 'this one' : ''];
+  const mine = detail.instances?.filter(({id}) => id === detail.instance).length > 1 ? 'this one or its namesake' : 'this one';
+  const instanceRow = ({id, state, held, refusing, keyNotClosed}) => [
+    id,
+    (held ? 'HELD ' : '') + word(state),
+    phrases([id === detail.instance && mine, refusing && 'has lately refused calls', keyNotClosed && `key ${keyNotClosed} is not closed`]),
+  ];
   const keyRow = key => [
     key.key, word(key.state), phrases([key.reason, `since ${clock(key.notClosedSince ?? key.since, now)}`, load(key)]),
   ];
@@ -25,7 +29,7 @@ function detailParts(detail) {
     localReason(reason, now),
   ];
   return [
-    element('p', `From instance ${detail.instance}`),
+    element('p', `From instance ${nameOf(detail)}`),
     ...table('Keys that are not closed', detail.keysNotClosed?.map(keyRow)),
     ...table('Instances', detail.instances?.map(instanceRow)),
     ...table('History', detail.history.map(changeRow)),
@@ -42,8 +46,15 @@ async function drawDetail(card) {
     return;
   }
   cardsBeingRead.add(card);
-  const reply = (await readFrom(connection.shown.instance, urlOf(card.dataset.name))).at(-1);
+  const reply = (await readFrom(connection.shown.instanceId, urlOf(card.dataset.name))).at(-1);
   cardsBeingRead.delete(card);
+  const wanted = connection.shown?.instanceId;
+  if ((reply.body.instanceId ?? wanted) !== wanted) {
+    // Another instance has answered. What this one said last stays, unless the reader has since chosen another.
+    if (shown.dataset.from !== wanted) shown.replaceChildren(element('p', 'Waiting for this instance to answer.'));
+    return;
+  }
+  shown.dataset.from = wanted;
   const fresh = document.createElement('div');
   fresh.append(...reply.kind === 'answer'
     ? detailParts(reply.body)

@@ -1,13 +1,6 @@
 // Which cards are shown, and in what order.
 
 const PAGE_SIZE = 100;
-const ORDER = [
-  view => view.state === 'OPEN',
-  view => view.state === 'HALF_OPEN',
-  view => !CONDITIONS.closed(view),
-  CONDITIONS.attention,
-  CONDITIONS.any,
-];
 const byName = new Intl.Collator([], {numeric: true}).compare;
 let mostShown = PAGE_SIZE;
 
@@ -34,12 +27,12 @@ function drawList() {
   const existing = new Map([...$('#breakers').children].map(card => [card.dataset.name, card]));
   const inUse = existing.get(command?.name) ?? document.activeElement.closest('article');
   const text = $('#filter').value.trim().toLowerCase();
-  const condition = CONDITIONS[$('#condition').value];
-
-  const all = Object.entries(answer.circuitBreakers)
-    .map(([name, view]) => ({name, view, rank: ORDER.findIndex(applies => applies(view))}))
-    .sort((a, b) => a.rank - b.rank || byName(a.name, b.name));
-  const matching = all.filter(({name, view}) => name.toLowerCase().includes(text) && condition(view));
+  const state = $('#condition').value;
+  const isChosen = ({attention, states}) => state === 'any' || (state === 'attention' ? attention : states.includes(state));
+  const all = [...allBreakers()]
+    .map(([name, view]) => ({name, view}))
+    .sort((a, b) => b.view.condition.urgency - a.view.condition.urgency || byName(a.name, b.name));
+  const matching = all.filter(({name, view}) => name.toLowerCase().includes(text) && isChosen(view.condition));
   const wanted = new Set(matching.slice(0, mostShown));
   // A command can take a breaker out of the filter or off the page. Its card stays until the reader moves on.
   const shown = new Set(all.filter(breaker => wanted.has(breaker) || breaker.name === inUse?.dataset.name));
@@ -60,5 +53,18 @@ function showAtMost(count) {
   drawList();
 }
 
-$('#filter').oninput = $('#condition').onchange = () => showAtMost(PAGE_SIZE);
-$('#more').onclick = () => showAtMost(mostShown + PAGE_SIZE);
+// The filters are kept in the address, so that they outlast a reload and can be sent to a colleague.
+const filters = new URLSearchParams(location.hash.slice(1));
+$('#filter').value = filters.get('name') ?? '';
+$('#condition').value = filters.get('state');
+$('#condition').value ||= 'any';
+$('#filter').oninput = $('#condition').onchange = () => {
+  location.replace(`#${new URLSearchParams({name: $('#filter').value, state: $('#condition').value})}`);
+  showAtMost(PAGE_SIZE);
+};
+
+$('#more').onclick = () => {
+  const before = $('#breakers').children.length;
+  showAtMost(mostShown + PAGE_SIZE);
+  if ($('#more').hidden) $('#breakers').children[before]?.focus();
+};

@@ -24,6 +24,12 @@ function kindOf(response, body) {
   return response.status >= 400 && response.status < 500 && response.status !== 408 ? 'refusal' : 'silence';
 }
 
+/** Instances before 1.2 can answer during a rolling upgrade, and give no condition. */
+function plainCondition({state, forced, reason, keys, fleet}) {
+  const attention = Boolean(state !== 'CLOSED' || forced || keys?.OPEN || keys?.HALF_OPEN || fleet?.OPEN || fleet?.HALF_OPEN);
+  return {attention, urgency: attention ? 3 : 0, label: word(state), summary: reason, states: [word(state).toLowerCase()]};
+}
+
 function parse(text) {
   try {
     return JSON.parse(text) ?? {};
@@ -42,8 +48,10 @@ async function request(url, options = {}) {
     const kind = kindOf(response, body);
     if (kind === 'answer') {
       body.instance ??= UNNAMED;
+      Object.values(body.circuitBreakers ?? {}).forEach(view => view.condition ??= plainCondition(view));
       body.now ??= response.headers.get('Date') ?? Date.now();
     }
+    body.instanceId ??= body.instance;
     const cause = kind === 'diversion' ? 'another page answered' : `HTTP ${response.status}`;
     return {kind, cause, body, status: response.status, headers: response.headers};
   } catch (error) {
@@ -52,13 +60,13 @@ async function request(url, options = {}) {
 }
 
 /** Reads until the instance answers, a few times at most, and returns every reply. With no instance, any will do. */
-async function readFrom(instance, url) {
+async function readFrom(instanceId, url) {
   const replies = [];
   let from;
   do {
     replies.push(await request(url));
-    from = replies.at(-1).body.instance;
-  } while (instance && from && from !== instance && replies.length < READ_TRIES);
+    from = replies.at(-1).body.instanceId;
+  } while (instanceId && from && from !== instanceId && replies.length < READ_TRIES);
   return replies;
 }
 

@@ -8,7 +8,7 @@ function drawPage() {
 }
 
 $('#instance').onchange = event => {
-  connection.shown = connection.answers.get(event.target.value);
+  Object.assign(connection, {gone: '', shown: [...connection.answers.values()].find(it => nameOf(it) === event.target.value)});
   drawPage();
 };
 // The application sends a reader who asks for this page to its sign-in, and back.

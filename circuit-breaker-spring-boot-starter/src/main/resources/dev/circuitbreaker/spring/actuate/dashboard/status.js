@@ -5,39 +5,45 @@ function summary(answer, views, troubled) {
   if (troubled) return `Needing attention: ${troubled} of ${views.length}`;
   if (answer.fleet?.holdsRead === false) return `${views.length} closed here, but the fleet's holds are not known`;
   if (!views.length) return 'No breakers yet';
-  const othersUnknown = answer.fleet ? views.some(view => !view.fleet) : connection.answers.size > 1;
+  const othersUnknown = answer.fleet ? views.some(view => !view.fleet) || fleetWarning(answer) : connection.answers.size > 1;
   return othersUnknown ? `${views.length} closed on this instance` : `All ${views.length} closed`;
 }
 
 function fleetWarning({fleet}) {
   const cutOff = 'cannot see the others, and a command that it receives stays with it.';
+  const cause = fleet?.problem ? ` (${fleet.problem})` : '';
   if (fleet?.holdsRead === false) {
     return 'This instance has not read the fleet\'s holds, so it may be letting calls through one.'
-      + (fleet.connected ? '' : ` Without Redis it ${cutOff}`);
+      + (fleet.connected ? '' : ` Without Redis${cause} it ${cutOff}`);
   }
-  return fleet?.connected === false && `This instance has lost Redis. It still protects and keeps its holds, but ${cutOff}`;
+  if (fleet?.connected === false) return `This instance cannot use Redis${cause}. It still protects and keeps its holds, but ${cutOff}`;
+  const alone = otherAnswers().filter(other => other.fleet?.connected === false).map(nameOf);
+  return alone.length && `${alone.join(', ')} cannot use Redis, so commands for the fleet may not arrive there.`;
 }
 
 function drawInstances(answer) {
-  const names = [...connection.answers.keys()].sort(byName);
+  const names = [...connection.answers.values()].map(nameOf).sort(byName);
+  const twin = [...connection.answers.values()].find(hasTwin);
   const choice = $('#instance');
   if (JSON.stringify(names) !== JSON.stringify([...choice.options].map(option => option.value))) {
     choice.replaceChildren(...names.map(name => new Option(name, name)));
   }
-  if (choice.value !== answer.instance) choice.value = answer.instance;
+  if (choice.value !== nameOf(answer)) choice.value = nameOf(answer);
+  put($('#moved'), connection.gone && `${connection.gone} has stopped answering, so the page now shows ${nameOf(answer)}.`);
+  put($('#twins'), twin && `More than one instance is called ${twin.instance}. Give each its own circuit-breaker.fleet.instance-name.`);
   $('#instances').hidden = names.length < 2;
   $('#no-fleet').hidden = Boolean(answer.fleet);
   const age = (performance.now() - answer.receivedAt) / 1000;
   put($('#source'), phrases([
-    `Instance ${answer.instance}${answer.fleet ? ` of the fleet ${answer.fleet.name}` : ''}`,
+    `Instance ${nameOf(answer)}${answer.fleet ? ` of the fleet ${answer.fleet.name}` : ''}`,
     isLive() && age >= 2 && `last answered ${span(age)} ago`,
   ]));
 }
 
 function drawStatus() {
   const {state, cause, shown} = connection;
-  const views = Object.values(shown?.circuitBreakers ?? {});
-  const troubled = views.filter(CONDITIONS.attention).length;
+  const views = [...allBreakers().values()];
+  const troubled = views.filter(view => view.condition.attention).length;
   const asOf = shown ? ` What you see is from ${clock(shown.now, shown.now)}.` : '';
   document.body.dataset.connection = state;
   document.title = `${!isLive() ? 'State unknown - ' : troubled ? `(${troubled}) ` : ''}Circuit breakers`;

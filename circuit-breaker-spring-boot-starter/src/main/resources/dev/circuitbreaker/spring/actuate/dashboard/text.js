@@ -4,7 +4,11 @@ const $ = (selector, within = document) => within.querySelector(selector);
 const element = (tag, textContent) => Object.assign(document.createElement(tag), {textContent});
 const word = state => state.replace('_', '-');
 const phrases = parts => parts.filter(Boolean).join(' \u00b7 ');
-const load = ({limit, running}) => limit === undefined ? '' : `${running} running, limit ${limit}`;
+/** A key, and an instance before 1.2, tell only of the calls that are running under a limit. */
+function load({inFlight, running, limit, keys}) {
+  const calls = inFlight ?? running;
+  return calls !== undefined && `${calls} in flight${limit === undefined ? '' : `, limit ${limit}${keys ? ' for each key' : ''}`}`;
+}
 
 /** Shows the text, or hides the element if there is none. */
 function put(target, text) {

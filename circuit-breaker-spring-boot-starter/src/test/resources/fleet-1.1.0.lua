@@ -1,0 +1,246 @@
+-- Everything that a fleet does in Redis; docs/fleet.md has the format. ARGV[1] names the operation, and each answers
+-- with rows of text, so that nothing read here chooses a Java type.
+local commands, instances, alive, tally = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
+local VERSION = 1
+local REVISION = ';revision' -- No breaker's name has a semicolon.
+local MAX_COMMANDS, MAX_LISTED, MAX_REAPED = 10000, 1000, 100
+local LIFE_MS = 5000
+local COLUMN = {CLOSED = 1, OPEN = 2, HALF_OPEN = 3}
+local HELD_COLUMN = {CLOSED = 4, OPEN = 5}
+-- Version 1.0 reads no seq from 1e14 on. It reads this one and rounds it up, so it follows every whole number.
+local SEQ_LIMIT, LAST_SEQ = 1e14, '99999999999999.75'
+
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+
+local function digits(number) return string.format('%.0f', number) end
+local function isTime(value) return type(value) == 'number' and value > 0 and value < 1e14 end
+local function isText(value) return value == nil or type(value) == 'string' end
+local function given(text) return text ~= '' and text or nil end
+
+-- A key of another type would fail every script, those of version 1.0 too. The instances put back what belongs there.
+local deleted = ''
+for i, wanted in ipairs({'hash', 'hash', 'zset', 'string'}) do
+  local found = redis.call('TYPE', KEYS[i]).ok
+  if found ~= wanted and found ~= 'none' then
+    redis.call('DEL', KEYS[i])
+    deleted = deleted .. ' ' .. KEYS[i]
+  end
+end
+
+local function decode(json)
+  local ok, record = pcall(cjson.decode, json)
+  return ok and type(record) == 'table' and record.v == VERSION and record or nil
+end
+
+local function decodeCommand(json)
+  local c = decode(json)
+  return c and isTime(c.seq) and isTime(c.at) and (c.state == 'OPEN' or c.state == 'CLOSED')
+    and (c['until'] == nil or isTime(c['until'])) and isText(c.reason) and isText(c.by) and c or nil
+end
+
+-- A command's place in its name's order. Past the last seq, `extra` counts on. The clock is its limit because that
+-- rises, so no record can use it up.
+local function order(c)
+  local extra = c.seq == tonumber(LAST_SEQ) and isTime(c.extra) and c.extra <= now and c.extra or 0
+  return tonumber(digits(c.seq)) + math.floor(extra)
+end
+
+local function encodeCommand(c, place)
+  if place < SEQ_LIMIT then
+    c.seq = place
+    return cjson.encode(c)
+  end
+  c.extra = place > SEQ_LIMIT and place - SEQ_LIMIT or nil
+  return '{"seq":' .. LAST_SEQ .. ',' .. cjson.encode(c):sub(2) -- cjson keeps only 14 digits.
+end
+
+local function commandRow(name, json)
+  local c = decodeCommand(json)
+  if not c then return {name, json} end
+  local left = c['until'] and digits(c['until'] - math.max(now, c.at)) or ''
+  return {name, json, digits(order(c)), digits(math.max(0, now - c.at)), c.state, left, c.reason or '', c.by or ''}
+end
+
+local function store(name, json)
+  local before = redis.call('HGET', commands, REVISION) or ''
+  local revision = cjson.encode({v = VERSION, id = redis.sha1hex(before .. name .. json)})
+  redis.call('HSET', commands, name, json, REVISION, revision)
+end
+
+-- Returns whether there is room for one more name, if need be at the cost of a record that cannot be read.
+local function makeRoom()
+  if redis.call('HLEN', commands) <= MAX_COMMANDS then return true end
+  local fields = redis.call('HGETALL', commands)
+  for i = 1, #fields, 2 do
+    if fields[i] ~= REVISION and not decodeCommand(fields[i + 1]) then return redis.call('HDEL', commands, fields[i]) end
+  end
+  return false
+end
+
+-- Calls visit(id, record) for each live instance, and returns how many records it had to skip. Most instances report
+-- the same states, so each distinct record is decoded once.
+local function eachInstance(visit)
+  local decoded, skipped = {}, 0
+  for _, id in ipairs(redis.call('ZRANGEBYSCORE', alive, now - LIFE_MS, '+inf')) do
+    local json = redis.call('HGET', instances, id)
+    if json then
+      if decoded[json] == nil then
+        local record = decode(json)
+        decoded[json] = record and type(record.states) == 'table' and record or false
+        if decoded[json] and type(record.held) ~= 'table' then record.held = nil end -- As on version 1.0.
+      end
+      if decoded[json] then visit(id, decoded[json]) else skipped = skipped + 1 end
+    end
+  end
+  return skipped
+end
+
+local function isHeld(record, name) return record.held ~= nil and record.held[name] == true end
+
+local function count(counts, record, name, times)
+  local state = record.states[name]
+  if type(name) == 'string' and COLUMN[state] then
+    local n = counts[name] or {0, 0, 0, 0, 0}
+    counts[name] = n
+    n[COLUMN[state]] = n[COLUMN[state]] + times
+    if HELD_COLUMN[state] and isHeld(record, name) then n[HELD_COLUMN[state]] = n[HELD_COLUMN[state]] + times end
+  end
+end
+
+local function countRow(name, n) return {name, digits(n[1]), digits(n[2]), digits(n[3]), digits(n[4]), digits(n[5])} end
+
+-- Whether the row has `size` texts, with a count in each from `first` on.
+local function isRow(row, size, first)
+  if type(row) ~= 'table' or #row ~= size then return false end
+  for i = 1, size do
+    if type(row[i]) ~= 'string' or i >= first and (#row[i] > 9 or not row[i]:find('^%d+$')) then return false end
+  end
+  return true
+end
+
+-- Returns the rows of the last list, if they are fresh and whole. Those that version 1.0 keeps lack the holds.
+local function keptList()
+  local life = redis.call('PTTL', tally)
+  local kept = life >= 0 and life <= LIFE_MS and decode(redis.call('GET', tally))
+  if not kept or type(kept.rows) ~= 'table' or not isRow(kept.rows[1], 1, 1) then return nil end
+  local rows = {kept.rows[1]}
+  for i = 2, #kept.rows do
+    if not isRow(kept.rows[i], 6, 2) then return nil end
+    rows[i] = kept.rows[i]
+  end
+  return rows
+end
+
+local function forget(id)
+  redis.call('ZREM', alive, id)
+  redis.call('HDEL', instances, id)
+end
+
+-- ARGV[4] says whether pairs of name and state follow. Returns whether Redis has this instance's states.
+local function beat(id)
+  for _, dead in ipairs(redis.call('ZRANGEBYSCORE', alive, '-inf', now - LIFE_MS, 'LIMIT', 0, MAX_REAPED)) do
+    forget(dead)
+  end
+  if ARGV[4] == 'true' then
+    local states, held = {}, {}
+    for i = 5, #ARGV, 2 do
+      local heldAs = ARGV[i + 1]:match('^held (.*)')
+      states[ARGV[i]] = heldAs or ARGV[i + 1]
+      if heldAs then held[ARGV[i]] = true end
+    end
+    redis.call('HSET', instances, id, cjson.encode({v = VERSION, states = states, held = held}))
+  end
+  redis.call('ZADD', alive, now, id)
+  redis.call('PEXPIRE', alive, LIFE_MS)
+  redis.call('PEXPIRE', instances, LIFE_MS)
+  return redis.call('HEXISTS', instances, id) == 1
+end
+
+local operations = {}
+
+function operations.time() return {{digits(now)}} end
+
+-- The first row has the revision, whether Redis has this instance's states, whether it has any command, the keys that
+-- were deleted, and why nothing could be written. A Redis that is full or read-only still hands out the commands.
+function operations.sync(id, knownRevision)
+  local size = redis.call('HLEN', commands)
+  local revision = redis.sha1hex(size .. (redis.call('HGET', commands, REVISION) or ''))
+  local written, result = pcall(function() return id ~= '' and beat(id) end)
+  local refusal = written and '' or tostring(type(result) == 'table' and result.err or result)
+  local rows = {{revision, tostring(written and result), tostring(size > 0), deleted, refusal}}
+  if revision ~= knownRevision then
+    local fields = redis.call('HGETALL', commands)
+    for i = 1, #fields, 2 do
+      if fields[i] ~= REVISION then rows[#rows + 1] = commandRow(fields[i], fields[i + 1]) end
+    end
+  end
+  return rows
+end
+
+-- Rows: the command as stored, then the number of instances on version 1.0 that will not see it as a new one.
+function operations.command(notAfter, name, knownSeq, state, millis, reason, by)
+  -- The sender has given up, and told the operator that the command stayed local.
+  if now > tonumber(notAfter) then return redis.error_reply('the command arrived too late') end
+  local json = redis.call('HGET', commands, name)
+  if not json and not makeRoom() then
+    return redis.error_reply('a fleet keeps commands for at most ' .. MAX_COMMANDS .. ' names')
+  end
+  -- Starting from the clock keeps the order when Redis comes back empty; the other two keep it when the clock steps back.
+  local stored = decodeCommand(json)
+  local place = math.max(now, knownSeq + 1, stored and order(stored) + 1 or 0)
+  json = encodeCommand({v = VERSION, at = now, state = state, ['until'] = given(millis) and now + millis,
+    reason = given(reason), by = given(by)}, place)
+  store(name, json)
+  local unreached = 0
+  if place > SEQ_LIMIT then eachInstance(function(_, record) unreached = unreached + (record.held and 0 or 1) end) end
+  return {commandRow(name, json), {digits(unreached)}}
+end
+
+function operations.restore()
+  for i = 2, #ARGV, 2 do
+    local json = redis.call('HGET', commands, ARGV[i])
+    local stored, known = decodeCommand(json), decodeCommand(ARGV[i + 1])
+    if known and (not json or stored and order(stored) < order(known)) then store(ARGV[i], ARGV[i + 1]) end
+  end
+  return {{''}}
+end
+
+-- Rows: the number of skipped records, then a name, its three counts and its two counts of holds. The answer is kept
+-- for a millisecond an instance, so that any number of open dashboards costs a large fleet one count a second.
+function operations.list()
+  local kept = keptList()
+  if kept then return kept end
+  local copies, counts, size = {}, {}, 1
+  local rows = {{digits(eachInstance(function(_, record) copies[record] = (copies[record] or 0) + 1 end))}}
+  for record, times in pairs(copies) do
+    size = size + times
+    for name in pairs(record.states) do count(counts, record, name, times) end
+  end
+  for name, n in pairs(counts) do rows[#rows + 1] = countRow(name, n) end
+  redis.call('SET', tally, cjson.encode({v = VERSION, rows = rows}), 'PX', math.min(size, LIFE_MS))
+  return rows
+end
+
+-- Rows: as for list, for one name, then an instance's name, its state and whether it is held, with trouble first.
+function operations.detail(name)
+  local counts, troubled, closed = {[name] = {0, 0, 0, 0, 0}}, {}, {}
+  local skipped = eachInstance(function(id, record)
+    local state, held = record.states[name], isHeld(record, name)
+    count(counts, record, name, 1)
+    if COLUMN[state] then
+      local row = record.held and {id:match('^(.+)/%x+$') or id, state, tostring(held)} or {id, state, ''}
+      table.insert(state == 'CLOSED' and not held and closed or troubled, row)
+    end
+  end)
+  local rows = {{digits(skipped)}, countRow(name, counts[name])}
+  for i = 1, math.min(MAX_LISTED, #troubled + #closed) do rows[#rows + 1] = troubled[i] or closed[i - #troubled] end
+  return rows
+end
+
+function operations.leave(id)
+  forget(id)
+  return {{''}}
+end
+
+return operations[ARGV[1]](unpack(ARGV, 2, 8))
