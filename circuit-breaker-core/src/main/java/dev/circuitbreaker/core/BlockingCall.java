@@ -9,7 +9,7 @@ import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.core.util.Clock;
 import org.jspecify.annotations.Nullable;
 
-/** A call whose outcome is what it returns or throws: acquire, call, report, fall back. Only a timeout or a wait allocates. */
+/** A call whose outcome is what it returns or throws: acquire, call, report, fall back. A healthy one allocates only if it may wait. */
 final class BlockingCall {
     private BlockingCall() {}
 
@@ -21,9 +21,10 @@ final class BlockingCall {
         long start = Clock.UNREAD;
         Admission admission = machine.fastPath();
         boolean counted = false;
+        Interruption timed = null;
         if (admission == null) {
-            if (machine.timeoutNanos() != 0 || Entrance.mayWait(machine)) {
-                return runInFull(breaker, operation, handler, context);
+            if (Entrance.mayWait(machine)) {
+                return runAfterWait(breaker, operation, handler, context);
             }
             start = machine.arrive();
             admission = machine.admit(start);
@@ -33,24 +34,36 @@ final class BlockingCall {
             }
             start = admission.begin(start);
             counted = machine.countsInFlight();
+            long limit = machine.timeoutNanos();
+            timed = limit == 0 ? null : Interruption.begin(limit, machine, admission, start, null);
         }
         T result;
         try {
             result = counted || admission.holdsSlot() ? watch(machine, admission, operation) : operation.call();
         } catch (Throwable thrown) {
-            RunningCall call = new RunningCall(machine, CallKind.BLOCKING, admission, start, BackgroundRun.current());
-            return fallBack(breaker, thrown, call.threw(thrown, handler, context), handler, context);
+            long due = timed == null ? Clock.NEVER : timed.dueAt();
+            RunningCall late = timed == null ? null : timed.finish();
+            RunningCall call = late != null ? late : running(machine, admission, start);
+            Throwable told = call.threwBy(due, thrown) ? call.timeout(thrown) : thrown;
+            return fallBack(breaker, told, call.threw(told, handler, context), handler, context);
+        }
+        RunningCall late = timed == null ? null : timed.finish();
+        if (late != null) {
+            return returned(breaker, late, result, handler, context);
         }
         Ending seen = CallSteps.endingOf(handler, context, result);
         Outcome outcome = seen == null ? machine.classify(result) : machine.classify(seen, CallKind.BLOCKING);
         if (outcome == Outcome.SUCCESS) {
             machine.end(admission, start, outcome, Ending.Known.SUCCEEDED);
         } else {
-            new RunningCall(machine, CallKind.BLOCKING, admission, start, BackgroundRun.current())
-                    .report(outcome, seen != null ? seen : new Ending.Returned(result), null);
+            running(machine, admission, start).report(outcome, seen != null ? seen : new Ending.Returned(result), null);
         }
         handler.judged(context, outcome);
         return result;
+    }
+
+    private static RunningCall running(StateMachine machine, Admission admission, long start) {
+        return new RunningCall(machine, CallKind.BLOCKING, admission, start, BackgroundRun.current());
     }
 
     private static <T extends @Nullable Object> T watch(
@@ -63,7 +76,7 @@ final class BlockingCall {
         }
     }
 
-    private static <C, T extends @Nullable Object> T runInFull(
+    private static <C, T extends @Nullable Object> T runAfterWait(
             CircuitBreaker breaker, CircuitBreaker.Call<T, ?> operation, CallHandler<C, T> handler, C context) {
         RunningCall call;
         try {
@@ -77,6 +90,11 @@ final class BlockingCall {
         } catch (Throwable thrown) {
             return fallBack(breaker, thrown, call.threw(thrown, handler, context), handler, context);
         }
+        return returned(breaker, call, result, handler, context);
+    }
+
+    private static <C, T extends @Nullable Object> T returned(
+            CircuitBreaker breaker, RunningCall call, T result, CallHandler<C, T> handler, C context) {
         call.returned(result, handler, context);
         if (call.hasTimedOut()) {
             Integration.traceAndLog(breaker, null, call.timeout(null), CallHandler.Cause.TIMED_OUT, false);

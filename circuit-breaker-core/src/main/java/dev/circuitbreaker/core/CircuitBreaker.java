@@ -275,7 +275,8 @@ public final class CircuitBreaker {
         long start = machine.arrive();
         Admission admission = machine.admit(start);
         if (!(admission instanceof Refusal refusal)) {
-            return new Permit(new RunningCall(machine, CallKind.MANUAL, admission, admission.begin(start), null));
+            return new Permit(
+                    new RunningCall(machine, CallKind.MANUAL, admission, admission.begin(start), null).inFlight());
         }
         Refusal last = lastRefusal;
         if (last == null

@@ -38,7 +38,7 @@ final class Entrance {
         if (admission instanceof Refusal refusal) {
             throw CallSteps.exception(machine, refusal);
         }
-        return new RunningCall(machine, kind, admission, admission.begin(now), null);
+        return new RunningCall(machine, kind, admission, admission.begin(now), null).inFlight();
     }
 
     static RunningCall await(StateMachine machine, CallKind kind, @Nullable BackgroundRun run) {
@@ -114,7 +114,8 @@ final class Entrance {
                         entered.completeExceptionally(thrown);
                         return;
                     }
-                    RunningCall call = new RunningCall(machine, kind, answer.admission(), answer.start(), run);
+                    RunningCall call =
+                            new RunningCall(machine, kind, answer.admission(), answer.start(), run).inFlight();
                     if (!entered.complete(call)) {
                         call.end(Ending.Known.UNRELATED);
                     }

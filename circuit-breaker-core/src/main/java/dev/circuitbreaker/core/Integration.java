@@ -1,6 +1,5 @@
 package dev.circuitbreaker.core;
 
-import dev.circuitbreaker.core.timer.Interruption;
 import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.core.util.Checks;
 import java.util.concurrent.CompletableFuture;
@@ -70,12 +69,12 @@ public final class Integration {
 
     /** Withdraws the interrupts of the calls that this thread is inside, until the same holder resumes them. */
     public static void holdInterrupts(Object holder) {
-        Interruption.hold(holder);
+        Interruption.changeHolder(null, holder);
     }
 
     /** Ends what {@link #holdInterrupts} began, if anything. */
     public static void resumeInterrupts(Object holder) {
-        Interruption.resume(holder);
+        Interruption.changeHolder(holder, null);
     }
 
     /** Returns a key's breaker as the registry does, for a caller that has the name's own already. */

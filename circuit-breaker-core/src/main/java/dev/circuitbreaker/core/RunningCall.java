@@ -5,8 +5,8 @@ import dev.circuitbreaker.core.rules.Classification;
 import dev.circuitbreaker.core.state.Admission;
 import dev.circuitbreaker.core.state.Nesting;
 import dev.circuitbreaker.core.state.StateMachine;
-import dev.circuitbreaker.core.timer.Interruption;
 import dev.circuitbreaker.core.timer.Timer;
+import dev.circuitbreaker.core.util.Clock;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
@@ -23,12 +23,15 @@ public final class RunningCall {
     private final @Nullable BackgroundRun run;
     private CallKind kind;
     private final long start;
-    private final boolean countedInFlight;
+    private boolean countedInFlight;
 
     /** The {@link Admission}, or after a stream's first item or a timeout a {@link Rest}. The first report takes it. */
     private volatile @Nullable Object pending;
 
     private volatile Timer.@Nullable Alarm alarm;
+    /** When its time is up, by the timer, if it is timed and has not returned in time. */
+    private volatile long dueAt = Clock.NEVER;
+
     private volatile boolean timedOut;
     private boolean stays;
 
@@ -37,10 +40,7 @@ public final class RunningCall {
         this.run = run;
         this.kind = kind;
         this.start = start;
-        this.countedInFlight = machine.countsInFlight();
-        if (countedInFlight) {
-            machine.group.totals.inFlight.increment();
-        }
+
         // An ordered store: a volatile one would cost a fence on every call.
         PENDING.lazySet(this, admission);
     }
@@ -53,6 +53,15 @@ public final class RunningCall {
     /** Does the same for a non-blocking call that may wait, or returns null if this one may not. Cancel the future to leave. */
     public static @Nullable CompletableFuture<RunningCall> startLater(CircuitBreaker breaker) {
         return Entrance.mayWait(breaker.machine()) ? Entrance.enterLater(breaker.machine()) : null;
+    }
+
+    /** Counts it among the calls in flight until it ends. */
+    RunningCall inFlight() {
+        countedInFlight = machine.countsInFlight();
+        if (countedInFlight) {
+            machine.group.totals.inFlight.increment();
+        }
+        return this;
     }
 
     /** Hands a permit that was reserved to the call that uses it. */
@@ -154,28 +163,29 @@ public final class RunningCall {
         if (limit == 0) {
             return call(operation);
         }
-        Interruption interruption = Interruption.begin();
-        Timer.Alarm own = machine.group.timer.set(limit, () -> {
-            interruption.deliver(this::timeOut);
-            if (machine.hasEventsWaiting()) {
-                machine.group.callbacks().execute(machine::announce);
-            }
-        });
+        Interruption interruption = Interruption.begin(limit, machine, Admission.UNCOUNTED, start, this);
+        long due = interruption.dueAt();
         T result;
         try {
             result = call(operation);
         } catch (Throwable thrown) {
-            alarm = own;
-            if (interruption.finish(!own.cancel()) && !(thrown instanceof Error)) {
+            interruption.finish();
+            if (threwBy(due, thrown)) {
                 throw timeout(thrown);
             }
             throw thrown;
         }
         if (kind == CallKind.NON_BLOCKING) {
-            alarm = own;
+            dueAt = due;
         }
-        interruption.finish(!own.cancel());
+        interruption.finish();
         return result;
+    }
+
+    /** Takes an exception from a part that had until {@code due}. Returns whether the caller is to get a timeout instead. */
+    boolean threwBy(long due, Throwable thrown) {
+        dueAt = due;
+        return timedOut && !(thrown instanceof Error);
     }
 
     /**
@@ -185,9 +195,11 @@ public final class RunningCall {
     public void onTimeout(Consumer<CallTimeoutException> end) {
         long limit = machine.timeoutNanos();
         if (limit != 0 && pending != null) {
-            alarm = machine.group.timer.set(
-                    limit,
-                    alarm,
+            if (dueAt == Clock.NEVER) {
+                dueAt = Clock.after(machine.group.timer.now(), limit);
+            }
+            alarm = machine.group.timer.setAt(
+                    dueAt,
                     () -> machine.group.callbacks().execute(() -> {
                         if (timeOut()) {
                             end.accept(timeout(null));
@@ -198,7 +210,7 @@ public final class RunningCall {
     }
 
     /** Counts the failure, unless the call has been counted, and returns whether to end the call. */
-    private boolean timeOut() {
+    boolean timeOut() {
         return countEarly(first -> {
                     timedOut = machine.enforces();
                     if (run != null && timedOut) {
@@ -240,12 +252,20 @@ public final class RunningCall {
             return;
         }
         // A call that is given up as its own time runs out has hung, whoever's timeout was first.
-        Timer.Alarm set = outcome == Outcome.IGNORED && pending instanceof Admission ? alarm : null;
-        if (set != null && Classification.isCancellation(ending) && machine.group.timer.isAllButDue(set)) {
+        if (outcome == Outcome.IGNORED
+                && pending instanceof Admission
+                && Classification.isCancellation(ending)
+                && isAllButDue()) {
             finish(Outcome.FAILURE, new Ending.Threw(timeout(null)));
         } else {
             finish(outcome, ending);
         }
+    }
+
+    /** A call nested in another with the same timeout starts a moment after it, and so is cancelled a moment before its own. */
+    private boolean isAllButDue() {
+        Timer timer = machine.group.timer;
+        return dueAt != Clock.NEVER && dueAt - timer.now() <= timer.moment(machine.timeoutNanos());
     }
 
     /** Returns whether the call is only to slow background work down. A quota that it has used up must not open the breaker. */

@@ -16,7 +16,6 @@ class AllocationTest {
 
     private final ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
-    /** A timeout is not here: its alarm is an object. */
     static Stream<CircuitBreakerConfig> rules() {
         return Stream.of(
                         CircuitBreakerConfig.builder(),
@@ -24,7 +23,8 @@ class AllocationTest {
                         CircuitBreakerConfig.builder().failureRateThreshold(50).windowDuration(Duration.ofSeconds(10)),
                         CircuitBreakerConfig.builder().slowCallThreshold(Duration.ofSeconds(5)),
                         CircuitBreakerConfig.builder().maxConcurrentCalls(25),
-                        CircuitBreakerConfig.builder().adaptive())
+                        CircuitBreakerConfig.builder().adaptive(),
+                        CircuitBreakerConfig.builder().adaptive().callTimeout(Duration.ofSeconds(5)))
                 .map(CircuitBreakerConfig.Builder::build);
     }
 

@@ -47,10 +47,6 @@ class NestedTimeoutsTest {
 
     @Test
     void onTheRealClockTheInnerCallStartsAMomentLater() {
-        Timer timer = Timer.system();
-        Timer.Alarm far = timer.set(Duration.ofHours(1).toNanos(), () -> {});
-        assertThat(timer.isAllButDue(far)).isFalse();
-        far.cancel();
-        assertThat(timer.isAllButDue(timer.set(0, () -> {}))).isTrue();
+        assertThat(Timer.system().moment(2000)).isEqualTo(100);
     }
 }

@@ -38,6 +38,25 @@ class TimeoutInterleavingsTest extends ModelChecking {
     }
 
     @Test
+    void anAlarmForOneCallNeverEndsTheNext() {
+        Lincheck.runConcurrentTest(effort(100, 1000), () -> {
+            ManualTicker ticker = new ManualTicker();
+            CircuitBreaker breaker = CircuitBreaker.of("shop", CONFIG, ticker);
+            CircuitBreaker patient = CircuitBreaker.of(
+                    "bank",
+                    CONFIG.toBuilder().callTimeout(LIMIT.multipliedBy(2)).build(),
+                    ticker);
+            Thread timer = new Thread(() -> ticker.advance(LIMIT));
+
+            breaker.run(timer::start);
+            patient.run(() -> awaitEnd(timer));
+
+            assertCountedOnce(breaker);
+            assertEquals(1, patient.snapshot().successes());
+        });
+    }
+
+    @Test
     void aFutureHasOneEnding() {
         Lincheck.runConcurrentTest(effort(70, 700), () -> {
             ManualTicker ticker = new ManualTicker();

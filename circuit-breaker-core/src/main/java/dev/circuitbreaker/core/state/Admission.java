@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract class Admission implements Nesting.Outer {
     /** For a call whose outcome is not to count: the breaker only observes, or has counted the call already. */
-    static final Admission UNCOUNTED = new Admission() {};
+    public static final Admission UNCOUNTED = new Admission() {};
 
     Admission() {}
 

@@ -8,9 +8,7 @@ import java.util.concurrent.atomic.AtomicLong;
 public final class ManualTimer extends Timer {
     private final AtomicLong now = new AtomicLong();
 
-    public ManualTimer() {
-        super(1);
-    }
+    public ManualTimer() {}
 
     @Override
     public long now() {
@@ -28,7 +26,7 @@ public final class ManualTimer extends Timer {
     }
 
     @Override
-    long moment(long timeoutNanos) {
+    public long moment(long timeoutNanos) {
         return 0;
     }
 

@@ -14,14 +14,10 @@ final class SystemTimer extends Timer {
 
     private final Clock clock = new Clock(System::nanoTime);
 
-    /** When the thread will next look at the alarms. It is "never" while it looks, so that no new alarm is missed. */
-    private volatile long wakesAt = Clock.NEVER;
+    /** When the thread will next look at the alarms. */
+    private long wakesAt = Clock.NEVER;
 
     private @Nullable Thread thread;
-
-    SystemTimer() {
-        super(4 * Runtime.getRuntime().availableProcessors());
-    }
 
     @Override
     public long now() {
@@ -29,14 +25,19 @@ final class SystemTimer extends Timer {
     }
 
     @Override
-    long moment(long timeoutNanos) {
+    public long moment(long timeoutNanos) {
         return timeoutNanos / 20;
     }
 
     @Override
     void ringBy(long at) {
-        if (at < wakesAt) {
-            wake(at);
+        if (thread == null) {
+            Thread fresh = daemon("circuit-breaker-timer", this::run);
+            fresh.start();
+            thread = fresh;
+        } else if (at < wakesAt) {
+            wakesAt = at;
+            LockSupport.unpark(thread);
         }
     }
 
@@ -45,31 +46,18 @@ final class SystemTimer extends Timer {
         return new Callbacks(this, task -> daemon("circuit-breaker-callback", task));
     }
 
-    private synchronized void wake(long at) {
-        if (thread == null) {
-            Thread fresh = daemon("circuit-breaker-timer", this::run);
-            fresh.start();
-            thread = fresh;
-        } else {
-            LockSupport.unpark(thread);
-        }
-        wakesAt = Math.min(wakesAt, at);
-    }
-
     private void run() {
         long setBefore = -1;
         while (true) {
             ring(now());
             long sleep;
             synchronized (this) {
-                wakesAt = Clock.NEVER;
                 long next = nextAt();
-                long set = everSet();
-                if (next == Clock.NEVER && set == setBefore) {
+                if (next == Clock.NEVER && everSet == setBefore) {
                     thread = null;
                     return;
                 }
-                setBefore = set;
+                setBefore = everSet;
                 long now = now();
                 sleep = Math.min(next - now, IDLE);
                 wakesAt = now + sleep;
