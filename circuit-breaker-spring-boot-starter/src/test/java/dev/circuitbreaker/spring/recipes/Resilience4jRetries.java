@@ -17,7 +17,10 @@ import org.springframework.util.ClassUtils;
 
 /** {@link Resilience4jRetryTest} runs each public method, with Resilience4j on the class path. */
 public class Resilience4jRetries extends Retries {
-    private static final String ORDER = "circuit-breaker.order=2147483643";
+    private static final String ORDER = "resilience4j.retry.retry-aspect-order=1000";
+    /** What earlier manuals gave, and applications therefore still have. */
+    private static final String OLD_ORDER = "circuit-breaker.order=2147483643";
+
     private static final String IGNORE =
             "resilience4j.retry.instances.payment-gateway.ignore-exceptions=dev.circuitbreaker.core.CircuitBreakerException";
 
@@ -63,7 +66,15 @@ public class Resilience4jRetries extends Retries {
     }
 
     public void triesHappenARefusalIsNotRetriedAndTheFallbackAnswersLast() {
-        both.withPropertyValues(ORDER, IGNORE).withBean(Recipe.class).run(context -> {
+        checkTheRecipe(ORDER);
+    }
+
+    public void theBreakersOwnOrderDoesTheSame() {
+        checkTheRecipe(OLD_ORDER);
+    }
+
+    private void checkTheRecipe(String order) {
+        both.withPropertyValues(order, IGNORE).withBean(Recipe.class).run(context -> {
             assertThat(tries(3, () -> context.getBean(Recipe.class).charge("o-1")))
                     .containsExactly(3, 2, 0);
             assertThat(breaker(context, "payment-gateway").snapshot().rejected())
@@ -79,12 +90,12 @@ public class Resilience4jRetries extends Retries {
     }
 
     public void annotationsThatDefeatEachOtherAreReported() {
-        assertStops(both.withPropertyValues(IGNORE).withBean(Recipe.class), "@Retry runs inside", "2147483643");
+        assertStops(both.withPropertyValues(IGNORE).withBean(Recipe.class), "@Retry runs inside", "order");
         assertStops(
                 both.withPropertyValues(ORDER, IGNORE).withBean(Hidden.class), "never retried", "Move fallbackMethod");
         assertStops(
                 both.withPropertyValues("circuit-breaker.order=2147483647").withBean(Limited.class),
                 "@TimeLimiter runs outside",
-                "2147483643");
+                "call-timeout");
     }
 }
