@@ -20,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.convert.ApplicationConversionService;
 import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.core.io.ByteArrayResource;
@@ -91,9 +92,10 @@ class ManualTest extends Contexts {
         assertThat(status).as(errors.toString(UTF_8)).isZero();
     }
 
-    @Test
-    void theBuildRunsEveryTestingRecipe() throws IOException {
-        assertThat(find("(?s)```java\n(.*?)```", Path.of("../docs/testing.md")))
+    @ParameterizedTest
+    @ValueSource(strings = {"testing.md", "recipes.md"})
+    void theBuildRunsEveryRecipe(String page) throws IOException {
+        assertThat(find("(?s)```java\n(.*?)```", Path.of("../docs", page)))
                 .isNotEmpty()
                 .allSatisfy(
                         example -> assertThat(isARecipe(example)).as(example).isTrue());
