@@ -19,14 +19,13 @@ import org.springframework.aop.framework.AopInfrastructureBean;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.aop.support.AopUtils;
-import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
 /** Internal. Checks the application's beans for annotations that would have no effect. */
-public final class AnnotatedBeans implements BeanPostProcessor, SmartInitializingSingleton {
+public final class AnnotatedBeans implements BeanPostProcessor {
     private static final List<Class<?>> EARLY = List.of(
             BeanPostProcessor.class,
             BeanFactoryPostProcessor.class,
@@ -38,11 +37,6 @@ public final class AnnotatedBeans implements BeanPostProcessor, SmartInitializin
     private final ConfigurableListableBeanFactory beans;
     private final Warnings warnings;
     private final Set<Class<?>> checked = ConcurrentHashMap.newKeySet();
-    /** One proxy of each class. Checking one may ask for other beans, so it waits until they are made. */
-    private final Map<Class<?>, Advised> waiting = new ConcurrentHashMap<>();
-
-    private final Set<Class<?>> chainChecked = ConcurrentHashMap.newKeySet();
-    private volatile boolean started;
 
     AnnotatedBeans(Declarations declarations, ConfigurableListableBeanFactory beans, Warnings warnings) {
         this.declarations = declarations;
@@ -125,42 +119,25 @@ public final class AnnotatedBeans implements BeanPostProcessor, SmartInitializin
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         if (AopUtils.isJdkDynamicProxy(bean)) {
-            Class<?> type = ClassUtils.getUserClass(AopUtils.getTargetClass(bean));
-            for (Declaration declared : declarations.of(type).values()) {
-                if (!declared.onType()
-                        && Methods.of(bean.getClass()).stream()
-                                .noneMatch(exposed ->
-                                        Methods.implementation(exposed, type).equals(declared.method()))) {
-                    throw Methods.mistake(
-                            declared.method(),
-                            "bean '" + name + "' has an interface proxy, and no interface declares the method",
-                            "Declare it in the interface, or set spring.aop.proxy-target-class=true");
-                }
-            }
+            declarations.of(AopUtils.getTargetClass(bean)).values().forEach(it -> checkExposed(it, bean, name));
         }
         if (bean instanceof Advised proxy && ProtectionAdvisor.indexIn(proxy) >= 0) {
             Class<?> type = ClassUtils.getUserClass(AopUtils.getTargetClass(bean));
             check(type);
-            if (started) {
-                checkChain(type, proxy);
-            } else {
-                waiting.putIfAbsent(type, proxy);
-            }
+            declarations.of(type).values().forEach(it -> new RetryChecks(it, beans, warnings).run(proxy));
         }
         return bean;
     }
 
-    @Override
-    public void afterSingletonsInstantiated() {
-        started = true;
-        waiting.forEach(this::checkChain);
-        waiting.clear();
-    }
-
-    private void checkChain(Class<?> type, Advised proxy) {
-        if (!chainChecked.contains(type)) {
-            declarations.of(type).values().forEach(declared -> new RetryChecks(proxy, declared, beans, warnings).run());
-            chainChecked.add(type);
+    private static void checkExposed(Declaration declared, Object proxy, String name) {
+        if (!declared.onType()
+                && Methods.of(proxy.getClass()).stream()
+                        .noneMatch(it ->
+                                Methods.implementation(it, declared.owner()).equals(declared.method()))) {
+            throw Methods.mistake(
+                    declared.method(),
+                    "bean '" + name + "' has an interface proxy, and no interface declares the method",
+                    "Declare it in the interface, or set spring.aop.proxy-target-class=true");
         }
     }
 }

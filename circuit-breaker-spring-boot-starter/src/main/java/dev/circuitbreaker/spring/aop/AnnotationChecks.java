@@ -15,7 +15,7 @@ import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.ResolvableType;
 
 /** Warns of the annotations in one bean class that do less than they seem to. */
-final class AnnotationChecks {
+record AnnotationChecks(Class<?> type, Declarations declarations, Warnings warnings) {
     private static final Pattern SPEL = Pattern.compile("^#[a-zA-Z]|#\\{|\\+\\s*#\\w|^@\\w+\\.\\w+\\(|^T\\(");
     private static final Set<String> LAZY = Set.of(
             "java.util.function.Supplier",
@@ -24,19 +24,8 @@ final class AnnotationChecks {
             "org.springframework.web.servlet.mvc.method.annotation.SseEmitter",
             "org.springframework.web.servlet.mvc.method.annotation.StreamingResponseBody");
 
-    private final Class<?> type;
-    private final Declarations declarations;
-    private final Collection<Declaration> all;
-    private final Warnings warnings;
-
-    AnnotationChecks(Class<?> type, Declarations declarations, Warnings warnings) {
-        this.type = type;
-        this.declarations = declarations;
-        this.all = declarations.of(type).values();
-        this.warnings = warnings;
-    }
-
     void run() {
+        Collection<Declaration> all = declarations.of(type).values();
         for (Declaration declared : all) {
             checkLayers(declared);
             checkMethod(declared.method());
@@ -44,7 +33,7 @@ final class AnnotationChecks {
         new FallbackChecks(all, declarations, warnings).run();
         // An abstract type stands for a bean that is not made yet, whose class may differ in these.
         if (!Modifier.isAbstract(type.getModifiers())) {
-            checkCoversAMethod();
+            checkCoversAMethod(all);
             new SelfCalls(type, all).report(warnings);
         }
     }
@@ -53,17 +42,15 @@ final class AnnotationChecks {
         Set<List<String>> seen = new HashSet<>();
         for (Layer layer : declared.layers()) {
             if (SPEL.matcher(layer.name()).find()) {
-                warnings.warn(
-                        Methods.at(
-                                declared.method(),
-                                "the name '" + layer.name()
-                                        + "' is not evaluated, so all calls share one breaker of that name"),
+                warn(
+                        declared.method(),
+                        "the name '" + layer.name() + "' is not evaluated, so all calls share one breaker of that name",
                         "Give it a fixed name, and put the expression in key.");
             }
             if (!seen.add(layer.breaker())) {
-                warnings.warn(
-                        Methods.at(
-                                declared.method(), "it names '" + layer.name() + "' twice, so each call counts twice"),
+                warn(
+                        declared.method(),
+                        "it names '" + layer.name() + "' twice, so each call counts twice",
                         "Remove one annotation, or give it another name or key.");
             }
         }
@@ -71,8 +58,9 @@ final class AnnotationChecks {
 
     private void checkMethod(Method method) {
         if (FrameworkMethods.makesOrEndsABean(method)) {
-            warnings.warn(
-                    Methods.at(method, "Spring calls this method to make or destroy a bean, and does so unprotected"),
+            warn(
+                    method,
+                    "Spring calls this method to make or destroy a bean, and does so unprotected",
                     "Put the annotation on the method that calls the dependency, in a bean of its own.");
             return;
         }
@@ -82,16 +70,15 @@ final class AnnotationChecks {
         if (BaseStream.class.isAssignableFrom(result)
                 || LAZY.contains(result.getName())
                 || (entity && ReactiveAdapterRegistry.getSharedInstance().getAdapter(result) != null)) {
-            warnings.warn(
-                    Methods.at(
-                            method,
-                            "its " + result.getSimpleName()
-                                    + " does its work after the call has counted as a success, so failures there are not seen"),
+            warn(
+                    method,
+                    "its " + result.getSimpleName()
+                            + " does its work after the call has counted as a success, so failures there are not seen",
                     "Return a finished value such as a List, or a Mono or Flux, or protect the method that does the work.");
         }
     }
 
-    private void checkCoversAMethod() {
+    private void checkCoversAMethod(Collection<Declaration> all) {
         Annotations.on(type).findFirst().ifPresent(annotation -> {
             Class<?> annotated = Annotations.typeOf(annotation);
             // An inherited annotation may serve other classes, or name this one as its fallback bean.
@@ -104,5 +91,9 @@ final class AnnotationChecks {
                         "It covers public instance methods that have no annotation of their own, and on an interface only that interface's. Make a method public, or move or remove the annotation.");
             }
         });
+    }
+
+    private void warn(Method method, String problem, String cure) {
+        warnings.warn(Methods.at(method, problem), cure);
     }
 }

@@ -2,11 +2,11 @@ package dev.circuitbreaker.spring.aop;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.circuitbreaker.spring.CanWait;
 import dev.circuitbreaker.spring.CircuitProtected;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -17,14 +17,16 @@ import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /** Finds the {@link CircuitProtected} annotations that are nearest to a method. */
 final class Annotations {
     private final Map<Class<?>, Boolean> mentions = new ConcurrentHashMap<>();
     private final Map<Class<?>, Boolean> carriers = new ConcurrentHashMap<>();
 
-    /** A quick test, since every bean gets it and few pass: one look at each class of the hierarchy, remembered. */
+    /**
+     * Says whether a class may have {@link CircuitProtected} or {@link CanWait} anywhere. Every bean gets this test and few
+     * pass, so it takes one look at each class of the hierarchy, and remembers it.
+     */
     boolean appearIn(@Nullable Class<?> type) {
         if (type == null || !AnnotationUtils.isCandidateClass(type, CircuitProtected.class)) {
             return false;
@@ -69,9 +71,11 @@ final class Annotations {
     }
 
     private static boolean carries(Class<?> type) {
-        return type == CircuitProtected.class
-                || type == CircuitProtected.List.class
-                || MergedAnnotations.from(type).isPresent(CircuitProtected.class);
+        MergedAnnotations meta = MergedAnnotations.from(type);
+        return List.of(CircuitProtected.class, CircuitProtected.List.class, CanWait.class)
+                        .contains(type)
+                || meta.isPresent(CircuitProtected.class)
+                || meta.isPresent(CanWait.class);
     }
 
     /**
@@ -110,13 +114,11 @@ final class Annotations {
     }
 
     static Stream<MergedAnnotation<CircuitProtected>> on(AnnotatedElement element) {
-        return MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY).stream(
-                CircuitProtected.class);
+        return Methods.annotationsOf(element).stream(CircuitProtected.class);
     }
 
     private static boolean covers(Class<?> annotated, Method method, Class<?> owner) {
-        int modifiers = method.getModifiers();
-        if (!Modifier.isPublic(modifiers) || Modifier.isStatic(modifiers) || ReflectionUtils.isObjectMethod(method)) {
+        if (!Methods.isCoverable(method)) {
             return false;
         }
         return !annotated.isInterface()

@@ -1,6 +1,5 @@
 package dev.circuitbreaker.spring.aop;
 
-import java.util.function.Consumer;
 import org.springframework.asm.Handle;
 import org.springframework.asm.Label;
 import org.springframework.asm.MethodVisitor;
@@ -13,16 +12,18 @@ import org.springframework.asm.Type;
  * constants, fields or other calls as the arguments, and then the call. After any other instruction, it does not know.
  */
 final class CallFinder extends MethodVisitor implements Opcodes {
-    /** One call, lambda or method reference. For a static method, {@code this} is the first parameter. */
-    record Call(String owner, String signature, boolean virtual, boolean onThis) {}
+    /** Hears of each call, lambda or method reference. For a static method, {@code this} is the first parameter. */
+    interface Listener {
+        void call(String owner, String signature, boolean onThis);
+    }
 
-    private final Consumer<Call> found;
+    private final Listener found;
     private final boolean synthetic;
     private boolean replaced;
     /** One bit for each value lately loaded, the last lowest. It is set for {@code this}. */
     private long loaded;
 
-    CallFinder(int access, Consumer<Call> found) {
+    CallFinder(int access, Listener found) {
         super(SpringAsmInfo.ASM_VERSION);
         this.found = found;
         this.synthetic = (access & ACC_SYNTHETIC) != 0;
@@ -38,18 +39,14 @@ final class CallFinder extends MethodVisitor implements Opcodes {
     @Override
     public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
         int values = Type.getArgumentTypes(descriptor).length + (opcode == INVOKESTATIC ? 0 : 1);
-        boolean virtual = opcode == INVOKEVIRTUAL || opcode == INVOKEINTERFACE;
-        found.accept(new Call(owner, name + descriptor, virtual, take(values, !descriptor.endsWith(")V"))));
+        found.call(owner, name + descriptor, take(values, !descriptor.endsWith(")V")));
     }
 
     @Override
     public void visitInvokeDynamicInsn(String name, String descriptor, Handle factory, Object... constants) {
         boolean onThis = take(Type.getArgumentTypes(descriptor).length, true);
-        if (factory.getOwner().equals("java/lang/invoke/LambdaMetafactory")
-                && constants[1] instanceof Handle body
-                && body.getTag() != H_NEWINVOKESPECIAL) {
-            boolean virtual = body.getTag() == H_INVOKEVIRTUAL || body.getTag() == H_INVOKEINTERFACE;
-            found.accept(new Call(body.getOwner(), body.getName() + body.getDesc(), virtual, onThis));
+        if (factory.getOwner().equals("java/lang/invoke/LambdaMetafactory") && constants[1] instanceof Handle body) {
+            found.call(body.getOwner(), body.getName() + body.getDesc(), onThis && body.getTag() != H_NEWINVOKESPECIAL);
         }
     }
 

@@ -171,11 +171,11 @@ final class Declarations {
     }
 
     private static void checkInterceptable(Method method, Class<?> type) {
-        int barred = method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL);
-        if (barred != 0) {
+        String barred = Methods.barredBy(method);
+        if (!barred.isEmpty()) {
             throw Methods.mistake(
                     method,
-                    "the method is " + Modifier.toString(barred) + ", so Spring's proxy cannot intercept it",
+                    "the method is " + barred + ", so Spring's proxy cannot intercept it",
                     "Make it a public instance method that is not final (in Kotlin: open), and call it from another bean");
         }
         if ((method.getModifiers() & (Modifier.PUBLIC | Modifier.PROTECTED)) == 0

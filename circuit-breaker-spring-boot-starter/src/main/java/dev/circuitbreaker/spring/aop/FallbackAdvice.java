@@ -1,14 +1,12 @@
 package dev.circuitbreaker.spring.aop;
 
 import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.aspectj.AbstractAspectJAdvice;
-import org.springframework.core.annotation.MergedAnnotations;
 
 /**
  * Tells the advice that a fallback's own annotations ask for from that which its class does. Pointcuts do not say why they
@@ -23,10 +21,10 @@ record FallbackAdvice(Set<String> libraries, boolean reachable) {
 
     static FallbackAdvice of(Method method) {
         return new FallbackAdvice(
-                MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY).stream()
+                Methods.annotationsOf(method).stream()
                         .map(annotation -> libraryOf(annotation.getType()))
                         .collect(Collectors.toSet()),
-                (method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL)) == 0);
+                Methods.barredBy(method).isEmpty());
     }
 
     boolean includes(Advisor advisor) {

@@ -6,28 +6,19 @@ import dev.circuitbreaker.spring.aop.Declarations.Layer;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.lang.reflect.Method;
 import java.util.Collection;
-import java.util.Set;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.KotlinDetector;
-import org.springframework.core.annotation.MergedAnnotations;
 
 /** Warns of the fallbacks of one bean class that cannot do their job. */
 record FallbackChecks(Collection<Declaration> all, Declarations declarations, Warnings warnings) {
     private static final String THEIRS = "io.github.resilience4j.circuitbreaker.";
 
     /** A class that listens marks its methods as handlers. */
-    private static final Set<String> LISTENERS = Set.of(
-            "org.springframework.kafka.annotation.KafkaListener",
-            "org.springframework.kafka.annotation.KafkaHandler",
-            "org.springframework.jms.annotation.JmsListener",
-            "org.springframework.amqp.rabbit.annotation.RabbitListener",
-            "org.springframework.amqp.rabbit.annotation.RabbitHandler",
-            "io.awspring.cloud.sqs.annotation.SqsListener",
-            "io.awspring.cloud.sqs.annotation.SqsHandler",
-            "org.springframework.pulsar.annotation.PulsarListener");
+    private static final Pattern LISTENER = Pattern.compile("(Kafka|Jms|Rabbit|Sqs|Pulsar)(Listener|Handler)");
 
     void run() {
         Declarations.findStranded(
@@ -36,44 +27,42 @@ record FallbackChecks(Collection<Declaration> all, Declarations declarations, Wa
                         warn(declared, unfit, "never runs, as it fits no protected method", "Remove or rename it."));
         for (Declaration declared : all) {
             for (Layer layer : declared.layers()) {
-                checkListener(declared, layer.fallbacks().forRefusal());
                 for (Fallback fallback : layer.fallbacks().all()) {
+                    checkAnnotations(declared, layer, fallback);
                     checkProtection(declared, layer, fallback);
                     checkException(declared, layer, fallback);
-                    if (FallbackAdvice.of(fallback.method()).isLost()) {
-                        warnings.advise(
-                                about(
-                                        declared,
-                                        fallback.method(),
-                                        "has annotations with no effect, as no proxy can reach it"),
-                                "Make it a public instance method that is not final (in Kotlin: open).");
-                    }
                 }
             }
         }
     }
 
-    private void checkListener(Declaration declared, @Nullable Fallback forRefusal) {
-        if (forRefusal != null
-                && MergedAnnotations.from(declared.method(), MergedAnnotations.SearchStrategy.TYPE_HIERARCHY).stream()
-                        .anyMatch(it -> LISTENERS.contains(it.getType().getName()))) {
+    private void checkAnnotations(Declaration declared, Layer layer, Fallback fallback) {
+        if (FallbackAdvice.of(fallback.method()).isLost()) {
+            warnings.advise(
+                    about(declared, fallback.method(), "has annotations with no effect, as no proxy can reach it"),
+                    "Make it a public instance method that is not final (in Kotlin: open).");
+        }
+        boolean listens = Methods.annotationsOf(declared.method()).stream()
+                .anyMatch(it -> LISTENER.matcher(it.getType().getSimpleName()).matches());
+        if (listens && fallback.equals(layer.fallbacks().forRefusal())) {
             warnings.advise(
                     about(
                             declared,
-                            forRefusal.method(),
+                            fallback.method(),
                             "acknowledges a message that was never processed, if it returns"),
                     "Unless it saves the message or throws, remove it and give the listener @CanWait with repeat = true.");
         }
     }
 
     private void checkProtection(Declaration declared, Layer layer, Fallback fallback) {
+        Method method = fallback.method();
         Declaration own = declarations.find(fallback);
         if (declarations.isCircle(declared, fallback)) {
+            String result = fallback.bean() == null ? "it runs unprotected" : "a call may never end";
             warn(
                     declared,
-                    fallback.method(),
-                    "leads back to it in a circle, so "
-                            + (fallback.bean() == null ? "it runs unprotected" : "a call may never end"),
+                    method,
+                    "leads back to it in a circle, so " + result,
                     "End the chain with a fallback that has no fallbackMethod.");
         } else if (own != null
                 && fallback.equals(layer.fallbacks().forRefusal())
@@ -82,7 +71,7 @@ record FallbackChecks(Collection<Declaration> all, Declarations declarations, Wa
                                 && (!fallback.isCatchAll() || its.fallbacks().forRefusal() == null))) {
             warn(
                     declared,
-                    fallback.method(),
+                    method,
                     "is under the same breaker, so it is refused when the method is",
                     "Give the fallback another breaker's name, or no annotation.");
         }
@@ -105,11 +94,7 @@ record FallbackChecks(Collection<Declaration> all, Declarations declarations, Wa
         String why = whyIdle(declared, layer, fallback);
         if (why != null
                 && method.getDeclaringClass() == declared.method().getDeclaringClass()
-                && all.stream()
-                        .allMatch(other -> other.layers().stream()
-                                .allMatch(its -> its.fallbacks().all().stream()
-                                        .allMatch(same ->
-                                                !same.method().equals(method) || whyIdle(other, its, same) != null)))) {
+                && all.stream().filter(other -> other.fallsBackOn(method)).count() == 1) {
             warn(
                     declared,
                     method,
@@ -124,8 +109,7 @@ record FallbackChecks(Collection<Declaration> all, Declarations declarations, Wa
         String annotation = THEIRS + "annotation.CircuitBreaker";
         return layer.fallbacks().all().stream().anyMatch(it -> it.exception() == CircuitBreakerException.class)
                 || Methods.hasAny(declared.method(), annotation)
-                || MergedAnnotations.from(declared.owner(), MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)
-                        .isPresent(annotation);
+                || Methods.annotationsOf(declared.owner()).isPresent(annotation);
     }
 
     private static @Nullable String whyIdle(Declaration declared, Layer layer, Fallback fallback) {

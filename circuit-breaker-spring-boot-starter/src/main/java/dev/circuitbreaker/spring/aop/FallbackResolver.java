@@ -22,20 +22,8 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Finds one protected method's fallbacks, and checks that they fit it. */
-final class FallbackResolver {
-    private final Method method;
-    private final Class<?> owner;
-    private final CircuitProtected annotation;
-    private final CallStyle style;
-    private final BeanFactory beans;
-
-    FallbackResolver(Method method, Class<?> owner, CircuitProtected annotation, CallStyle style, BeanFactory beans) {
-        this.method = method;
-        this.owner = owner;
-        this.annotation = annotation;
-        this.style = style;
-        this.beans = beans;
-    }
+record FallbackResolver(
+        Method method, Class<?> owner, CircuitProtected annotation, CallStyle style, BeanFactory beans) {
 
     static String cure(Method method) {
         return "Give the fallback the parameters (" + Methods.parameters(method)
@@ -46,7 +34,7 @@ final class FallbackResolver {
         String name = annotation.fallbackMethod();
         if (name.isEmpty()) {
             if (!annotation.fallbackBean().isEmpty()) {
-                throw Methods.mistake(method, "it has a fallbackBean but no fallbackMethod", "Name the method too");
+                throw mistake("it has a fallbackBean but no fallbackMethod", "Name the method too");
             }
             return new Fallbacks(List.of(), List.of());
         }
@@ -80,8 +68,7 @@ final class FallbackResolver {
             String problem = unfit.isEmpty()
                     ? holder.getName() + " has no fallback method named '" + name + "'"
                     : "the parameters of fallback " + Methods.describe(unfit.get(0)) + " do not fit";
-            throw Methods.mistake(
-                    method, problem, (unfit.isEmpty() ? "Add it, or correct the name. " : "") + cure(method));
+            throw mistake(problem, (unfit.isEmpty() ? "Add it, or correct the name. " : "") + cure(method));
         }
         return new Fallbacks(fitting, unfit);
     }
@@ -90,8 +77,7 @@ final class FallbackResolver {
         String bean = annotation.fallbackBean();
         Class<?> type = bean.isEmpty() ? owner : classOf(bean, beans);
         if (type == null) {
-            throw Methods.mistake(
-                    method, "there is no fallbackBean named '" + bean + "'", "Define it, or correct the name");
+            throw mistake("there is no fallbackBean named '" + bean + "'", "Define it, or correct the name");
         }
         return type;
     }
@@ -111,13 +97,8 @@ final class FallbackResolver {
             if (shaped
                     && IntStream.range(0, arguments)
                             .allMatch(i -> ClassUtils.isAssignable(taken.get(i), wanted.get(i)))) {
-                return new Fallback(
-                        candidate,
-                        holder,
-                        arguments,
-                        exception,
-                        KotlinDetector.isSuspendingFunction(candidate),
-                        target(candidate));
+                boolean suspends = KotlinDetector.isSuspendingFunction(candidate);
+                return new Fallback(candidate, holder, arguments, exception, suspends, target(candidate));
             }
         }
         return null;
@@ -149,27 +130,24 @@ final class FallbackResolver {
         ResolvableType wanted = ResolvableType.forMethodReturnType(method, owner);
         ResolvableType given = ResolvableType.forMethodReturnType(fallback.method(), holder);
         if (fallback.suspends() && !KotlinDetector.isSuspendingFunction(method)) {
-            throw Methods.mistake(
-                    method, subject + " suspends, and the method does not", "Remove 'suspend' from the fallback");
+            throw mistake(subject + " suspends, and the method does not", "Remove 'suspend' from the fallback");
         }
         if (!fits(wanted, given)) {
-            throw Methods.mistake(method, subject + " returns " + given, "Make it return " + wanted);
+            throw mistake(subject + " returns " + given, "Make it return " + wanted);
         }
         for (Class<?> thrown : fallback.method().getExceptionTypes()) {
             // One that passes its exception on has to declare that exception's type, or a wider one.
             boolean rethrows = fallback.exception() != null
                     && (thrown.isAssignableFrom(fallback.exception()) || thrown == Exception.class);
             if (!rethrows && !mayThrow(thrown)) {
-                throw Methods.mistake(
-                        method,
+                throw mistake(
                         subject + " throws " + thrown.getName() + ", which the method does not declare",
                         "Declare it on the method, or remove it from the fallback");
             }
         }
         for (Fallback other : others) {
             if (other.exception() == fallback.exception()) {
-                throw Methods.mistake(
-                        method,
+                throw mistake(
                         subject + " and " + Methods.describe(other.method())
                                 + " are ambiguous: they answer the same calls",
                         "Remove or rename one of them");
@@ -197,5 +175,9 @@ final class FallbackResolver {
                 || KotlinDetector.isKotlinType(owner)
                 || Stream.concat(Stream.of(RuntimeException.class, Error.class), Stream.of(method.getExceptionTypes()))
                         .anyMatch(allowed -> allowed.isAssignableFrom(thrown));
+    }
+
+    private SetupException mistake(String problem, String cure) {
+        return Methods.mistake(method, problem, cure);
     }
 }

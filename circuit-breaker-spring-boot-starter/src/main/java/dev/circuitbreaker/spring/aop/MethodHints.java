@@ -1,6 +1,8 @@
 package dev.circuitbreaker.spring.aop;
 
+import dev.circuitbreaker.spring.aop.Declarations.Declaration;
 import dev.circuitbreaker.spring.setup.Warnings;
+import java.lang.reflect.Method;
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
 import org.springframework.aot.hint.ExecutableMode;
 import org.springframework.aot.hint.ReflectionHints;
@@ -13,22 +15,21 @@ final class MethodHints implements BeanFactoryInitializationAotProcessor {
     @Override
     public BeanFactoryInitializationAotContribution processAheadOfTime(ConfigurableListableBeanFactory beans) {
         return (generation, code) -> {
-            ReflectionHints hints = generation.getRuntimeHints().reflection();
             if (beans.getBeanNamesForType(AnnotatedBeans.class, false, false).length > 0) {
                 new AnnotatedBeans(new Declarations(beans), beans, new Warnings(Warnings.Strict.FALSE))
                         .declarations()
-                        .forEach(declared -> {
-                            hints.registerMethod(declared.method(), ExecutableMode.INVOKE);
-                            declared.fallbacks()
-                                    .forEach(
-                                            fallback -> hints.registerMethod(fallback.method(), ExecutableMode.INVOKE));
-                            if (declared.layers().stream().anyMatch(layer -> layer.key() != null)) {
-                                new BindingReflectionHintsRegistrar()
-                                        .registerReflectionHints(
-                                                hints, declared.method().getGenericParameterTypes());
-                            }
-                        });
+                        .forEach(declared ->
+                                register(declared, generation.getRuntimeHints().reflection()));
             }
         };
+    }
+
+    private static void register(Declaration declared, ReflectionHints hints) {
+        Method method = declared.method();
+        hints.registerMethod(method, ExecutableMode.INVOKE);
+        declared.fallbacks().forEach(fallback -> hints.registerMethod(fallback.method(), ExecutableMode.INVOKE));
+        if (declared.layers().stream().anyMatch(layer -> layer.key() != null)) {
+            new BindingReflectionHintsRegistrar().registerReflectionHints(hints, method.getGenericParameterTypes());
+        }
     }
 }

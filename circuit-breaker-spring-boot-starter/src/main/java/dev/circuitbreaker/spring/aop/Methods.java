@@ -1,7 +1,9 @@
 package dev.circuitbreaker.spring.aop;
 
 import dev.circuitbreaker.spring.setup.SetupException;
+import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.Comparator;
 import java.util.List;
@@ -31,6 +33,17 @@ final class Methods {
     /** A JDK proxy's own methods have lost their generics and parameter names, so its interfaces stand in. */
     static Method implementation(Method method, Class<?> type) {
         return Proxy.isProxyClass(type) ? method : AopUtils.getMostSpecificMethod(method, type);
+    }
+
+    /** Returns the modifiers that keep a proxy from intercepting it, as text. It is empty if there are none. */
+    static String barredBy(Method method) {
+        return Modifier.toString(method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL));
+    }
+
+    /** Says whether an annotation on its type can apply to it. */
+    static boolean isCoverable(Method method) {
+        int modifiers = method.getModifiers();
+        return Modifier.isPublic(modifiers) && !Modifier.isStatic(modifiers) && !ReflectionUtils.isObjectMethod(method);
     }
 
     /** Says whether it has this name on the JVM or in its source. */
@@ -76,7 +89,11 @@ final class Methods {
 
     /** Goes by names, since the annotations' libraries are optional. */
     static boolean hasAny(Method method, String... annotations) {
-        return Stream.of(annotations)
-                .anyMatch(MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)::isPresent);
+        return Stream.of(annotations).anyMatch(annotationsOf(method)::isPresent);
+    }
+
+    /** Returns its own annotations, and those of what it overrides or extends. */
+    static MergedAnnotations annotationsOf(AnnotatedElement element) {
+        return MergedAnnotations.from(element, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY);
     }
 }

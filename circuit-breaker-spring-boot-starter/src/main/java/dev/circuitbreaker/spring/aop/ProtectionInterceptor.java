@@ -13,32 +13,29 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
 import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.MethodClassKey;
 
 /** Looks up the plan for a call and follows it. All resolving is done once a method. */
 final class ProtectionInterceptor implements MethodInterceptor {
     private final Declarations declarations;
-    private final Supplier<CircuitBreakerRegistry> registry;
-    private final Supplier<@Nullable ObservationRegistry> observations;
+    private final BeanFactory beans;
+    private final boolean observed;
     private final boolean ordered;
     private final Map<MethodClassKey, Plan> plans = new ConcurrentHashMap<>();
     /** Nearly every method is called through one proxy class, and is found here by identity. It is copied to add one. */
     private volatile IdentityHashMap<Method, Plan> firstPlans = new IdentityHashMap<>();
 
-    ProtectionInterceptor(
-            Declarations declarations,
-            Supplier<CircuitBreakerRegistry> registry,
-            Supplier<@Nullable ObservationRegistry> observations,
-            boolean ordered) {
-        this.ordered = ordered;
-        this.observations = observations;
+    ProtectionInterceptor(Declarations declarations, BeanFactory beans, boolean observed, boolean ordered) {
         this.declarations = declarations;
-        this.registry = registry;
+        this.beans = beans;
+        this.observed = observed;
+        this.ordered = ordered;
     }
 
     /** One layer, and those inside it. The outermost has a chain if the method has neighbours that matter. */
@@ -78,12 +75,9 @@ final class ProtectionInterceptor implements MethodInterceptor {
         if (plan == null) {
             Declaration declared = requireNonNull(declarations.find(method, beanClass));
             List<Object> advice = Chain.adviceFor(Chain.advisorsOf(call), method, beanClass);
-            Chain chain = inside(advice).stream().anyMatch(Placement::matters)
-                    ? new Chain(
-                            beanClass,
-                            advisors -> arrange(declared, beanClass, Chain.adviceFor(advisors, method, beanClass)))
-                    : null;
-            plan = plan(declared, 0, beanClass, chain);
+            Chain chain =
+                    new Chain(beanClass, all -> arrange(declared, beanClass, Chain.adviceFor(all, method, beanClass)));
+            plan = plan(declared, 0, beanClass, inside(advice).stream().anyMatch(Placement::matters) ? chain : null);
             plans.put(key, plan);
             remember(method, plan);
         }
@@ -111,23 +105,23 @@ final class ProtectionInterceptor implements MethodInterceptor {
             Chain its = advised.get(fallback);
             return its == null ? call.proceed() : its.run((ProxyMethodInvocation) Invocation.originOf(call), call);
         };
+        ObservationRegistry observations =
+                observed ? beans.getBeanProvider(ObservationRegistry.class).getIfAvailable() : null;
         return new Plan(
                 beanClass,
-                registry.get().get(layer.name()),
+                beans.getBean(CircuitBreakerRegistry.class).get(layer.name()),
                 layer.key(),
-                declared.style().with(layer.fallbacks(), runner, observations.get()),
+                declared.style().with(layer.fallbacks(), runner, observations),
                 depth + 1 < declared.layers().size() ? plan(declared, depth + 1, beanClass, null) : null,
                 chain);
     }
 
     private Chain fallbackChain(Method method, FallbackAdvice own, @Nullable Declaration protection, Class<?> type) {
         return new Chain(type, advisors -> {
-            List<Object> advice = Chain.adviceFor(
-                    advisors.stream()
-                            .filter(it -> it instanceof ProtectionAdvisor ? protection != null : own.includes(it))
-                            .toList(),
-                    method,
-                    type);
+            List<Advisor> wanted = advisors.stream()
+                    .filter(it -> it instanceof ProtectionAdvisor ? protection != null : own.includes(it))
+                    .toList();
+            List<Object> advice = Chain.adviceFor(wanted, method, type);
             if (protection == null) {
                 return advice;
             }

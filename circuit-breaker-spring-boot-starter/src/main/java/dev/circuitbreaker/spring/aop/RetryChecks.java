@@ -2,98 +2,122 @@ package dev.circuitbreaker.spring.aop;
 
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.spring.aop.Declarations.Declaration;
-import dev.circuitbreaker.spring.aop.Declarations.Layer;
 import dev.circuitbreaker.spring.setup.Warnings;
+import java.lang.reflect.Method;
 import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.aspectj.AspectJPrecedenceInformation;
 import org.springframework.aop.framework.Advised;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.aop.support.DefaultPointcutAdvisor;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.annotation.MergedAnnotation;
 
-/** Warns when a retry or a time limiter and the breaker on one method defeat each other, going by their real order. */
-record RetryChecks(Advised proxy, Declaration declared, ConfigurableListableBeanFactory beans, Warnings warnings) {
+/**
+ * Warns when a retry or a time limiter and the breaker on one method defeat each other, going by their real order. The
+ * other libraries are optional, so it knows their classes by name.
+ */
+record RetryChecks(Declaration declared, BeanFactory beans, Warnings warnings) {
+    private static final String SPRING = "org.springframework.resilience.annotation.Retryable";
+    private static final String SPRING_RETRY = "org.springframework.retry.annotation.Retryable";
+    private static final String RETRY = "io.github.resilience4j.retry.annotation.Retry";
+    private static final String TIME_LIMITER = "io.github.resilience4j.timelimiter.annotation.TimeLimiter";
+
+    /** What comes before the simple name of one of their classes. An application's own class keeps its package. */
+    private static final Pattern LIBRARY = Pattern.compile("^(org\\.springframework|io\\.github\\.resilience4j).*[.$]");
+
+    /** The annotation that each aspect, advice or advisor serves. */
+    private static final Map<String, String> SERVED = Map.of(
+            "RetryAnnotationInterceptor", SPRING,
+            "RetryConfiguration", SPRING_RETRY,
+            "RetryAspect", RETRY,
+            "TimeLimiterAspect", TIME_LIMITER);
+
     /** The place of Resilience4j's own breaker. */
     private static final String REORDER =
             "Set circuit-breaker.order: 2147483643, which is inside Resilience4j's @Retry and outside its @TimeLimiter at their default orders.";
 
-    void run() {
-        for (Neighbour neighbour : Neighbour.values()) {
-            MergedAnnotation<?> written = neighbour.on(declared.method(), declared.owner());
-            int place = written.isPresent() ? neighbour.indexIn(proxy, beans) : -1;
-            if (place > ProtectionAdvisor.indexIn(proxy)) {
-                checkInside(neighbour);
-            } else if (place >= 0) {
-                checkOutside(neighbour, written);
+    void run(Advised proxy) {
+        boolean inside = false;
+        for (Advisor advisor : proxy.getAdvisors()) {
+            inside |= advisor instanceof ProtectionAdvisor;
+            MergedAnnotation<?> written = servedBy(advisor);
+            if (written.isPresent() && inside) {
+                checkInside(written.getType().getName());
+            } else if (written.isPresent()) {
+                checkOutside(written.getType().getName(), written);
             }
         }
     }
 
-    private void checkInside(Neighbour neighbour) {
-        if (neighbour == Neighbour.RESILIENCE4J_RETRY) {
+    /** Returns the annotation, on the method or else its class, for which the advisor is there. It may be missing. */
+    private MergedAnnotation<?> servedBy(Advisor advisor) {
+        // Asking any other advisor for its advice could make a bean too early.
+        Class<?> type = (advisor instanceof DefaultPointcutAdvisor ? advisor.getAdvice() : advisor).getClass();
+        if (advisor instanceof AspectJPrecedenceInformation aspect && beans.containsBean(aspect.getAspectName())) {
+            type = beans.getType(aspect.getAspectName(), false);
+        }
+        String annotation =
+                type == null ? null : SERVED.get(LIBRARY.matcher(type.getName()).replaceFirst(""));
+        if (annotation == null) {
+            return MergedAnnotation.missing();
+        }
+        MergedAnnotation<?> own = Methods.annotationsOf(declared.method()).get(annotation);
+        return own.isPresent() ? own : Methods.annotationsOf(declared.owner()).get(annotation);
+    }
+
+    private void checkInside(String annotation) {
+        if (annotation.equals(RETRY)) {
             warn(
                     "Resilience4j's @Retry runs inside the breaker, which so counts all tries as one call, and none that the retry's fallback answers",
                     REORDER);
-        } else if (neighbour == Neighbour.SPRING_RETRY && recovers()) {
+        } else if (annotation.equals(SPRING_RETRY)
+                && Methods.of(declared.owner()).stream().anyMatch(this::recovers)) {
             warn(
                     "a @Recover method answers inside the breaker, which so counts those failures as successes",
                     "Remove @Recover, and name the method in fallbackMethod, with its exception as the last parameter.");
         }
     }
 
-    private boolean recovers() {
-        return Methods.of(declared.owner()).stream()
-                .anyMatch(method -> method.getReturnType() == declared.method().getReturnType()
-                        && Methods.hasAny(method, "org.springframework.retry.annotation.Recover"));
+    private boolean recovers(Method method) {
+        return method.getReturnType() == declared.method().getReturnType()
+                && Methods.hasAny(method, "org.springframework.retry.annotation.Recover");
     }
 
-    private void checkOutside(Neighbour neighbour, MergedAnnotation<?> written) {
-        if (neighbour == Neighbour.TIME_LIMITER) {
+    private void checkOutside(String annotation, MergedAnnotation<?> written) {
+        if (annotation.equals(TIME_LIMITER)) {
             warn(
                     "Resilience4j's @TimeLimiter runs outside the breaker, which so never counts its timeouts",
                     REORDER + " Or replace it with call-timeout.");
             return;
         }
-        String retry = "@" + written.getType().getSimpleName();
-        List<Class<?>> listed = classes(written, "includes", "value", "include", "retryFor");
-        List<Class<?>> retried = listed.isEmpty() ? List.of(RuntimeException.class) : listed;
-        if (retried.stream().allMatch(this::isAnswered)) {
-            warn(
-                    "its fallback answers failures before " + retry + " sees them, so they are never retried",
-                    switch (neighbour) {
-                        case SPRING -> "Move @Retryable to a method of another bean, and call that from this one.";
-                        case SPRING_RETRY ->
-                            "Set circuit-breaker.order below the order of @EnableRetry, as it is by default.";
-                        default -> "Move fallbackMethod to @Retry.";
-                    });
-        } else if (listsDecide(neighbour, written)
-                && coverRefusals(retried)
-                && !coverRefusals(classes(written, "excludes", "exclude", "noRetryFor"))
-                && refusalsEscape()) {
-            warn(
-                    retry + " runs outside the breaker and retries its refusals, so callers wait while no call is made",
-                    "Add " + (neighbour == Neighbour.SPRING ? "excludes" : "noRetryFor")
-                            + " = CircuitBreakerException.class to @Retryable.");
-        }
-    }
-
-    /** What Resilience4j retries is set elsewhere, by keys, beans and code. */
-    private static boolean listsDecide(Neighbour retry, MergedAnnotation<?> written) {
-        return retry == Neighbour.SPRING
-                ? written.hasDefaultValue("predicate")
-                : retry == Neighbour.SPRING_RETRY
-                        && written.hasDefaultValue("exceptionExpression")
-                        && written.hasDefaultValue("interceptor");
-    }
-
-    private static boolean coverRefusals(List<Class<?>> types) {
-        return types.stream().anyMatch(type -> type.isAssignableFrom(CircuitBreakerException.class));
-    }
-
-    private static List<Class<?>> classes(MergedAnnotation<?> written, String... attributes) {
-        return Stream.of(attributes)
+        List<Class<?>> listed = Stream.of("includes", "value", "include", "retryFor")
                 .flatMap(name -> written.getValue(name, Class[].class).stream())
                 .<Class<?>>flatMap(found -> Stream.of((Class<?>[]) found))
                 .toList();
+        boolean choosy = Stream.of(
+                        "excludes", "exclude", "noRetryFor", "predicate", "exceptionExpression", "interceptor")
+                .anyMatch(name -> written.getValue(name).isPresent() && written.hasNonDefaultValue(name));
+        if (listed.isEmpty()
+                ? isAnswered(RuntimeException.class)
+                : listed.stream().allMatch(this::isAnswered)) {
+            String cure = switch (annotation) {
+                case SPRING -> "Move @Retryable to a method of another bean, and call that from this one.";
+                case SPRING_RETRY -> "Set circuit-breaker.order below the order of @EnableRetry, as it is by default.";
+                default -> "Move fallbackMethod to @Retry.";
+            };
+            warn("its fallback answers failures before the retry sees them, so they are never retried", cure);
+        } else if (!annotation.equals(RETRY) // What Resilience4j retries is set elsewhere, by keys, beans and code.
+                && !choosy
+                && (listed.isEmpty() || listed.contains(Exception.class))
+                && declared.layers().get(0).fallbacks().forRefusal() == null) {
+            warn(
+                    "@Retryable runs outside the breaker and retries its refusals, so callers wait while no call is made",
+                    "Add " + (annotation.equals(SPRING) ? "excludes" : "noRetryFor")
+                            + " = CircuitBreakerException.class to @Retryable.");
+        }
     }
 
     private boolean isAnswered(Class<?> thrown) {
@@ -101,18 +125,6 @@ record RetryChecks(Advised proxy, Declaration declared, ConfigurableListableBean
                 .map(Fallback::exception)
                 .anyMatch(taken ->
                         taken != null && taken != CircuitBreakerException.class && taken.isAssignableFrom(thrown));
-    }
-
-    private boolean refusalsEscape() {
-        for (Layer layer : declared.layers()) {
-            if (layer.fallbacks().forRefusal() == null) {
-                return true;
-            }
-            if (layer.fallbacks().all().stream().anyMatch(Fallback::isCatchAll)) {
-                return false; // It takes the refusals of the layers within too.
-            }
-        }
-        return false;
     }
 
     private void warn(String problem, String cure) {

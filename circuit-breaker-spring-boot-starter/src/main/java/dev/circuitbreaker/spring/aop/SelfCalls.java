@@ -1,46 +1,41 @@
 package dev.circuitbreaker.spring.aop;
 
-import dev.circuitbreaker.spring.aop.CallFinder.Call;
 import dev.circuitbreaker.spring.aop.Declarations.Declaration;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.lang.reflect.Proxy;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.asm.ClassReader;
 import org.springframework.asm.ClassVisitor;
 import org.springframework.asm.MethodVisitor;
-import org.springframework.asm.Opcodes;
 import org.springframework.asm.SpringAsmInfo;
 import org.springframework.asm.Type;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Finds the calls through {@code this} to a bean's protected methods, which pass no proxy. From each way into the class it
- * follows {@code this} through helpers, lambdas and the methods that compilers add.
+ * Warns of calls through {@code this} to a bean's protected methods, which pass no proxy. It reads the bean's own class
+ * file, and follows {@code this} from each way in through helpers, lambdas and the methods that compilers add.
  */
-final class SelfCalls {
+final class SelfCalls extends ClassVisitor {
     private final Class<?> type;
     private final Map<String, Declaration> declared = new HashMap<>();
-    private final Map<String, Body> byOwner = new LinkedHashMap<>();
-    /** What a virtual call reaches. */
-    private final Map<String, Body> bySignature = new HashMap<>();
 
-    private record Body(Class<?> owner, String name, String signature, int access, List<Call> calls) {}
+    /** What each method calls on {@code this}. Methods go by name and descriptor. */
+    private final Map<String, Set<String>> calls = new HashMap<>();
+
+    /** Every method that the class calls, on whatever object. */
+    private final Set<String> called = new HashSet<>();
 
     SelfCalls(Class<?> type, Collection<Declaration> all) {
+        super(SpringAsmInfo.ASM_VERSION);
         this.type = type;
         all.forEach(one -> declared.put(signature(one.method()), one));
     }
@@ -49,116 +44,68 @@ final class SelfCalls {
         return method.getName() + Type.getMethodDescriptor(method);
     }
 
-    void report(Warnings warnings) {
-        try {
-            for (Class<?> each : hierarchy()) {
-                read(each);
+    @Override
+    public MethodVisitor visitMethod(
+            int access, String name, String descriptor, @Nullable String generics, String @Nullable [] thrown) {
+        Set<String> own = new HashSet<>();
+        calls.put(name + descriptor, own);
+        return new CallFinder(access, (owner, signature, onThis) -> {
+            called.add(signature);
+            if (onThis && owner.equals(Type.getInternalName(type))) {
+                own.add(signature);
             }
+        });
+    }
+
+    void report(Warnings warnings) {
+        try (InputStream file = type.getResourceAsStream("/" + Type.getInternalName(type) + ".class")) {
+            new ClassReader(file).accept(this, ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
         } catch (IOException | RuntimeException unreadable) {
             LogFactory.getLog(SelfCalls.class).debug("Cannot look for calls through 'this' in " + type, unreadable);
             return;
         }
-        Set<String> called = new HashSet<>();
-        byOwner.values().forEach(body -> body.calls.forEach(call -> called.add(call.signature())));
-        for (Body caller : byOwner.values()) {
-            // A helper that is not public is judged as part of its callers.
-            boolean helper = !Modifier.isPublic(caller.access)
-                    && !declared.containsKey(caller.signature)
-                    && called.contains(caller.signature);
-            if ((caller.access & (Opcodes.ACC_STATIC | Opcodes.ACC_SYNTHETIC)) == 0
-                    && !isOverridden(caller)
-                    && !helper) {
-                follow(caller, new HashSet<>(), callee -> {
-                    if (!isExcused(caller, callee)) {
-                        String problem = caller.owner.getName() + "." + caller.name
-                                + " calls it through 'this', and that call is not protected";
-                        warnings.warn(
-                                Methods.at(callee.method(), problem),
-                                "Move the method to another bean, call it through the bean's own proxy (inject that with @Lazy), or give the caller the same annotation.");
-                    }
-                });
+        for (Method caller : type.getDeclaredMethods()) {
+            if (isWayIn(caller)) {
+                follow(caller, signature(caller), new HashSet<>(), warnings);
             }
         }
     }
 
-    private boolean isOverridden(Body body) {
-        return !body.equals(bySignature.getOrDefault(body.signature, body)) && !Modifier.isPrivate(body.access);
+    /** A helper is judged as part of its callers. Where there is a superclass, those may be in a file that is not read. */
+    private boolean isWayIn(Method method) {
+        boolean helper = !Modifier.isPublic(method.getModifiers())
+                && !declared.containsKey(signature(method))
+                && (called.contains(signature(method)) || type.getSuperclass() != Object.class);
+        return !helper && !method.isSynthetic() && !Modifier.isStatic(method.getModifiers());
     }
 
-    private boolean isExcused(Body caller, Declaration callee) {
-        Method method = Methods.of(type).stream()
-                .filter(it ->
-                        it.getDeclaringClass() == caller.owner && signature(it).equals(caller.signature))
-                .findFirst()
-                .orElse(null);
-        if (method == null) {
-            return callee.onType();
+    private void follow(Method caller, String from, Set<String> seen, Warnings warnings) {
+        for (String signature : calls.getOrDefault(from, Set.of())) {
+            Declaration callee = declared.get(signature);
+            if (callee == null && seen.add(signature)) {
+                follow(caller, signature, seen, warnings);
+            } else if (callee != null && !isExcused(caller, callee)) {
+                String problem = type.getName() + "." + caller.getName()
+                        + " calls it through 'this', and that call is not protected";
+                warnings.warn(
+                        Methods.at(callee.method(), problem),
+                        "Move the method to another bean, call it through the bean's own proxy (inject that with @Lazy), or give the caller the same annotation.");
+            }
         }
+    }
+
+    private boolean isExcused(Method caller, Declaration callee) {
         Set<String> under = new HashSet<>();
         boolean isFallback = false;
         for (Declaration one : declared.values()) {
-            isFallback |= one.fallsBackOn(method);
-            if (one.method().equals(method) || one.fallsBackOn(method)) {
+            isFallback |= one.fallsBackOn(caller);
+            if (one.method().equals(caller) || one.fallsBackOn(caller)) {
                 under.addAll(one.names());
             }
         }
         // What a type's annotation leaves out on purpose may use the getters that it happens to cover.
-        return under.containsAll(callee.names())
-                || (callee.onType()
-                        && (isFallback
-                                || ReflectionUtils.isObjectMethod(method)
-                                || FrameworkMethods.include(method, type)));
-    }
-
-    private void follow(Body body, Set<Body> seen, Consumer<Declaration> found) {
-        if (!seen.add(body)) {
-            return;
-        }
-        for (Call call : body.calls.stream().filter(Call::onThis).toList()) {
-            Body named = byOwner.get(call.owner() + "." + call.signature());
-            boolean fixed = named != null && (named.access & (Modifier.PRIVATE | Modifier.STATIC)) != 0;
-            Declaration callee = fixed || (named == null && !call.virtual()) ? null : declared.get(call.signature());
-            if (callee != null) {
-                found.accept(callee);
-            }
-            Body next = fixed || !call.virtual() ? named : callee == null ? bySignature.get(call.signature()) : null;
-            if (next != null) {
-                follow(next, seen, found);
-            }
-        }
-    }
-
-    /** Returns the classes from the bean's own upwards, and then their interfaces. */
-    private List<Class<?>> hierarchy() {
-        List<Class<?>> all = new ArrayList<>();
-        for (Class<?> each = type; each != null; each = each.getSuperclass()) {
-            all.add(each);
-        }
-        for (int i = 0; i < all.size(); i++) {
-            all.addAll(List.of(all.get(i).getInterfaces()));
-        }
-        return all.stream()
-                .distinct()
-                .filter(each -> !each.getName().startsWith("java.") && !Proxy.isProxyClass(each))
-                .toList();
-    }
-
-    private void read(Class<?> owner) throws IOException {
-        String path = Type.getInternalName(owner);
-        ClassVisitor methods = new ClassVisitor(SpringAsmInfo.ASM_VERSION) {
-            @Override
-            public MethodVisitor visitMethod(
-                    int access, String name, String descriptor, @Nullable String generics, String @Nullable [] thrown) {
-                Body body = new Body(owner, name, name + descriptor, access, new ArrayList<>());
-                byOwner.put(path + "." + body.signature, body);
-                if ((access & (Modifier.PRIVATE | Modifier.STATIC | Modifier.ABSTRACT)) == 0) {
-                    bySignature.putIfAbsent(body.signature, body);
-                }
-                return new CallFinder(access, body.calls::add);
-            }
-        };
-        try (InputStream file = owner.getResourceAsStream("/" + path + ".class")) {
-            new ClassReader(file).accept(methods, ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
-        }
+        boolean leftOut =
+                isFallback || ReflectionUtils.isObjectMethod(caller) || FrameworkMethods.include(caller, type);
+        return under.containsAll(callee.names()) || (callee.onType() && leftOut);
     }
 }

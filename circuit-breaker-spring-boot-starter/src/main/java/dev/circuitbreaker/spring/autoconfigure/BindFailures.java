@@ -2,21 +2,19 @@ package dev.circuitbreaker.spring.autoconfigure;
 
 import dev.circuitbreaker.spring.setup.Names;
 import dev.circuitbreaker.spring.setup.SetupException;
-import java.lang.reflect.RecordComponent;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
-import org.springframework.boot.context.properties.bind.UnboundConfigurationPropertiesException;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
 import org.springframework.util.ClassUtils;
 
 /** Puts a failure of Boot's binder in words that name the place and the cure. */
@@ -25,17 +23,7 @@ final class BindFailures {
 
     private BindFailures() {}
 
-    static <T> T explained(Supplier<T> binding) {
-        try {
-            return binding.get();
-        } catch (BindException failure) {
-            throw failure.getCause() instanceof UnboundConfigurationPropertiesException unbound
-                    ? unknown(unbound.getUnboundProperties().iterator().next())
-                    : unreadable(failure);
-        }
-    }
-
-    private static SetupException unreadable(BindException failure) {
+    static SetupException unreadable(BindException failure) {
         Class<?> wanted = failure.getTarget().getType().toClass();
         String cure;
         if (wanted.isEnum()) {
@@ -64,52 +52,34 @@ final class BindFailures {
         return new SetupException(problem, cure, failure);
     }
 
-    private static SetupException unknown(ConfigurationProperty property) {
+    static SetupException unknown(ConfigurationProperty property) {
         ConfigurationPropertyName name = property.getName();
         int last = name.getNumberOfElements() - (name.isNumericIndex(name.getNumberOfElements() - 1) ? 2 : 1);
-        String key = name.getElement(last, ConfigurationPropertyName.Form.ORIGINAL);
+        String key = name.getElement(last, Form.ORIGINAL);
         List<String> keys = Setting.ALL.stream().map(Setting::key).toList();
-        List<String> siblings = siblings(name.chop(last));
-        if (!siblings.isEmpty() && Names.nearMiss(key, keys).isEmpty()) {
-            return new SetupException(
-                    place(property) + " is not a known key.",
-                    Names.nearMiss(key, siblings)
-                                    .map(near -> "Did you mean '" + near + "'? ")
-                                    .orElse("") + "The keys there are " + siblings + ", and those for a breaker are "
-                            + keys + ".");
-        }
-        String meant = Names.nearMiss(key, keys).orElse("");
         String cure;
-        if (Names.relaxed(meant).equals(Names.relaxed(key))
-                && property.getValue().toString().isBlank()) {
+        if (keys.stream().map(Names::relaxed).noneMatch(Names.relaxed(key)::equals)) {
+            cure = suggestion(key, keys) + "The keys for a breaker are " + keys + ".";
+        } else if (property.getValue().toString().isBlank()) {
             return new SetupException(
                     place(property) + " has no value.", "Give it one, or remove the key to inherit one.");
-        } else if (!Names.relaxed(meant).equals(Names.relaxed(key))) {
-            cure = (meant.isEmpty() ? "" : "Did you mean '" + meant + "'? ") + "The keys for a breaker are " + keys
-                    + ".";
         } else if (last > 3 && ConfigurationPropertyName.of(SERVICES).isAncestorOf(name)) {
             cure = Spellings.bracketed(IntStream.range(2, last)
-                    .mapToObj(i -> name.getElement(i, ConfigurationPropertyName.Form.ORIGINAL))
+                    .mapToObj(i -> name.getElement(i, Form.ORIGINAL))
                     .collect(Collectors.joining(".")));
         } else {
-            cure = "'" + meant + "' goes under circuit-breaker.defaults or " + SERVICES + ".<name>.";
+            cure = "'" + key + "' goes under circuit-breaker.defaults or " + SERVICES + ".<name>.";
         }
         return new SetupException(place(property) + " is not a known key.", cure);
     }
 
-    /** Returns the keys directly under a heading that is not a breaker's. */
-    private static List<String> siblings(ConfigurationPropertyName heading) {
-        Stream<Class<?>> type = heading.getNumberOfElements() == 1
-                ? Stream.of(CircuitBreakerProperties.class)
-                : Stream.of(CircuitBreakerProperties.class.getRecordComponents())
-                        .filter(part -> heading.getNumberOfElements() == 2
-                                && Names.relaxed(part.getName())
-                                        .equals(heading.getLastElement(ConfigurationPropertyName.Form.UNIFORM)))
-                        .map(RecordComponent::getType);
-        return type.filter(it -> it.isRecord() && it != CircuitBreakerProperties.Settings.class)
-                .flatMap(it -> Stream.of(it.getRecordComponents()))
-                .map(part -> DataObjectPropertyName.toDashedForm(part.getName()))
-                .toList();
+    private static String suggestion(String key, List<String> breakersKeys) {
+        Stream<String> others = Stream.of(CircuitBreakerProperties.class, CircuitBreakerProperties.Fleet.class)
+                .flatMap(type -> Stream.of(type.getRecordComponents()))
+                .map(part -> DataObjectPropertyName.toDashedForm(part.getName()));
+        return Names.nearMiss(key, Stream.concat(breakersKeys.stream(), others).toList())
+                .map(near -> near.equals(key) ? "It belongs under another heading. " : "Did you mean '" + near + "'? ")
+                .orElse("");
     }
 
     static String place(ConfigurationProperty property) {

@@ -7,7 +7,6 @@ import dev.circuitbreaker.core.Ticker;
 import dev.circuitbreaker.spring.CircuitBreakerConfigCustomizer;
 import dev.circuitbreaker.spring.actuate.EndpointConfiguration;
 import dev.circuitbreaker.spring.aop.AdviceConfiguration;
-import dev.circuitbreaker.spring.aop.AnnotatedBeans;
 import dev.circuitbreaker.spring.fleet.FleetConfiguration;
 import dev.circuitbreaker.spring.fleet.FleetName;
 import dev.circuitbreaker.spring.fleet.StartWait;
@@ -20,14 +19,11 @@ import dev.circuitbreaker.spring.metrics.BreakerMeters;
 import dev.circuitbreaker.spring.setup.InstanceName;
 import dev.circuitbreaker.spring.setup.Warnings;
 import dev.circuitbreaker.spring.tracing.TraceMarks;
-import dev.circuitbreaker.spring.waiting.WaitingAdvisor;
 import io.micrometer.core.instrument.MeterRegistry;
-import java.util.Optional;
-import java.util.Set;
+import java.util.Objects;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -57,8 +53,8 @@ public class CircuitProtectionAutoConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static Warnings circuitProtectedWarnings(Environment environment) {
-        return new StrictBinder(environment).warnings();
+    static Warnings circuitProtectedWarnings(LiveConfigs configs) {
+        return configs.properties().warnings();
     }
 
     @Bean
@@ -71,7 +67,7 @@ public class CircuitProtectionAutoConfiguration {
     @Bean
     @ConditionalOnMissingBean
     CircuitBreakerFactory circuitProtectedFactory(
-            LiveConfigs configs, ObjectProvider<Ticker> ticker, ApplicationContext beans) {
+            LiveConfigs configs, ObjectProvider<Ticker> ticker, ConfigurableApplicationContext beans) {
         CircuitBreakerFactory.Builder builder = CircuitBreakerFactory.builder()
                 .defaultsBy(configs::configFor)
                 .classifier(new Classifiers(beans))
@@ -101,49 +97,14 @@ public class CircuitProtectionAutoConfiguration {
 
     @Bean
     StartupBreakers circuitProtectedStartup(
-            CircuitBreakerRegistry registry,
-            LiveConfigs configs,
-            ObjectProvider<AnnotatedBeans> annotated,
-            Warnings warnings) {
-        return new StartupBreakers(
-                registry,
-                configs.properties(),
-                () -> annotated.stream()
-                        .findFirst()
-                        .map(AnnotatedBeans::breakerNames)
-                        .orElse(Set.of()),
-                warnings);
-    }
-
-    /** It follows {@code made}, so that it sees the breakers of start-up. */
-    @Bean
-    IdleBeans circuitProtectedIdleBeans(
-            ConfigurableListableBeanFactory beans,
-            CircuitBreakerRegistry registry,
-            LiveConfigs configs,
-            Warnings warnings,
-            StartupBreakers made) {
-        return new IdleBeans(beans, registry, configs, warnings);
+            CircuitBreakerRegistry registry, LiveConfigs configs, ConfigurableApplicationContext context) {
+        return new StartupBreakers(registry, configs, context.getBeanFactory());
     }
 
     @Configuration(proxyBeanMethods = false)
     @Conditional(Switch.Enabled.class)
     @Import(AdviceConfiguration.class)
-    static class WithAdvice {
-        @Bean
-        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-        static WaitingAdvisor circuitProtectedWaiting(ApplicationContext context, Warnings warnings) {
-            return new WaitingAdvisor(context, warnings);
-        }
-
-        @Bean
-        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-        static AdviceConfiguration.AdviceSettings circuitProtectedAdviceSettings(LiveConfigs configs) {
-            CircuitBreakerProperties bound = configs.properties().bound();
-            return new AdviceConfiguration.AdviceSettings(
-                    bound.order(), bound.observations().enabled());
-        }
-    }
+    static class WithAdvice {}
 
     @Configuration(proxyBeanMethods = false)
     @Conditional({Switch.Enabled.class, Switch.HttpClients.class})
@@ -153,12 +114,10 @@ public class CircuitProtectionAutoConfiguration {
         @Bean
         HostBreakers circuitProtectedHosts(
                 CircuitBreakerRegistry registry, LiveConfigs configs, StartupBreakers names) {
-            return new HostBreakers(
-                    registry,
-                    (host, port) -> Optional.ofNullable(
-                                    configs.properties().hosts().serviceOf(host, port))
-                            .map(names::breakerName)
-                            .orElse(null));
+            return new HostBreakers(registry, (host, port) -> {
+                String service = configs.properties().hosts().serviceOf(host, port);
+                return service == null ? null : names.breakerName(service);
+            });
         }
     }
 
@@ -196,10 +155,9 @@ public class CircuitProtectionAutoConfiguration {
     static class WithFleet {
         @Bean
         @Lazy(false)
-        FleetName circuitProtectedFleetName(ApplicationContext context) {
-            return FleetName.checked(
-                    new StrictBinder(context.getEnvironment()).bind(FleetName.KEY, String.class),
-                    context.getClassLoader());
+        FleetName circuitProtectedFleetName(LiveConfigs configs, ApplicationContext context) {
+            String name = configs.properties().bound().fleet().name();
+            return FleetName.checked(Objects.requireNonNullElse(name, ""), context.getClassLoader());
         }
 
         @Bean

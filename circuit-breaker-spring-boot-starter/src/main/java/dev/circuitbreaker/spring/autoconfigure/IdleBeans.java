@@ -9,20 +9,24 @@ import dev.circuitbreaker.core.Ticker;
 import dev.circuitbreaker.spring.CircuitBreakerConfigCustomizer;
 import dev.circuitbreaker.spring.setup.Warnings;
 import io.micrometer.observation.ObservationRegistry;
+import java.util.List;
 import java.util.stream.Stream;
-import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /** Warns of the application's beans that reach no breaker, and of settings that a factory of its own shuts out. */
 record IdleBeans(
-        ConfigurableListableBeanFactory beans, CircuitBreakerRegistry registry, LiveConfigs configs, Warnings warnings)
-        implements SmartInitializingSingleton {
+        ConfigurableListableBeanFactory beans,
+        CircuitBreakerRegistry registry,
+        LiveConfigs configs,
+        Warnings warnings) {
     private static final String FACTORY = "circuitProtectedFactory";
+    private static final List<Class<?>> FOR_FACTORY = List.of(
+            CircuitBreakerConfigCustomizer.class, OutcomeClassifier.class, CircuitBreakerListener.class, Ticker.class);
     private static final String REMOVE_FACTORY =
             "Remove your factory, and set what YAML cannot in a CircuitBreakerConfigCustomizer bean.";
 
-    @Override
-    public void afterSingletonsInstantiated() {
+    /** Call it once the breakers of start-up are made. */
+    void report() {
         boolean ownFactory = !beans.containsBean(FACTORY)
                 || beans.getDependentBeans(FACTORY).length == 0
                 || registry.getAll().stream().anyMatch(breaker -> !configs.hasServed(breaker.getName()));
@@ -33,22 +37,14 @@ record IdleBeans(
                                 + " registry's breakers come from a CircuitBreakerFactory of the application's own.",
                         REMOVE_FACTORY);
             }
-            Stream.of(
-                            CircuitBreakerConfigCustomizer.class,
-                            OutcomeClassifier.class,
-                            CircuitBreakerListener.class,
-                            Ticker.class)
-                    .flatMap(this::unused)
-                    .forEach(name -> warnings.warn(
-                            "Bean '" + name
-                                    + "' has no effect: the application's own CircuitBreakerFactory does not use it.",
-                            REMOVE_FACTORY));
+            for (Class<?> type : FOR_FACTORY) {
+                checkIsUsed(type, "the application's own CircuitBreakerFactory does not use it", REMOVE_FACTORY);
+            }
         }
-        unused(CircuitBreakerConfig.class)
-                .forEach(
-                        name -> warnings.warn(
-                                "Bean '" + name + "' has no effect: no breaker reads a CircuitBreakerConfig bean.",
-                                "Put the settings under circuit-breaker.services.<name>, or in a CircuitBreakerConfigCustomizer bean."));
+        checkIsUsed(
+                CircuitBreakerConfig.class,
+                "no breaker reads a CircuitBreakerConfig bean",
+                "Put the settings under circuit-breaker.services.<name>, or in a CircuitBreakerConfigCustomizer bean.");
         made(CircuitBreaker.class).forEach(this::checkIsRegistered);
         if (configs.properties().bound().observations().enabled()
                 && beans.getBeanNamesForType(ObservationRegistry.class).length == 0) {
@@ -73,13 +69,18 @@ record IdleBeans(
         }
     }
 
-    private Stream<String> unused(Class<?> type) {
-        return made(type).filter(name -> beans.getDependentBeans(name).length == 0);
+    private void checkIsUsed(Class<?> type, String why, String cure) {
+        for (String bean : made(type)) {
+            if (beans.getDependentBeans(bean).length == 0) {
+                warnings.warn("Bean '" + bean + "' has no effect: " + why + ".", cure);
+            }
+        }
     }
 
     /** What a lazy bean will be used for is not known yet. */
-    private Stream<String> made(Class<?> type) {
+    private List<String> made(Class<?> type) {
         return Stream.of(beans.getBeanNamesForType(type, false, false))
-                .filter(name -> beans.containsSingleton(name) && beans.containsBeanDefinition(name));
+                .filter(name -> beans.containsSingleton(name) && beans.containsBeanDefinition(name))
+                .toList();
     }
 }

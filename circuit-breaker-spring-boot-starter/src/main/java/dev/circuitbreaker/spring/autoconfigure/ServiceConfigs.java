@@ -13,7 +13,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyCaching;
 import org.springframework.core.env.ConfigurableEnvironment;
@@ -22,6 +21,7 @@ import org.springframework.core.env.ConfigurableEnvironment;
 final class ServiceConfigs {
     private static final String SERVICES = CircuitBreakerProperties.PREFIX + ".services.";
 
+    private final Warnings warnings;
     private final CircuitBreakerProperties properties;
     private final CircuitBreakerConfig defaults;
     private final Map<String, CircuitBreakerConfig> byRelaxedName = new HashMap<>();
@@ -33,28 +33,28 @@ final class ServiceConfigs {
 
     ServiceConfigs(ConfigurableEnvironment environment) {
         StrictBinder binder = new StrictBinder(environment);
-        Warnings warnings = binder.warnings();
+        warnings = new Warnings(binder.strict());
         Spellings spellings = new Spellings(environment, warnings);
 
         Map<String, Level> levels = new LinkedHashMap<>();
-        BiConsumer<String, Settings> collect =
-                (name, settings) -> levels.computeIfAbsent(Names.relaxed(name), unused -> new Level(SERVICES + name))
-                        .add(settings);
-        spellings
-                .inSplitVariables()
-                .forEach(name -> collect.accept(name, binder.bind(SERVICES + name, Settings.class)));
+        for (String name : spellings.inSplitVariables()) {
+            levelOf(name, levels).add(binder.bind(SERVICES + name, Settings.class, warnings));
+        }
         // Otherwise Boot reads each source's names again for every key that it looks up.
         try (var cached = ConfigurationPropertyCaching.get(environment).override()) {
-            properties = binder.bind(CircuitBreakerProperties.PREFIX, CircuitBreakerProperties.class);
+            properties = binder.bind(CircuitBreakerProperties.PREFIX, CircuitBreakerProperties.class, warnings);
         }
-        properties.services().forEach(collect);
+        properties.services().forEach((name, settings) -> levelOf(name, levels).add(settings));
 
         Level base = new Level(CircuitBreakerProperties.PREFIX + ".defaults");
         base.add(properties.defaults());
-        Setting.FOR_SERVICES.stream().filter(base::sets).forEach(key -> {
-            throw new SetupException(
-                    base.path() + "." + key + " has no service to belong to.", "Move it under " + SERVICES + "<name>.");
-        });
+        for (String key : Setting.FOR_SERVICES) {
+            if (base.sets(key)) {
+                throw new SetupException(
+                        base.path() + "." + key + " has no service to belong to.",
+                        "Move it under " + SERVICES + "<name>.");
+            }
+        }
         defaults = base.over(CircuitBreakerConfig.defaults());
         IdleSettings idle = new IdleSettings(properties, warnings);
         Map<String, String> spelling = new HashMap<>();
@@ -69,10 +69,14 @@ final class ServiceConfigs {
             idle.check(level, List.of(config));
         });
         idle.check(base, all().toList());
-        hasSettings = Stream.concat(Stream.of(base), levels.values().stream())
-                .anyMatch(level -> !level.values().isEmpty());
+        hasSettings = !base.values().isEmpty()
+                || levels.values().stream().anyMatch(level -> !level.values().isEmpty());
         namesInFiles = spellings.inFiles();
         namesInFiles.forEach(this::checkName);
+    }
+
+    private static Level levelOf(String name, Map<String, Level> levels) {
+        return levels.computeIfAbsent(Names.relaxed(name), unused -> new Level(SERVICES + name));
     }
 
     private void addDataSource(String bean, String service) {
@@ -102,6 +106,10 @@ final class ServiceConfigs {
 
     Stream<CircuitBreakerConfig> all() {
         return Stream.concat(Stream.of(defaults), byRelaxedName.values().stream());
+    }
+
+    Warnings warnings() {
+        return warnings;
     }
 
     CircuitBreakerProperties bound() {

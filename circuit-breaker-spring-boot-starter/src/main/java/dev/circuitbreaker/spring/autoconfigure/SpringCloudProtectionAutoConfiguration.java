@@ -1,7 +1,5 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.spring.cloud.CloudBreakers;
 import dev.circuitbreaker.spring.cloud.CloudConfiguration;
@@ -9,7 +7,6 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
-import org.springframework.core.env.Environment;
 
 /** Runs after other libraries' factories, to back off for them, and before OpenFeign, which looks for one. */
 @AutoConfiguration(
@@ -28,11 +25,7 @@ public class SpringCloudProtectionAutoConfiguration {
     SpringCloudProtectionAutoConfiguration() {}
 
     @Bean
-    CloudBreakers circuitProtectedCloudBreakers(
-            CircuitBreakerRegistry registry, LiveConfigs configs, Environment environment) {
-        return new CloudBreakers(
-                registry,
-                requireNonNullElse(new StrictBinder(environment).find("circuit-breaker.enabled", Boolean.class), true),
-                configs::isConfigured);
+    CloudBreakers circuitProtectedCloudBreakers(CircuitBreakerRegistry registry, LiveConfigs configs) {
+        return new CloudBreakers(registry, configs.properties().bound().enabled(), configs::isConfigured);
     }
 }

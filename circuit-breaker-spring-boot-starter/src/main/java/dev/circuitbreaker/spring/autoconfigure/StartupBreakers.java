@@ -1,34 +1,30 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.spring.aop.AnnotatedBeans;
 import dev.circuitbreaker.spring.setup.Names;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Supplier;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /** Makes the breakers that annotations and files name, so that they can be watched and forced before the first call. */
 final class StartupBreakers implements SmartInitializingSingleton {
+    private static final String ANNOTATED = "circuitProtectedBeans";
+
     private final CircuitBreakerRegistry registry;
-    private final ServiceConfigs configs;
-    private final Supplier<Set<String>> annotatedNames;
+    private final LiveConfigs live;
+    private final ConfigurableListableBeanFactory beans;
     private final Map<String, String> byRelaxedName = new ConcurrentHashMap<>();
 
-    private final Warnings warnings;
-
-    StartupBreakers(
-            CircuitBreakerRegistry registry,
-            ServiceConfigs configs,
-            Supplier<Set<String>> annotatedNames,
-            Warnings warnings) {
-        this.warnings = warnings;
+    StartupBreakers(CircuitBreakerRegistry registry, LiveConfigs live, ConfigurableListableBeanFactory beans) {
         this.registry = registry;
-        this.configs = configs;
-        this.annotatedNames = annotatedNames;
+        this.live = live;
+        this.beans = beans;
     }
 
     /** Returns the name of the breaker that a configured service stands for: an annotation may spell it otherwise. */
@@ -38,7 +34,11 @@ final class StartupBreakers implements SmartInitializingSingleton {
 
     @Override
     public void afterSingletonsInstantiated() {
-        Set<String> annotated = annotatedNames.get();
+        ServiceConfigs configs = live.properties();
+        // Not by type, which would search every bean, and a parent context too.
+        Set<String> annotated = beans.containsLocalBean(ANNOTATED)
+                ? beans.getBean(ANNOTATED, AnnotatedBeans.class).breakerNames()
+                : Set.of();
         annotated.forEach(registry::get);
         List<String> unconfigured =
                 annotated.stream().filter(name -> !configs.isConfigured(name)).toList();
@@ -52,11 +52,12 @@ final class StartupBreakers implements SmartInitializingSingleton {
                 registry.get(name);
             }
         }
-        report(unclaimed, unconfigured);
+        report(unclaimed, unconfigured, configs.warnings());
+        new IdleBeans(beans, registry, live, configs.warnings()).report();
     }
 
     /** Code and HTTP clients use services too, so settings that no annotation names are not always a mistake. */
-    private void report(List<String> unclaimed, List<String> unconfigured) {
+    private static void report(List<String> unclaimed, List<String> unconfigured, Warnings warnings) {
         for (String name : unclaimed) {
             Names.nearMiss(name, unconfigured)
                     .ifPresent(meant -> warnings.warn(

@@ -1,15 +1,9 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
-import dev.circuitbreaker.spring.setup.Names;
-import dev.circuitbreaker.spring.setup.SetupException;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
-import java.util.function.Predicate;
-import java.util.stream.Stream;
-import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindContext;
 import org.springframework.boot.context.properties.bind.BindException;
@@ -18,6 +12,7 @@ import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.PlaceholdersResolver;
 import org.springframework.boot.context.properties.bind.PropertySourcesPlaceholdersResolver;
+import org.springframework.boot.context.properties.bind.UnboundConfigurationPropertiesException;
 import org.springframework.boot.context.properties.bind.handler.NoUnboundElementsBindHandler;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
@@ -33,36 +28,16 @@ final class StrictBinder {
     private static final String STRICT = CircuitBreakerProperties.PREFIX + ".strict";
 
     private final Binder binder;
-    private final boolean hasSystemProperties = System.getProperties().stringPropertyNames().stream()
-            .anyMatch(key -> Names.relaxed(key).startsWith("circuitbreaker"));
-    private @Nullable Warnings warnings;
 
     StrictBinder(Environment environment) {
         PlaceholdersResolver placeholders = new PropertySourcesPlaceholdersResolver(environment);
         // A properties file keeps the spaces at the end of a line.
         this.binder = new Binder(
-                StreamSupport.stream(
-                                ConfigurationPropertySources.get(environment).spliterator(), false)
-                        .filter(source -> !isOthersVariables(source))
-                        .toList(),
+                ConfigurationPropertySources.get(environment),
                 value -> placeholders.resolvePlaceholders(value instanceof String text ? text.strip() : value));
     }
 
-    /** Asking the variables for each key of each service would take as long as all the rest. */
-    private static boolean isOthersVariables(ConfigurationPropertySource source) {
-        return source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource variables
-                && Stream.of(variables.getPropertyNames())
-                        .noneMatch(name -> Names.relaxed(name).contains("circuit"));
-    }
-
-    Warnings warnings() {
-        if (warnings == null) {
-            warnings = new Warnings(strict());
-        }
-        return warnings;
-    }
-
-    private Warnings.Strict strict() {
+    Warnings.Strict strict() {
         if ("all".equalsIgnoreCase(find(STRICT, String.class))) {
             return Warnings.Strict.ALL;
         }
@@ -73,38 +48,59 @@ final class StrictBinder {
         }
     }
 
-    <T> T bind(String name, Class<T> type) {
-        Function<Handler, T> binding = handler -> binder.bindOrCreate(name, Bindable.of(type), handler);
-        Handler handler = new Handler(source -> new UnboundElementsSourceFilter().apply(source));
-        T bound = BindFailures.explained(() -> binding.apply(handler));
-        handler.doubtful.forEach(property -> warnings()
-                .warn(
-                        BindFailures.place(property) + " is " + property.getValue() + " seconds.",
-                        "If you mean milliseconds, add 'ms'; if not, 's'."));
-        if (hasSystemProperties) {
-            try {
-                BindFailures.explained(() -> binding.apply(new Handler(source -> true)));
-            } catch (SetupException unknown) {
-                unknown.asWarning(warnings());
+    <T> T bind(String name, Class<T> type, Warnings warnings) {
+        Handler handler = new Handler();
+        T bound;
+        try {
+            bound = binder.bindOrCreate(name, Bindable.of(type), handler);
+        } catch (BindException failure) {
+            throw BindFailures.unreadable(failure);
+        }
+        for (ConfigurationProperty property : handler.unknown) {
+            // System properties may belong to others, so an unknown one does not stop start-up.
+            if (new UnboundElementsSourceFilter().apply(property.getSource())) {
+                throw BindFailures.unknown(property);
             }
+            BindFailures.unknown(property).asWarning(warnings);
+        }
+        for (ConfigurationProperty property : handler.doubtful) {
+            warnings.warn(
+                    BindFailures.place(property) + " is " + property.getValue() + " seconds.",
+                    "If you mean milliseconds, add 'ms'; if not, 's'.");
         }
         return bound;
     }
 
     <T> @Nullable T find(String name, Class<T> type) {
-        return BindFailures.explained(() -> binder.bind(name, type)).orElse(null);
+        try {
+            return binder.bind(name, type).orElse(null);
+        } catch (BindException failure) {
+            throw BindFailures.unreadable(failure);
+        }
     }
 
-    /** Environment variables and system properties may belong to others, so unknown ones do not stop start-up. */
+    /** Collects the keys that deserve a word. Unknown environment variables are left to {@link Spellings}. */
     private static final class Handler extends NoUnboundElementsBindHandler {
+        final List<ConfigurationProperty> unknown = new ArrayList<>();
+
         /** Durations whose unit is in doubt. */
         final List<ConfigurationProperty> doubtful = new ArrayList<>();
 
-        Handler(Predicate<ConfigurationPropertySource> checked) {
+        Handler() {
             super(
                     BindHandler.DEFAULT,
-                    source -> checked.test(source)
-                            && !(source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource));
+                    source -> !(source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource));
+        }
+
+        @Override
+        public void onFinish(
+                ConfigurationPropertyName name, Bindable<?> target, BindContext context, @Nullable Object result)
+                throws Exception {
+            try {
+                super.onFinish(name, target, context, result);
+            } catch (UnboundConfigurationPropertiesException unbound) {
+                unknown.addAll(unbound.getUnboundProperties());
+            }
         }
 
         @Override

@@ -111,8 +111,7 @@ class SelfCallsTest extends Contexts {
     void eachUnprotectedCallerIsNamedAndNoOther(CapturedOutput output) {
         runner.withBean(Client.class).run(context -> assertThat(context).hasNotFailed());
         assertThat(callers(output))
-                .containsExactlyInAnyOrder(
-                        "inDefault", "inParent", "direct", "inLambda", "byReference", "byHelper", "underAnother");
+                .containsExactlyInAnyOrder("direct", "inLambda", "byReference", "byHelper", "underAnother");
     }
 
     public static class Simple {

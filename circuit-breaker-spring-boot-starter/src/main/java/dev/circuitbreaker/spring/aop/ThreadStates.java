@@ -1,4 +1,4 @@
-package dev.circuitbreaker.spring.waiting;
+package dev.circuitbreaker.spring.aop;
 
 import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.spring.setup.Library;

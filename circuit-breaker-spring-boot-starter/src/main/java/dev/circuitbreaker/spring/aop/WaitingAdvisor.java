@@ -1,4 +1,4 @@
-package dev.circuitbreaker.spring.waiting;
+package dev.circuitbreaker.spring.aop;
 
 import static java.util.Objects.requireNonNull;
 
@@ -8,7 +8,6 @@ import dev.circuitbreaker.spring.CanWait;
 import dev.circuitbreaker.spring.setup.SetupException;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
 import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.Map;
@@ -26,20 +25,21 @@ import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** Internal. Runs each {@link CanWait} method as background work. Matching a class checks it. */
-public final class WaitingAdvisor extends StaticMethodMatcherPointcutAdvisor
+/** Runs each {@link CanWait} method as background work. Matching a class checks it. */
+final class WaitingAdvisor extends StaticMethodMatcherPointcutAdvisor
         implements ApplicationListener<ContextClosedEvent> {
+    private final Declarations declarations;
     private final ApplicationContext context;
     private final Warnings warnings;
     private final Shutdown shutdown = new Shutdown();
     private final Map<Class<?>, Map<Method, BackgroundWork>> byClass = new ConcurrentHashMap<>();
 
     /** It goes outside nearly all other advice, so that a try has a transaction of its own and a wait has none. */
-    public WaitingAdvisor(ApplicationContext context, Warnings warnings) {
+    WaitingAdvisor(Declarations declarations, ApplicationContext context, Warnings warnings) {
+        this.declarations = declarations;
         this.context = context;
         this.warnings = warnings;
         setOrder(HIGHEST_PRECEDENCE + 100);
@@ -74,9 +74,7 @@ public final class WaitingAdvisor extends StaticMethodMatcherPointcutAdvisor
 
     private Map<Method, BackgroundWork> workOf(Class<?> beanClass) {
         Class<?> type = ClassUtils.getUserClass(beanClass);
-        return AnnotationUtils.isCandidateClass(type, CanWait.class)
-                ? byClass.computeIfAbsent(type, this::read)
-                : Map.of();
+        return declarations.appearIn(type) ? byClass.computeIfAbsent(type, this::read) : Map.of();
     }
 
     private Map<Method, BackgroundWork> read(Class<?> type) {
@@ -84,10 +82,7 @@ public final class WaitingAdvisor extends StaticMethodMatcherPointcutAdvisor
         Map<Method, BackgroundWork> found = new HashMap<>();
         for (Method method : ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS)) {
             CanWait own = AnnotatedElementUtils.findMergedAnnotation(method, CanWait.class);
-            boolean covered = Modifier.isPublic(method.getModifiers())
-                    && !Modifier.isStatic(method.getModifiers())
-                    && !ReflectionUtils.isObjectMethod(method);
-            CanWait written = own != null ? own : covered ? onType : null;
+            CanWait written = own == null && Methods.isCoverable(method) ? onType : own;
             if (written != null) {
                 found.put(method, describe(method, written));
             }
@@ -97,10 +92,10 @@ public final class WaitingAdvisor extends StaticMethodMatcherPointcutAdvisor
 
     private BackgroundWork describe(Method method, CanWait written) {
         String place = "@CanWait on " + method.getDeclaringClass().getName() + "." + method.getName() + ": ";
-        int barred = method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL);
-        if (barred != 0) {
+        String barred = Methods.barredBy(method);
+        if (!barred.isEmpty()) {
             throw new SetupException(
-                    place + "the method is " + Modifier.toString(barred) + ", so Spring's proxy cannot intercept it.",
+                    place + "the method is " + barred + ", so Spring's proxy cannot intercept it.",
                     "Make it a public instance method that is not final (in Kotlin: open).");
         }
         var adapter = ReactiveAdapterRegistry.getSharedInstance().getAdapter(method.getReturnType());
