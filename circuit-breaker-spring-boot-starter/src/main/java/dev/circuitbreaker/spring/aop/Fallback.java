@@ -30,20 +30,16 @@ record Fallback(
 
     /** Returns the call of it that answers a protected method's call. That throws what the fallback throws. */
     MethodInvocation answering(MethodInvocation call, Throwable cause) {
-        Object[] values = call.getArguments();
+        Object[] given = call.getArguments();
+        Object[] values = Arrays.copyOf(given, method.getParameterCount());
         if (exception != null) {
-            values = Arrays.copyOf(values, arguments + 1);
             values[arguments] = cause;
-        } else if (values.length != arguments) {
-            values = Arrays.copyOf(values, arguments);
         }
         if (suspends) {
-            values = Arrays.copyOf(values, values.length + 1);
-            values[values.length - 1] = call.getArguments()[call.getArguments().length - 1];
+            values[values.length - 1] = given[given.length - 1];
         }
         Object target = bean == null ? call.getThis() : bean.get();
-        Object[] given = values;
         return new Invocation(
-                call, target, method, given, () -> AopUtils.invokeJoinpointUsingReflection(target, method, given));
+                call, target, method, values, () -> AopUtils.invokeJoinpointUsingReflection(target, method, values));
     }
 }

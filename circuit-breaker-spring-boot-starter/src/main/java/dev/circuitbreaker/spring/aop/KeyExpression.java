@@ -114,11 +114,9 @@ final class KeyExpression {
         } catch (RuntimeException broken) {
             if (!warned) {
                 warned = true;
+                String problem = "The key of " + Methods.describe(method) + " could not be evaluated.";
                 LogFactory.getLog(KeyExpression.class)
-                        .warn(
-                                "The key of " + Methods.describe(method)
-                                        + " could not be evaluated. Such calls use the name's own breaker.",
-                                broken);
+                        .warn(problem + " Such calls use the name's own breaker.", broken);
             }
             return null;
         }

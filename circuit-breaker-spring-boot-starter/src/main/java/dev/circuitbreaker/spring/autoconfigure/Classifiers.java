@@ -5,9 +5,9 @@ import dev.circuitbreaker.core.OutcomeClassifier;
 import dev.circuitbreaker.spring.http.HttpOutcomes;
 import dev.circuitbreaker.spring.outcomes.DatabaseOutcomes;
 import dev.circuitbreaker.spring.outcomes.GrpcOutcomes;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.util.function.SingletonSupplier;
@@ -30,9 +30,9 @@ final class Classifiers implements OutcomeClassifier {
     @Override
     public Outcome ofException(Throwable thrown) {
         Outcome failure = Outcome.FAILURE;
-        for (OutcomeClassifier classifier : Stream.concat(
-                        beans == null ? Stream.empty() : beans.get().stream(), BUILT_IN.stream())
-                .toList()) {
+        List<OutcomeClassifier> all = new ArrayList<>(beans == null ? List.of() : beans.get());
+        all.addAll(BUILT_IN);
+        for (OutcomeClassifier classifier : all) {
             Outcome outcome = classifier.ofException(thrown);
             if (!outcome.isFailure() || !outcome.retryAfter().isZero()) {
                 return outcome;

@@ -8,13 +8,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Finds settings that are valid, but can have no effect. */
-final class IdleSettings {
-    private final Warnings warnings;
-    private final boolean httpClients;
-
-    IdleSettings(CircuitBreakerProperties properties, Warnings warnings) {
-        this.warnings = warnings;
-        this.httpClients = properties.httpClients().enabled();
+record IdleSettings(boolean httpClients, Warnings warnings) {
+    void checkHttpClients() {
         if (httpClients && !Library.WEB.isPresent()) {
             warnings.warn(
                     "circuit-breaker.http-clients.enabled has no effect: the application has none of Spring's HTTP clients.",
@@ -24,10 +19,11 @@ final class IdleSettings {
 
     /** {@code inForce} has the level's own settings first, and then those of the levels that inherit from it. */
     void check(Level level, List<CircuitBreakerConfig> inForce) {
-        level.idleKeys(inForce)
-                .forEach(key -> warnings.warn(
-                        level.path() + "." + key + " has no effect: the rule for opening does not use it.",
-                        "Remove it, or choose a rule that does."));
+        for (String key : level.idleKeys(inForce)) {
+            warnings.warn(
+                    level.path() + "." + key + " has no effect: the rule for opening does not use it.",
+                    "Remove it, or choose a rule that does.");
+        }
         if (!httpClients && !level.listed("hosts").isEmpty()) {
             warnings.warn(
                     level.path() + ".hosts has no effect: HTTP clients are not protected.",

@@ -41,6 +41,9 @@ record Level(String path, Map<String, Object> values) {
 
     /** Returns the inherited settings with this level's on top. */
     CircuitBreakerConfig over(CircuitBreakerConfig inherited) {
+        if (values.isEmpty()) {
+            return inherited;
+        }
         checkNotBoth("failure-threshold", "failure-rate-threshold", "rules for opening");
         checkNotBoth("window-calls", "window-duration", "windows");
         checkNothingFixedBesideAdaptive();

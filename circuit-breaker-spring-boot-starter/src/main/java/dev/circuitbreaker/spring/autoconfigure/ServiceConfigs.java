@@ -56,23 +56,29 @@ final class ServiceConfigs {
             }
         }
         defaults = base.over(CircuitBreakerConfig.defaults());
-        IdleSettings idle = new IdleSettings(properties, warnings);
+        IdleSettings idle = new IdleSettings(properties.httpClients().enabled(), warnings);
+        idle.checkHttpClients();
         Map<String, String> spelling = new HashMap<>();
-        spellings.inFiles().forEach(inFile -> spelling.putIfAbsent(Names.relaxed(inFile), inFile));
-        levels.forEach((name, level) -> {
+        namesInFiles = spellings.inFiles();
+        for (String name : namesInFiles) {
+            checkName(name);
+            spelling.putIfAbsent(Names.relaxed(name), name);
+        }
+        for (Level level : levels.values()) {
+            String written = level.path().substring(SERVICES.length());
+            String name = spelling.getOrDefault(Names.relaxed(written), written);
             CircuitBreakerConfig config = level.over(defaults);
-            byRelaxedName.put(name, config);
-            String spelt = spelling.getOrDefault(name, level.path().substring(SERVICES.length()));
-            names.add(spelt);
-            level.listed("hosts").forEach(host -> hosts.add(spelt, level.path(), host));
-            level.listed("data-sources").forEach(bean -> addDataSource(bean.strip(), spelt));
+            byRelaxedName.put(Names.relaxed(name), config);
+            names.add(name);
+            level.listed("hosts").forEach(host -> hosts.add(name, level.path(), host));
+            level.listed("data-sources").forEach(bean -> addDataSource(bean.strip(), name));
             idle.check(level, List.of(config));
-        });
-        idle.check(base, all().toList());
+        }
+        if (!base.values().isEmpty()) {
+            idle.check(base, all().toList());
+        }
         hasSettings = !base.values().isEmpty()
                 || levels.values().stream().anyMatch(level -> !level.values().isEmpty());
-        namesInFiles = spellings.inFiles();
-        namesInFiles.forEach(this::checkName);
     }
 
     private static Level levelOf(String name, Map<String, Level> levels) {

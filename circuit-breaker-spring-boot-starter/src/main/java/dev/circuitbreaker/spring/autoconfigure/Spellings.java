@@ -11,7 +11,6 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.EnumerablePropertySource;
 import org.springframework.core.env.PropertySource;
@@ -35,23 +34,26 @@ final class Spellings {
 
     private final Set<String> inFiles = new LinkedHashSet<>();
     private final Set<String> inSplitVariables = new LinkedHashSet<>();
-    private final Set<String> unreadPrefixes = new LinkedHashSet<>();
 
     private final Warnings warnings;
 
     Spellings(ConfigurableEnvironment environment, Warnings warnings) {
         this.warnings = warnings;
+        boolean hasTheirs = false;
         for (PropertySource<?> source : environment.getPropertySources()) {
-            if (source instanceof EnumerablePropertySource<?> listed) {
-                Stream.of(listed.getPropertyNames())
-                        .forEach(
-                                source instanceof SystemEnvironmentPropertySource ? this::readVariable : this::readKey);
+            String[] keys =
+                    source instanceof EnumerablePropertySource<?> listed ? listed.getPropertyNames() : new String[0];
+            for (String key : keys) {
+                String lower = key.toLowerCase(Locale.ROOT);
+                hasTheirs |= lower.startsWith("resilience4j");
+                if (lower.contains("circuit") && source instanceof SystemEnvironmentPropertySource) {
+                    readVariable(key);
+                } else if (lower.contains("circuit")) {
+                    readKey(key);
+                }
             }
         }
-        unreadPrefixes.forEach(prefix -> warnings.warn(
-                "No circuit breaker reads the keys under " + prefix + ".",
-                "Settings go under circuit-breaker.defaults or circuit-breaker.services.<name>."));
-        if (!Library.RESILIENCE4J.isPresent()) {
+        if (hasTheirs && !Library.RESILIENCE4J.isPresent()) {
             Translation.offer(environment, warnings);
         }
     }
@@ -74,7 +76,9 @@ final class Spellings {
     private void readKey(String key) {
         Matcher misplaced = MISPLACED.matcher(key);
         if (misplaced.matches() && !Names.relaxed(misplaced.group(1)).equals("circuitbreaker")) {
-            unreadPrefixes.add(misplaced.group(1));
+            warnings.warn(
+                    "No circuit breaker reads the keys under " + misplaced.group(1) + ".",
+                    "Settings go under circuit-breaker.defaults or circuit-breaker.services.<name>.");
         }
         Matcher match = IN_FILE.matcher(key);
         if (match.matches()) {

@@ -11,17 +11,9 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Turns the values of one Resilience4j breaker into keys that agree with one another. */
-final class BreakerKeys {
+record BreakerKeys(Resolved theirs, Section ours) {
     private static final int MAX_WINDOW = 100_000;
     private static final Duration MINUTE = Duration.ofMinutes(1);
-
-    private final Resolved theirs;
-    private final Section ours;
-
-    BreakerKeys(Resolved theirs, Section ours) {
-        this.theirs = theirs;
-        this.ours = ours;
-    }
 
     void write() {
         double threshold = theirs.percent("failure-rate-threshold").orElse(50.0);
@@ -32,15 +24,15 @@ final class BreakerKeys {
         probes(threshold, minimum);
         slowCalls(threshold);
         exceptions();
-        theirs.choice("initial-state", "closed", "metricsonly", "disabled")
-                .filter(state -> !state.equals("closed"))
-                .ifPresent(state -> ours.put("mode", "observe"));
+        if (theirs.differs("initial-state", "closed", "metricsonly", "disabled")) {
+            ours.put("mode", "observe");
+        }
         theirs.noteTheRest();
     }
 
     private void window(int minimum) {
         int size = theirs.count("sliding-window-size").orElse(100);
-        if (theirs.choice("sliding-window-type", "countbased", "timebased").equals(Optional.of("timebased"))) {
+        if (theirs.differs("sliding-window-type", "countbased", "timebased")) {
             ours.put("window-duration", Duration.ofSeconds(size));
             ours.put("minimum-calls", minimum);
             return;
@@ -53,26 +45,20 @@ final class BreakerKeys {
         ours.put("minimum-calls", Math.min(minimum, calls));
     }
 
-    /** Resilience4j reads the keys for back-off only from the block that sets the wait. */
     private void timeOpen() {
-        Resolved block = theirs.beside("wait-duration-in-open-state");
-        Duration wait = block.duration("wait-duration-in-open-state").orElse(MINUTE);
+        Duration wait = theirs.duration(Resolved.WAIT).orElse(MINUTE);
         ours.put("open-timeout", wait);
-        if (block.choice("enable-exponential-backoff", "true", "false").equals(Optional.of("true"))) {
-            double factor = block.read("exponential-backoff-multiplier", Double::valueOf, times -> times >= 1)
+        if (theirs.differs("enable-exponential-backoff", "false", "true")) {
+            double factor = theirs.read("exponential-backoff-multiplier", Double::valueOf, it -> it >= 1)
                     .orElse(1.5);
-            Optional<Duration> cap = block.duration("exponential-max-wait-duration-in-open-state");
+            Duration cap = theirs.duration("exponential-max-wait-duration-in-open-state")
+                    .orElse(wait.multipliedBy(10));
             if (factor > 1) {
-                ours.put("max-open-timeout", Collections.max(List.of(wait, cap.orElse(wait.multipliedBy(10)))));
-                if (cap.isEmpty()) {
-                    ours.note("Back-off needs a limit here, so max-open-timeout is ten times open-timeout.");
-                }
-                if (factor != 2) {
-                    ours.note("exponential-backoff-multiplier: " + factor + " has no equivalent: back-off doubles.");
-                }
+                ours.put("max-open-timeout", Collections.max(List.of(wait, cap)));
+                ours.note(
+                        "Back-off always doubles here, and needs a limit. If you had none, it is ten times open-timeout.");
             }
         }
-        theirs.readThrough(block);
     }
 
     /**

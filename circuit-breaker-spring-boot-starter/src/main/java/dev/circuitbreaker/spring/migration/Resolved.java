@@ -4,46 +4,37 @@ import dev.circuitbreaker.spring.migration.TheirKeys.Block;
 import dev.circuitbreaker.spring.migration.TheirKeys.Value;
 import dev.circuitbreaker.spring.setup.Names;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.springframework.boot.convert.DurationStyle;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
 
 /** The values in force for one name in one of Resilience4j's modules. One that cannot be used becomes a comment. */
 final class Resolved {
-    private static final int MAX_CLASSES = 50;
+    static final String WAIT = "wait-duration-in-open-state";
 
-    private final List<Block> chain;
     private final Section section;
     private final Map<String, Value> unread = new TreeMap<>();
 
     Resolved(List<Block> chain, Section section) {
-        this.chain = chain;
         this.section = section;
-        chain.forEach(block -> block.values().forEach(unread::putIfAbsent));
+        String wait = Names.relaxed(WAIT);
+        for (Block block : chain) {
+            // Resilience4j reads the keys for back-off only from the block that sets the wait.
+            boolean setsWait = block.values().containsKey(wait) && !unread.containsKey(wait);
+            block.values().forEach((key, value) -> {
+                if (setsWait || !key.contains("exponential")) {
+                    unread.putIfAbsent(key, value);
+                }
+            });
+        }
         unread.remove("baseconfig");
-    }
-
-    /** Returns only the strongest block that sets the key. */
-    Resolved beside(String key) {
-        return new Resolved(
-                chain.stream()
-                        .filter(block -> block.values().containsKey(Names.relaxed(key)))
-                        .limit(1)
-                        .toList(),
-                section);
-    }
-
-    /** Counts as read here whatever was read from a part. */
-    void readThrough(Resolved part) {
-        part.chain.forEach(block -> block.values().keySet().stream()
-                .filter(key -> !part.unread.containsKey(key))
-                .forEach(unread::remove));
     }
 
     Optional<Integer> count(String key) {
@@ -68,9 +59,14 @@ final class Resolved {
         return time.toMillis() >= 1 && time.toDays() <= 3650;
     }
 
-    /** Returns the value in its relaxed form, if that is one of the choices. */
-    Optional<String> choice(String key, String... choices) {
-        return read(key, Names::relaxed, List.of(choices)::contains);
+    /** Returns whether the value is one of {@code others}, and not the usual one. All are in their relaxed form. */
+    boolean differs(String key, String usual, String... others) {
+        return read(
+                        key,
+                        Names::relaxed,
+                        value -> value.equals(usual) || List.of(others).contains(value))
+                .filter(value -> !value.equals(usual))
+                .isPresent();
     }
 
     <T> Optional<T> read(String key, Function<String, T> parser, Predicate<T> valid) {
@@ -79,42 +75,28 @@ final class Resolved {
     }
 
     private <T> Optional<T> parse(Value value, Function<String, T> parser, Predicate<T> valid) {
-        Optional<T> parsed;
         try {
-            parsed = Optional.of(parser.apply(section.resolve(value))).filter(valid);
+            T parsed = parser.apply(section.resolve(value));
+            if (valid.test(parsed)) {
+                return Optional.of(parsed);
+            }
         } catch (IllegalArgumentException | ArithmeticException malformed) {
-            parsed = Optional.empty();
+            // It gets the same comment as a value that is out of range.
         }
-        if (parsed.isEmpty()) {
-            section.note(value, "cannot be used, and is left out");
-        }
-        return parsed;
+        section.note(value, "cannot be used, and is left out");
+        return Optional.empty();
     }
 
     List<Class<?>> exceptions(String key) {
         Value list = unread.remove(Names.relaxed(key));
-        List<Class<?>> types = new ArrayList<>();
-        for (String name : list == null ? new String[0] : section.resolve(list).split(",", -1)) {
-            if (types.size() == MAX_CLASSES) {
-                section.note(key + " has more than " + MAX_CLASSES + " classes: copy the rest.");
-                break;
-            }
-            if (!name.isBlank()) {
-                this.<Class<?>>parse(
-                                new Value(key, name.strip(), ""),
-                                text -> ClassUtils.resolveClassName(text, null),
-                                Throwable.class::isAssignableFrom)
-                        .ifPresent(types::add);
-            }
-        }
-        return types;
+        Function<String, Class<?>> load = name -> ClassUtils.resolveClassName(name, null);
+        return Stream.of(StringUtils.tokenizeToStringArray(list == null ? "" : section.resolve(list), ","))
+                .flatMap(name -> parse(new Value(key, name, ""), load, Throwable.class::isAssignableFrom).stream())
+                .toList();
     }
 
     void noteTheRest() {
-        unread.forEach((key, value) -> section.note(
-                value,
-                key.endsWith("predicate")
-                        ? "has no key: set it in a CircuitBreakerConfigCustomizer bean"
-                        : "has no equivalent"));
+        String inCode = "has no key: set it in a CircuitBreakerConfigCustomizer bean";
+        unread.forEach((key, value) -> section.note(value, key.endsWith("predicate") ? inCode : "has no equivalent"));
     }
 }

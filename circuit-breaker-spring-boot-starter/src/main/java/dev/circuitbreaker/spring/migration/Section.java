@@ -7,11 +7,11 @@ import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
 import org.springframework.core.env.Environment;
+import org.springframework.util.StringUtils;
 
 /** The keys and comments of the defaults or of one service, and how they are written in YAML. */
 final class Section {
     private static final int MAX_NOTES = 40;
-    private static final int MAX_NOTE_LENGTH = 300;
 
     final Map<String, String> keys = new LinkedHashMap<>();
     private final Set<String> notes = new LinkedHashSet<>();
@@ -30,7 +30,7 @@ final class Section {
     }
 
     void note(Value value, String remark) {
-        note(cut(value.key(), 70) + ": " + cut(value.text(), 100) + " " + remark + ".");
+        note(cut(value.key()) + ": " + cut(value.text()) + " " + remark + ".");
     }
 
     /** Returns the text with its placeholders filled in, as far as they can be. */
@@ -49,7 +49,7 @@ final class Section {
     String toYaml(String indent) {
         StringBuilder yaml = new StringBuilder();
         keys.forEach((key, value) -> yaml.append(indent + key + ": " + value + "\n"));
-        notes.forEach(note -> yaml.append(indent + "# " + printable(cut(note, MAX_NOTE_LENGTH)) + "\n"));
+        notes.forEach(note -> yaml.append(indent + "# " + printable(note) + "\n"));
         return yaml.toString();
     }
 
@@ -57,8 +57,8 @@ final class Section {
         return time.toMillis() % 1000 == 0 ? time.toSeconds() + "s" : time.toMillis() + "ms";
     }
 
-    static String cut(String text, int length) {
-        return text.length() <= length ? text : text.substring(0, length) + "...";
+    static String cut(String text) {
+        return StringUtils.truncate(text, 200);
     }
 
     /** A line break would end the comment, and YAML refuses some other characters anywhere. */

@@ -39,7 +39,12 @@ final class TheirKeys {
                     + "|timeout_?duration|transition_?to|wait_?duration|writable_?stack)\\w*?)(_\\d+_?)?");
 
     /** One key as the user wrote it. The items of a list are joined by commas. */
-    record Value(String key, String text, String source) {}
+    record Value(String key, String text, String source) {
+        /** A weaker source adds nothing to a list. */
+        Value with(Value item) {
+            return source.equals(item.source) ? new Value(key, text + "," + item.text, source) : this;
+        }
+    }
 
     /** An instance or a config. Its values are under their relaxed keys. */
     record Block(String name, Map<String, Value> values) {}
@@ -70,21 +75,17 @@ final class TheirKeys {
         }
         String written = match.group(4) != null ? match.group(4) : match.group(3);
         String name = variable ? written.toLowerCase(Locale.ROOT).replace('_', '-') : written;
-        Block block = group(Names.relaxed(match.group(1)), match.group(2).equalsIgnoreCase("configs"))
-                .merge(
-                        Names.relaxed(name),
-                        new Block(name, new TreeMap<>()),
-                        // A file spells a name in full, and a variable cannot.
-                        (known, fresh) -> variable ? known : new Block(name, known.values()));
+        Map<String, Block> group =
+                group(Names.relaxed(match.group(1)), match.group(2).equalsIgnoreCase("configs"));
+        // A file spells a name in full, and a variable cannot.
+        Block block = group.merge(
+                Names.relaxed(name),
+                new Block(name, new TreeMap<>()),
+                (known, fresh) -> variable ? known : new Block(name, known.values()));
         if (match.group(5) != null) {
             boolean item = match.group(6) != null;
-            block.values()
-                    .merge(
-                            Names.relaxed(match.group(5)),
-                            new Value(match.group(5), Objects.toString(source.getProperty(key), ""), source.getName()),
-                            (first, next) -> item && first.source().equals(next.source())
-                                    ? new Value(first.key(), first.text() + "," + next.text(), first.source())
-                                    : first);
+            Value value = new Value(match.group(5), Objects.toString(source.getProperty(key), ""), source.getName());
+            block.values().merge(Names.relaxed(value.key()), value, (first, next) -> item ? first.with(next) : first);
         }
     }
 

@@ -99,24 +99,21 @@ public final class Translation {
             limiter(null, defaults);
             defaults.note("Spring Cloud's factory applied this call-timeout. Here it reaches annotated methods too.");
         }
-        theirs.others().forEach(key -> remarks.note(Section.cut(key, 200) + " has no equivalent."));
+        theirs.others().forEach(key -> remarks.note(Section.cut(key) + " has no equivalent."));
         return "circuit-breaker:\n  defaults:\n" + defaults.toYaml("    ")
                 + (services.isEmpty() ? "" : "  services:\n" + services) + remarks.toYaml("  ");
     }
 
     private String services() {
+        if (limitsEveryBreaker) {
+            // The factory also gave a breaker the config of the same name.
+            theirs.configs(LIMITER).entrySet().stream()
+                    .filter(config -> !config.getKey().equals("default"))
+                    .forEach(config -> theirs.instances(LIMITER).putIfAbsent(config.getKey(), config.getValue()));
+        }
         Map<String, String> names = new LinkedHashMap<>();
         for (String module : List.of(BREAKER, LIMITER, BULKHEAD)) {
             theirs.instances(module).forEach((relaxed, block) -> names.putIfAbsent(relaxed, block.name()));
-        }
-        if (limitsEveryBreaker) {
-            // The factory also gave a breaker the config of the same name.
-            theirs.configs(LIMITER).forEach((relaxed, block) -> {
-                if (!relaxed.equals("default")) {
-                    theirs.instances(LIMITER).putIfAbsent(relaxed, block);
-                    names.putIfAbsent(relaxed, block.name());
-                }
-            });
         }
         StringBuilder yaml = new StringBuilder();
         int left = names.size();
@@ -129,13 +126,13 @@ public final class Translation {
                 yaml.append("    " + heading(name.getValue()) + ":\n"
                         + service(name.getKey()).toYaml("      "));
             } else {
-                remarks.note("The name '" + Section.cut(name.getValue(), 200) + "' cannot be used here: rename it.");
+                remarks.note("The name '" + Section.cut(name.getValue()) + "' cannot be used here: rename it.");
             }
         }
-        unusedConfigs
-                .values()
-                .forEach(config -> remarks.note("configs." + Section.cut(config.name(), 100)
-                        + " is used by no instance. If an annotation names it, add an instance of that name."));
+        for (Block config : unusedConfigs.values()) {
+            remarks.note("configs." + Section.cut(config.name())
+                    + " is used by no instance. If an annotation names it, add an instance of that name.");
+        }
         return yaml.toString();
     }
 
@@ -147,14 +144,11 @@ public final class Translation {
         Optional.ofNullable(theirs.instances(BULKHEAD).get(name)).ifPresent(block -> bulkhead(block, service));
         // Every service inherits our defaults, even one that did not inherit theirs.
         for (String key : List.copyOf(defaults.keys.keySet())) {
-            if (!service.keys.containsKey(key) && !key.startsWith("window-")) {
-                String unset = UNSET.get(key);
-                if (unset != null) {
-                    service.put(key, unset);
-                } else {
-                    defaults.note(key + ": " + defaults.keys.remove(key)
-                            + " is left out here, since a service below must not inherit it.");
-                }
+            if (UNSET.containsKey(key)) {
+                service.keys.putIfAbsent(key, UNSET.get(key));
+            } else if (!service.keys.containsKey(key) && !key.startsWith("window-")) {
+                String line = key + ": " + defaults.keys.remove(key);
+                defaults.note(line + " is left out here, since a service below must not inherit it.");
             }
         }
         return service;
