@@ -37,6 +37,7 @@ public final class AnnotatedBeans implements BeanPostProcessor {
     private final ConfigurableListableBeanFactory beans;
     private final Warnings warnings;
     private final Set<Class<?>> checked = ConcurrentHashMap.newKeySet();
+    private final Set<Class<?>> chainChecked = ConcurrentHashMap.newKeySet();
 
     AnnotatedBeans(Declarations declarations, ConfigurableListableBeanFactory beans, Warnings warnings) {
         this.declarations = declarations;
@@ -82,16 +83,17 @@ public final class AnnotatedBeans implements BeanPostProcessor {
     /** An object that was put in a bean's place has no proxy either, and is no mistake. So this looks for a cause. */
     private void checkProxied(String bean, Class<?> type) {
         Object made = beans.getSingleton(bean);
-        if (type.isInstance(made)
+        boolean bare = type.isInstance(made)
                 && !isProtected(made)
-                && !declarations.of(type).isEmpty()) {
-            earlyUser(bean, new HashSet<>())
-                    .ifPresent(user -> warnings.warn(
-                            "@CircuitProtected in " + type.getName() + " has no effect: bean '" + bean
-                                    + "' got no proxy, as '" + user + "' is a post-processor or part of Spring AOP.",
-                            user.equals(bean)
-                                    ? "Move the protected methods to another bean."
-                                    : "Have '" + user + "' take its dependencies as @Lazy or ObjectProvider."));
+                && !declarations.of(type).isEmpty();
+        String user = bare ? earlyUser(bean, new HashSet<>()).orElse(null) : null;
+        if (user != null) {
+            warnings.warn(
+                    "@CircuitProtected in " + type.getName() + " has no effect: bean '" + bean + "' got no proxy, as '"
+                            + user + "' is a post-processor or part of Spring AOP.",
+                    user.equals(bean)
+                            ? "Move the protected methods to another bean."
+                            : "Have '" + user + "' take its dependencies as @Lazy or ObjectProvider.");
         }
     }
 
@@ -108,7 +110,7 @@ public final class AnnotatedBeans implements BeanPostProcessor {
 
     private static boolean isProtected(@Nullable Object bean) {
         return bean instanceof Advised proxy
-                && (ProtectionAdvisor.indexIn(proxy) >= 0 || isProtected(AopProxyUtils.getSingletonTarget(bean)));
+                && (ProtectionAdvisor.isOn(proxy) || isProtected(AopProxyUtils.getSingletonTarget(bean)));
     }
 
     private @Nullable Class<?> classOf(String bean) {
@@ -121,10 +123,13 @@ public final class AnnotatedBeans implements BeanPostProcessor {
         if (AopUtils.isJdkDynamicProxy(bean)) {
             declarations.of(AopUtils.getTargetClass(bean)).values().forEach(it -> checkExposed(it, bean, name));
         }
-        if (bean instanceof Advised proxy && ProtectionAdvisor.indexIn(proxy) >= 0) {
+        if (bean instanceof Advised proxy && ProtectionAdvisor.isOn(proxy)) {
             Class<?> type = ClassUtils.getUserClass(AopUtils.getTargetClass(bean));
             check(type);
-            declarations.of(type).values().forEach(it -> new RetryChecks(it, beans, warnings).run(proxy));
+            if (!chainChecked.contains(type)) {
+                declarations.of(type).values().forEach(it -> new RetryChecks(it, beans, warnings).run(proxy));
+                chainChecked.add(type);
+            }
         }
         return bean;
     }

@@ -4,6 +4,7 @@ import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.spring.CircuitProtected;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -141,13 +142,12 @@ final class Declarations {
     private Declaration declare(Method method, Class<?> type, List<MergedAnnotation<CircuitProtected>> written) {
         checkInterceptable(method, type);
         CallStyle style = CallStyle.of(method, type);
-        List<Layer> layers = written.stream()
-                .map(annotation -> new Layer(
-                        name(method, annotation),
-                        key(method, annotation),
-                        new FallbackResolver(method, type, annotation.synthesize(), style, beans).resolve()))
-                .toList();
-        return new Declaration(type, method, onType(written), style, layers);
+        List<Layer> layers = new ArrayList<>();
+        for (MergedAnnotation<CircuitProtected> annotation : written) {
+            FallbackResolver fallbacks = new FallbackResolver(method, type, annotation.synthesize(), style, beans);
+            layers.add(new Layer(name(method, annotation), key(method, annotation), fallbacks.resolve()));
+        }
+        return new Declaration(type, method, onType(written), style, List.copyOf(layers));
     }
 
     private String name(Method method, MergedAnnotation<CircuitProtected> annotation) {
@@ -165,9 +165,8 @@ final class Declarations {
 
     private static @Nullable KeyExpression key(Method method, MergedAnnotation<CircuitProtected> annotation) {
         String text = annotation.getString("key");
-        return text.isEmpty()
-                ? null
-                : new KeyExpression(text, method, annotation.getSource() instanceof Method source ? source : method);
+        Method annotated = annotation.getSource() instanceof Method source ? source : method;
+        return text.isEmpty() ? null : new KeyExpression(text, method, annotated);
     }
 
     private static void checkInterceptable(Method method, Class<?> type) {

@@ -1,6 +1,7 @@
 package dev.circuitbreaker.spring.aop;
 
 import dev.circuitbreaker.core.CallHandler;
+import dev.circuitbreaker.core.CallHandler.Cause;
 import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerException;
@@ -23,8 +24,6 @@ final class Fallbacks {
             "org.springframework.cloud.client.circuitbreaker.NoFallbackAvailableException";
     private static final Pattern DATA_WRAPPER =
             Pattern.compile("org\\.springframework\\.(transaction|dao|jdbc|orm)\\.");
-    /** Causes can be circular. */
-    private static final int MAX_WRAPPERS = 8;
 
     private final Map<@Nullable Class<?>, Fallback> byException = new LinkedHashMap<>();
     private final List<Method> unfit;
@@ -79,13 +78,13 @@ final class Fallbacks {
 
     /** Returns the refusal or timeout that Spring's transactions or data access have wrapped, if any. */
     private static @Nullable Throwable fromDataSource(Throwable thrown) {
-        return DATA_WRAPPER.matcher(thrown.getClass().getName()).lookingAt()
-                ? Causes.of(thrown)
-                        .filter(cause ->
-                                cause instanceof CircuitBreakerException || cause instanceof CallTimeoutException)
-                        .findFirst()
-                        .orElse(null)
-                : null;
+        if (!DATA_WRAPPER.matcher(thrown.getClass().getName()).lookingAt()) {
+            return null;
+        }
+        return Causes.of(thrown)
+                .filter(cause -> cause instanceof CircuitBreakerException || cause instanceof CallTimeoutException)
+                .findFirst()
+                .orElse(null);
     }
 
     /** Returns what Spring wrapped, unless a narrow fallback takes the wrapper. Only a narrow one sees through Spring Cloud's. */
@@ -94,17 +93,14 @@ final class Fallbacks {
         if (ours != null && forThrown(thrown, false) == null) {
             return ours;
         }
-        Throwable inner = thrown;
-        for (int depth = 0; depth < MAX_WRAPPERS; depth++) {
-            Throwable cause = inner.getCause();
-            if (cause == null
-                    || !inner.getClass().getName().equals(CLOUD_WRAPPER)
-                    || byException.containsKey(inner.getClass())) {
-                break;
-            }
-            inner = cause;
-        }
+        Throwable inner =
+                Causes.of(thrown).dropWhile(this::isSeenThrough).findFirst().orElse(thrown);
         return inner != thrown && forThrown(inner, false) != null ? inner : thrown;
+    }
+
+    private boolean isSeenThrough(Throwable thrown) {
+        Class<?> type = thrown.getClass();
+        return type.getName().equals(CLOUD_WRAPPER) && thrown.getCause() != null && !byException.containsKey(type);
     }
 
     private @Nullable Fallback forThrown(Throwable thrown, boolean catchAllApplies) {

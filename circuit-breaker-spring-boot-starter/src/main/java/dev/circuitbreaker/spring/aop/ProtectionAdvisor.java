@@ -1,7 +1,7 @@
 package dev.circuitbreaker.spring.aop;
 
 import java.lang.reflect.Method;
-import org.springframework.aop.Advisor;
+import java.util.stream.Stream;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
 
@@ -16,15 +16,8 @@ final class ProtectionAdvisor extends StaticMethodMatcherPointcutAdvisor {
         setClassFilter(type -> !declarations.of(type).isEmpty());
     }
 
-    /** Returns its place in a proxy's chain, or -1. */
-    static int indexIn(Advised proxy) {
-        Advisor[] chain = proxy.getAdvisors();
-        for (int i = 0; i < chain.length; i++) {
-            if (chain[i] instanceof ProtectionAdvisor) {
-                return i;
-            }
-        }
-        return -1;
+    static boolean isOn(Advised proxy) {
+        return Stream.of(proxy.getAdvisors()).anyMatch(ProtectionAdvisor.class::isInstance);
     }
 
     @Override

@@ -11,7 +11,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +46,7 @@ final class TheirKeys {
     }
 
     /** An instance or a config. Its values are under their relaxed keys. */
-    record Block(String name, Map<String, Value> values) {}
+    record Block(boolean isConfig, String name, Map<String, Value> values) {}
 
     private final Map<String, Map<String, Block>> groups = new HashMap<>();
     private final Set<String> others = new LinkedHashSet<>();
@@ -75,13 +74,12 @@ final class TheirKeys {
         }
         String written = match.group(4) != null ? match.group(4) : match.group(3);
         String name = variable ? written.toLowerCase(Locale.ROOT).replace('_', '-') : written;
-        Map<String, Block> group =
-                group(Names.relaxed(match.group(1)), match.group(2).equalsIgnoreCase("configs"));
-        // A file spells a name in full, and a variable cannot.
-        Block block = group.merge(
-                Names.relaxed(name),
-                new Block(name, new TreeMap<>()),
-                (known, fresh) -> variable ? known : new Block(name, known.values()));
+        boolean config = match.group(2).equalsIgnoreCase("configs");
+        Map<String, Block> group = group(Names.relaxed(match.group(1)), config);
+        Block block = group.computeIfAbsent(Names.relaxed(name), unused -> new Block(config, name, new TreeMap<>()));
+        if (!variable) { // A file spells a name in full, and a variable cannot.
+            group.put(Names.relaxed(name), new Block(config, name, block.values()));
+        }
         if (match.group(5) != null) {
             boolean item = match.group(6) != null;
             Value value = new Value(match.group(5), Objects.toString(source.getProperty(key), ""), source.getName());
@@ -115,13 +113,13 @@ final class TheirKeys {
         Map<String, Block> configs = configs(module);
         List<Block> chain = new ArrayList<>();
         Block block = instance != null ? instance : configs.get("default");
-        while (block != null && chain.stream().noneMatch(isSame(block))) {
+        while (block != null && !chain.contains(block)) {
             chain.add(block);
             Value base = block.values().get("baseconfig");
             Block namesake = configs.get(Names.relaxed(block.name()));
             if (base != null && !base.text().isBlank()) {
                 block = configs.get(Names.relaxed(notes.resolve(base)));
-                if (block == null || chain.stream().anyMatch(isSame(block))) {
+                if (block == null || chain.contains(block)) {
                     notes.note(base, "names no config, or goes in a circle");
                 }
             } else {
@@ -130,10 +128,5 @@ final class TheirKeys {
             }
         }
         return chain;
-    }
-
-    @SuppressWarnings("ReferenceEquality") // An instance may have the name and the values of a config.
-    private static Predicate<Block> isSame(Block block) {
-        return other -> other == block;
     }
 }

@@ -114,6 +114,32 @@ class SelfCallsTest extends Contexts {
                 .containsExactlyInAnyOrder("direct", "inLambda", "byReference", "byHelper", "underAnother");
     }
 
+    abstract static class Template {
+        @CircuitProtected("shop")
+        public void run() {
+            step();
+        }
+
+        abstract void step();
+    }
+
+    static class Steps extends Template {
+        @Override
+        void step() {
+            call();
+        }
+
+        @CircuitProtected("shop")
+        public void call() {}
+    }
+
+    @Test
+    void aHelperThatOnlyASuperclassCallsIsNotBlamed() {
+        runner.withPropertyValues("circuit-breaker.strict=all")
+                .withBean(Steps.class)
+                .run(context -> assertThat(context).hasNotFailed());
+    }
+
     public static class Simple {
         @CircuitProtected
         public void call() {}
