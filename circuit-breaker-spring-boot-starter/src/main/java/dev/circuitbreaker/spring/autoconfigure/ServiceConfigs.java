@@ -13,7 +13,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyCaching;
 import org.springframework.core.env.ConfigurableEnvironment;
@@ -22,6 +21,7 @@ import org.springframework.core.env.ConfigurableEnvironment;
 final class ServiceConfigs {
     private static final String SERVICES = CircuitBreakerProperties.PREFIX + ".services.";
 
+    private final Warnings warnings;
     private final CircuitBreakerProperties properties;
     private final CircuitBreakerConfig defaults;
     private final Map<String, CircuitBreakerConfig> byRelaxedName = new HashMap<>();
@@ -33,46 +33,56 @@ final class ServiceConfigs {
 
     ServiceConfigs(ConfigurableEnvironment environment) {
         StrictBinder binder = new StrictBinder(environment);
-        Warnings warnings = binder.warnings();
+        warnings = new Warnings(binder.strict());
         Spellings spellings = new Spellings(environment, warnings);
 
         Map<String, Level> levels = new LinkedHashMap<>();
-        BiConsumer<String, Settings> collect =
-                (name, settings) -> levels.computeIfAbsent(Names.relaxed(name), unused -> new Level(SERVICES + name))
-                        .add(settings);
-        spellings
-                .inSplitVariables()
-                .forEach(name -> collect.accept(name, binder.bind(SERVICES + name, Settings.class)));
+        for (String name : spellings.inSplitVariables()) {
+            levelOf(name, levels).add(binder.bind(SERVICES + name, Settings.class, warnings));
+        }
         // Otherwise Boot reads each source's names again for every key that it looks up.
         try (var cached = ConfigurationPropertyCaching.get(environment).override()) {
-            properties = binder.bind(CircuitBreakerProperties.PREFIX, CircuitBreakerProperties.class);
+            properties = binder.bind(CircuitBreakerProperties.PREFIX, CircuitBreakerProperties.class, warnings);
         }
-        properties.services().forEach(collect);
+        properties.services().forEach((name, settings) -> levelOf(name, levels).add(settings));
 
         Level base = new Level(CircuitBreakerProperties.PREFIX + ".defaults");
         base.add(properties.defaults());
-        Setting.FOR_SERVICES.stream().filter(base::sets).forEach(key -> {
-            throw new SetupException(
-                    base.path() + "." + key + " has no service to belong to.", "Move it under " + SERVICES + "<name>.");
-        });
+        for (String key : Setting.FOR_SERVICES) {
+            if (base.sets(key)) {
+                throw new SetupException(
+                        base.path() + "." + key + " has no service to belong to.",
+                        "Move it under " + SERVICES + "<name>.");
+            }
+        }
         defaults = base.over(CircuitBreakerConfig.defaults());
-        IdleSettings idle = new IdleSettings(properties, warnings);
+        IdleSettings idle = new IdleSettings(properties.httpClients().enabled(), warnings);
+        idle.checkHttpClients();
         Map<String, String> spelling = new HashMap<>();
-        spellings.inFiles().forEach(inFile -> spelling.putIfAbsent(Names.relaxed(inFile), inFile));
-        levels.forEach((name, level) -> {
-            CircuitBreakerConfig config = level.over(defaults);
-            byRelaxedName.put(name, config);
-            String spelt = spelling.getOrDefault(name, level.path().substring(SERVICES.length()));
-            names.add(spelt);
-            level.listed("hosts").forEach(host -> hosts.add(spelt, level.path(), host));
-            level.listed("data-sources").forEach(bean -> addDataSource(bean.strip(), spelt));
-            idle.check(level, List.of(config));
-        });
-        idle.check(base, all().toList());
-        hasSettings = Stream.concat(Stream.of(base), levels.values().stream())
-                .anyMatch(level -> !level.values().isEmpty());
         namesInFiles = spellings.inFiles();
-        namesInFiles.forEach(this::checkName);
+        for (String name : namesInFiles) {
+            checkName(name);
+            spelling.putIfAbsent(Names.relaxed(name), name);
+        }
+        for (Level level : levels.values()) {
+            String written = level.path().substring(SERVICES.length());
+            String name = spelling.getOrDefault(Names.relaxed(written), written);
+            CircuitBreakerConfig config = level.over(defaults);
+            byRelaxedName.put(Names.relaxed(name), config);
+            names.add(name);
+            level.listed("hosts").forEach(host -> hosts.add(name, level.path(), host));
+            level.listed("data-sources").forEach(bean -> addDataSource(bean.strip(), name));
+            idle.check(level, List.of(config));
+        }
+        if (!base.values().isEmpty()) {
+            idle.check(base, all().toList());
+        }
+        hasSettings = !base.values().isEmpty()
+                || levels.values().stream().anyMatch(level -> !level.values().isEmpty());
+    }
+
+    private static Level levelOf(String name, Map<String, Level> levels) {
+        return levels.computeIfAbsent(Names.relaxed(name), unused -> new Level(SERVICES + name));
     }
 
     private void addDataSource(String bean, String service) {
@@ -102,6 +112,10 @@ final class ServiceConfigs {
 
     Stream<CircuitBreakerConfig> all() {
         return Stream.concat(Stream.of(defaults), byRelaxedName.values().stream());
+    }
+
+    Warnings warnings() {
+        return warnings;
     }
 
     CircuitBreakerProperties bound() {

@@ -111,8 +111,33 @@ class SelfCallsTest extends Contexts {
     void eachUnprotectedCallerIsNamedAndNoOther(CapturedOutput output) {
         runner.withBean(Client.class).run(context -> assertThat(context).hasNotFailed());
         assertThat(callers(output))
-                .containsExactlyInAnyOrder(
-                        "inDefault", "inParent", "direct", "inLambda", "byReference", "byHelper", "underAnother");
+                .containsExactlyInAnyOrder("direct", "inLambda", "byReference", "byHelper", "underAnother");
+    }
+
+    abstract static class Template {
+        @CircuitProtected("shop")
+        public void run() {
+            step();
+        }
+
+        abstract void step();
+    }
+
+    static class Steps extends Template {
+        @Override
+        void step() {
+            call();
+        }
+
+        @CircuitProtected("shop")
+        public void call() {}
+    }
+
+    @Test
+    void aHelperThatOnlyASuperclassCallsIsNotBlamed() {
+        runner.withPropertyValues("circuit-breaker.strict=all")
+                .withBean(Steps.class)
+                .run(context -> assertThat(context).hasNotFailed());
     }
 
     public static class Simple {
