@@ -9,17 +9,14 @@ import dev.circuitbreaker.spring.actuate.Fleet;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executors;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BooleanSupplier;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -31,49 +28,45 @@ import org.springframework.core.log.LogFormatUtils;
  */
 final class AppliedCommands {
     private static final Log LOG = LogFactory.getLog(Member.class);
-    /** The fleet's hold takes over this long before a local one ends, so that no call falls between the two. */
-    private static final Duration HANDOVER = Duration.ofMillis(100);
+    /** How often {@link #resumeHolds} has to run. */
+    static final Duration RESUME_PERIOD = Duration.ofMillis(50);
 
-    private static final int MAX_WARNINGS = 20;
+    /** The fleet's hold takes over at least 100 ms before a local one ends, so that no call falls between the two. */
+    private static final Duration HANDOVER = RESUME_PERIOD.plusMillis(100);
 
     private final CircuitBreakerRegistry registry;
-    private final ListenerThreads listenerThreads;
+    private final ExecutorService listenerThreads;
     private final long startedAt = System.nanoTime();
     private final Map<String, Entry> entries = new ConcurrentHashMap<>();
     private Set<String> warnedOf = Set.of();
 
-    AppliedCommands(CircuitBreakerRegistry registry, ListenerThreads listenerThreads) {
-        this.listenerThreads = listenerThreads;
+    AppliedCommands(CircuitBreakerRegistry registry, ExecutorService listenerThreads) {
         this.registry = registry;
+        this.listenerThreads = listenerThreads;
     }
 
     /** Takes in all the commands that Redis has, and returns those that it has lost. */
     synchronized List<StoredCommand> reconcile(List<List<String>> rows) {
         Map<String, Long> stored = new HashMap<>();
-        Set<String> unreadable = new HashSet<>();
-        int warnings = 0;
+        Map<String, String> unreadable = new TreeMap<>();
         for (List<String> row : rows) {
-            String name = row.get(0);
             try {
                 StoredCommand given = StoredCommand.of(row);
                 learn(given);
-                stored.put(name, given.seq());
+                stored.put(given.name(), given.seq());
             } catch (RuntimeException bad) {
-                unreadable.add(name);
-                if (!warnedOf.contains(name) && ++warnings <= MAX_WARNINGS) {
-                    LOG.warn("Skipping the fleet's command for " + LogFormatUtils.formatValue(name, 200, true)
-                            + " and leaving it in Redis: " + bad.getMessage());
-                }
+                unreadable.put(row.get(0), bad.getMessage());
             }
         }
-        if (warnings > MAX_WARNINGS) {
-            LOG.warn("Skipping " + (warnings - MAX_WARNINGS) + " more of the fleet's commands");
+        if (!warnedOf.containsAll(unreadable.keySet())) {
+            LOG.warn("Skipping " + unreadable.size() + " of the fleet's commands, and leaving them in Redis: "
+                    + LogFormatUtils.formatValue(unreadable, 2000, true));
         }
-        warnedOf = unreadable;
+        warnedOf = unreadable.keySet();
         return entries.values().stream()
                 .map(entry -> entry.latest)
                 .filter(known -> known != null
-                        && !unreadable.contains(known.name())
+                        && !unreadable.containsKey(known.name())
                         && known.seq() > stored.getOrDefault(known.name(), 0L))
                 .toList();
     }
@@ -91,36 +84,38 @@ final class AppliedCommands {
     /** Returns whether the latest command that the breaker obeyed is the fleet's. */
     boolean follows(CircuitBreaker breaker) {
         Entry entry = entries.get(breaker.getName());
-        return entry != null
-                && lastObeyed(breaker.snapshot()).filter(entry::isFleets).isPresent();
+        return entry != null && lastObeyed(breaker).filter(entry::isFleets).isPresent();
     }
 
-    /** Waits for holds that are still on their way to a breaker, as on a busy machine, but not for its listeners. */
-    void awaitApplied(long deadline) throws InterruptedException {
-        for (Map.Entry<String, Entry> each : entries.entrySet()) {
-            while (each.getValue().isOnItsWay(each.getKey()) && deadline - System.nanoTime() > 0) {
-                Thread.sleep(10);
-            }
+    /** Applies the fleet's hold again wherever a timed local one is ending. */
+    void resumeHolds() {
+        try {
+            entries.values().forEach(Entry::resume);
+        } catch (RuntimeException broken) {
+            LOG.debug("The fleet's holds could not be checked", broken);
         }
-    }
-
-    /** Applies the fleet's hold again wherever a timed local one is ending. Returns how soon to look again. */
-    Duration resumeHolds(Duration atMost) {
-        Duration next = atMost;
-        for (Map.Entry<String, Entry> each : entries.entrySet()) {
-            Duration due = each.getValue().resume(each.getKey()).orElse(atMost);
-            next = due.compareTo(next) < 0 ? due : next;
-        }
-        return next;
     }
 
     /** A command given in code never passes through the fleet, and shows only in the breaker's history. */
-    private static Optional<Command> lastObeyed(CircuitBreakerSnapshot seen) {
-        return Readings.commandsIn(seen).findFirst();
+    private static Optional<Command> lastObeyed(CircuitBreaker breaker) {
+        return Readings.commandsIn(look(breaker)).findFirst();
     }
 
-    private Optional<CircuitBreakerSnapshot> look(String name) {
-        return registry.find(name).flatMap(breaker -> listenerThreads.run(breaker::snapshot));
+    /** Unlike the breaker's own snapshot, this calls no listener. */
+    private static CircuitBreakerSnapshot look(CircuitBreaker breaker) {
+        return new Readings(breaker).snapshot();
+    }
+
+    /** Returns once the breaker has obeyed, however busy the machine is, but waits only a moment for its listeners. */
+    @SuppressWarnings("ReferenceEquality") // An equal command may have been given before.
+    private void apply(CircuitBreaker breaker, Command command) {
+        Future<Command> applied = listenerThreads.submit(() -> breaker.apply(command), command);
+        while (Threads.await(applied, Threads.LISTENER_PATIENCE).isEmpty()) {
+            if (Thread.currentThread().isInterrupted()
+                    || Readings.commandsIn(look(breaker)).anyMatch(obeyed -> obeyed == command)) {
+                return;
+            }
+        }
     }
 
     long seq(String name) {
@@ -147,72 +142,38 @@ final class AppliedCommands {
     private final class Entry {
         volatile @Nullable StoredCommand latest;
         private @Nullable Long localAt;
-        private final AtomicLong turns = new AtomicLong();
-        private final AtomicInteger applying = new AtomicInteger();
-        /** Whether the last command applied from here was a local one, which may read just like the fleet's. */
-        private volatile boolean local;
+
+        /** The fleet's command as it was last applied, or null after a local one, which may read just the same. */
+        private volatile @Nullable Command followed;
 
         synchronized void applyHere(CircuitBreaker breaker, Command command) {
             localAt = System.nanoTime();
-            local = true;
-            apply(breaker, command, () -> true);
+            followed = null;
+            apply(breaker, command);
         }
 
-        /** Durations are not compared, since a hold is applied with the time that it has left. */
+        private void follow(CircuitBreaker breaker, Command command) {
+            followed = command;
+            apply(breaker, command);
+        }
+
         boolean isFleets(Command obeyed) {
+            return obeyed.equals(followed);
+        }
+
+        synchronized void resume() {
             StoredCommand given = latest;
-            Command fleets = given == null || local ? null : given.command();
-            return fleets != null
-                    && obeyed.state() == fleets.state()
-                    && (obeyed.duration() == null) == (fleets.duration() == null)
-                    && Objects.equals(obeyed.by(), fleets.by())
-                    && Objects.equals(obeyed.reason(), fleets.reason());
-        }
-
-        boolean isOnItsWay(String name) {
-            StoredCommand given = latest;
-            return applying.get() > 0
-                    && given != null
-                    && given.holds()
-                    && !local
-                    && look(name).stream().flatMap(Readings::commandsIn).noneMatch(this::isFleets);
-        }
-
-        /** Returns the time until the fleet's hold is due again, if a timed local one is in its way. */
-        synchronized Optional<Duration> resume(String name) {
-            Command hold = latest == null ? null : latest.remainder().orElse(null);
-            CircuitBreakerSnapshot seen = hold == null ? null : look(name).orElse(null);
-            if (hold == null
-                    || seen == null
-                    || lastObeyed(seen)
-                            .filter(last -> last.duration() != null && !isFleets(last))
-                            .isEmpty()) {
-                return Optional.empty();
+            Command hold = given == null ? null : given.remainder().orElse(null);
+            if (given == null || hold == null) {
+                return;
             }
-            Duration due = seen.holdTimeLeft().orElse(Duration.ZERO).minus(HANDOVER);
-            if (due.toMillis() > 0) {
-                return Optional.of(due);
+            CircuitBreaker breaker = registry.get(given.name());
+            boolean timedLocal = lastObeyed(breaker)
+                    .filter(last -> last.duration() != null && !isFleets(last))
+                    .isPresent();
+            if (timedLocal && look(breaker).holdTimeLeft().orElse(Duration.ZERO).compareTo(HANDOVER) <= 0) {
+                follow(breaker, hold);
             }
-            local = false;
-            apply(registry.get(name), hold, () -> true);
-            return Optional.empty();
-        }
-
-        /** Applies the command if it is news, unless a later one has overtaken it while its thread stalled. */
-        private void apply(CircuitBreaker breaker, Command command, BooleanSupplier isNews) {
-            long turn = turns.incrementAndGet();
-            // A change that is already due is announced apart, so that its listeners cannot keep the command waiting.
-            listenerThreads.run(breaker::getState);
-            applying.incrementAndGet();
-            listenerThreads.run(Executors.callable(() -> {
-                try {
-                    if (isNews.getAsBoolean() && turns.get() == turn) {
-                        breaker.apply(command);
-                    }
-                } finally {
-                    applying.decrementAndGet();
-                }
-            }));
         }
 
         synchronized void learn(StoredCommand given) {
@@ -225,9 +186,8 @@ final class AppliedCommands {
                     given.holds() ? Optional.of(registry.get(given.name())) : registry.find(given.name());
             latest = given;
             if (localAt == null || given.givenAt() - localAt >= 0) {
-                boolean followsAnother = before != null || localAt != null;
-                local = false;
-                breaker.ifPresent(it -> apply(it, given.command(), () -> isNews(given, followsAnother, it)));
+                breaker.filter(it -> isNews(given, before != null || localAt != null, it))
+                        .ifPresent(it -> follow(it, given.command()));
             }
         }
 
@@ -236,7 +196,7 @@ final class AppliedCommands {
             if (given.holds() || (!given.ended() && given.givenAt() - startedAt >= 0)) {
                 return true;
             }
-            return followsAnother && breaker.snapshot().forced();
+            return followsAnother && look(breaker).forced();
         }
     }
 }

@@ -8,6 +8,11 @@ import dev.circuitbreaker.spring.setup.InstanceName;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -23,22 +28,26 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
 
     private static final Duration READ_PATIENCE = Duration.ofMillis(500);
 
+    /** For steps that may call listeners. One that blocks keeps one thread, as a breaker announces on one at a time. */
+    private final ExecutorService listenerThreads = Executors.newCachedThreadPool(Threads.daemons("listener"));
+
+    /** Apart from the poller's, so that a slow Redis cannot make a hold come back late. */
+    private final ScheduledExecutorService holdTimer =
+            Executors.newSingleThreadScheduledExecutor(Threads.daemons("holds"));
+
     private final String name;
-    private final RedisConnectionFactory connections;
-    private final CircuitBreakerRegistry registry;
-    private final ListenerThreads listenerThreads = new ListenerThreads();
+    private final InstanceName instance;
     private final AppliedCommands applied;
     private final Views views = new Views();
-    private final InstanceName instance;
+    private final Supplier<Poller> newPoller;
 
-    private final Duration startWait;
-    private final Duration period;
-    private volatile @Nullable Link link;
+    /** Each is started once at most, so stopping leaves a new one here. */
+    private volatile Poller poller;
+
     private volatile boolean running;
-    private long waitLeftNanos;
+    private boolean joined;
 
-    private record Link(Store store, Poller poller, HoldKeeper keeper) {}
-
+    @SuppressWarnings("FutureReturnValueIgnored") // The task catches what it throws.
     Member(
             FleetName name,
             InstanceName instance,
@@ -48,21 +57,26 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
             CircuitBreakerRegistry registry) {
         this.name = name.value();
         this.instance = instance;
-        this.startWait = startWait.value();
-        this.period = period.value();
-        this.connections = connections;
-        this.registry = registry;
         this.applied = new AppliedCommands(registry, listenerThreads);
+        this.newPoller = () -> new Poller(
+                new Store(connections, name.value()),
+                applied,
+                () -> Threads.await(listenerThreads.submit(() -> Report.of(registry)), Threads.LISTENER_PATIENCE),
+                () -> instance.get() + "/" + instance.id(),
+                period.value(),
+                startWait.value());
+        this.poller = newPoller.get();
+        holdTimer.scheduleWithFixedDelay(
+                applied::resumeHolds, 0, AppliedCommands.RESUME_PERIOD.toMillis(), TimeUnit.MILLISECONDS);
     }
 
     @Override
     public @Nullable String send(CircuitBreaker breaker, Command command) {
         try {
             String target = breaker.getName();
-            Link current = link();
-            Store.Receipt receipt = current.store.command(COMMAND_PATIENCE, target, applied.seq(target), command);
+            Store.Receipt receipt = poller.store.command(COMMAND_PATIENCE, target, applied.seq(target), command);
             applied.learn(receipt.command());
-            current.poller.confirmWrite();
+            poller.confirmWrite();
             return receipt.unreached() == 0
                     ? null
                     : "Applied on all instances but the " + receipt.unreached()
@@ -78,10 +92,6 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
     @Override
     public void applyHere(CircuitBreaker breaker, Command command) {
         applied.applyHere(breaker, command);
-        Link current = link;
-        if (current != null) {
-            current.keeper.wake();
-        }
     }
 
     @Override
@@ -96,55 +106,30 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
 
     @Override
     public View view(@Nullable String breaker) {
-        Link current = link;
         try {
-            if (current != null && current.poller.contact().isConnected()) {
-                current.poller.freshen();
-                List<List<String>> rows = current.store.run(
-                        READ_PATIENCE, breaker == null ? List.of("list") : List.of("detail", breaker));
-                return views.read(status(current, true), rows, breaker != null);
+            if (poller.contact.isConnected()) {
+                poller.freshen();
+                List<List<String>> rows =
+                        poller.store.run(READ_PATIENCE, breaker == null ? List.of("list") : List.of("detail", breaker));
+                return views.read(status(true), rows, breaker != null);
             }
         } catch (Unavailable lost) {
             LOG.debug("No view of the fleet", lost);
         }
-        return new View(status(current, false), Map.of(), Map.of(), Map.of(), null);
+        return new View(status(false), Map.of(), Map.of(), Map.of(), null);
     }
 
-    private Status status(@Nullable Link current, boolean connected) {
-        return new Status(
-                name,
-                instance.get(),
-                connected,
-                current != null && current.poller.contact().hasReadHolds(),
-                current == null ? null : current.poller.contact().problem());
-    }
-
-    private Link link() throws Unavailable {
-        Link current = link;
-        if (current == null) {
-            throw new Unavailable("this instance has left the fleet");
-        }
-        return current;
+    private Status status(boolean connected) {
+        return new Status(name, instance.get(), connected, poller.contact.hasReadHolds(), poller.contact.problem());
     }
 
     /** Joins the fleet, unless that is done, and waits for the holds. The first breaker calls this. */
     synchronized void join() {
-        if (link != null) {
-            return;
+        if (!joined) {
+            joined = true;
+            poller.awaitHolds();
+            poller.start();
         }
-        Store store = new Store(connections, name);
-        Poller poller = new Poller(
-                store,
-                applied,
-                () -> listenerThreads.run(() -> Report.of(registry)),
-                () -> instance.get() + "/" + instance.id(),
-                period);
-        HoldKeeper keeper = new HoldKeeper(applied, period);
-        link = new Link(store, poller, keeper);
-        waitLeftNanos = startWait.toNanos();
-        awaitHolds(poller);
-        poller.start();
-        keeper.start();
     }
 
     /**
@@ -153,40 +138,28 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
      */
     @Override
     public synchronized void start() {
-        Link early = link;
-        if (early == null) {
-            join();
+        if (joined) {
+            poller.awaitHolds();
         } else {
-            awaitHolds(early.poller);
+            join();
         }
         running = true;
-    }
-
-    private void awaitHolds(Poller poller) {
-        if (!poller.contact().hasReadHolds() && waitLeftNanos > 0) {
-            long deadline = System.nanoTime() + waitLeftNanos;
-            poller.awaitHolds(deadline);
-            waitLeftNanos = deadline - System.nanoTime();
-        }
     }
 
     @Override
     public synchronized void stop() {
         running = false;
-        Link current = link;
-        if (current != null) {
-            link = null;
-            current.keeper.close();
-            current.poller.close();
-            current.store.close();
-        }
+        joined = false;
+        poller.close();
+        poller = newPoller.get();
     }
 
     /** A start-up that fails destroys its beans without stopping them. */
     @Override
     public void destroy() {
         stop();
-        listenerThreads.close();
+        Threads.stop(holdTimer);
+        Threads.stop(listenerThreads);
     }
 
     @Override

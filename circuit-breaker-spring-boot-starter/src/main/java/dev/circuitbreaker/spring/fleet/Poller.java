@@ -6,12 +6,10 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
@@ -28,55 +26,58 @@ final class Poller implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofSeconds(2);
     private static final Duration LEAVE_PATIENCE = Duration.ofMillis(500);
 
-    private final Store store;
+    final Store store;
+    final Contact contact = new Contact();
     private final AppliedCommands applied;
-    private final Supplier<Optional<Report>> reading;
+    private final Supplier<Optional<List<String>>> reading;
     private final Supplier<String> instance;
     private final Duration period;
-    private final Contact contact = new Contact();
-    private final ScheduledExecutorService timer =
-            Executors.newSingleThreadScheduledExecutor(Store.daemons("circuit-breaker-fleet-poll-"));
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Threads.daemons("poll"));
     private final AtomicBoolean hurried = new AtomicBoolean();
     private final AtomicBoolean written = new AtomicBoolean();
+    private long waitLeftNanos;
     private String revision = "";
-    private volatile @Nullable Report reported;
+    private volatile @Nullable List<String> reported;
     /** The id under which Redis lists this instance. It changes once the web server has a port. */
     private volatile String listedAs = "";
 
     Poller(
             Store store,
             AppliedCommands applied,
-            Supplier<Optional<Report>> reading,
+            Supplier<Optional<List<String>>> reading,
             Supplier<String> instance,
-            Duration period) {
+            Duration period,
+            Duration startWait) {
         this.store = store;
         this.applied = applied;
         this.reading = reading;
         this.instance = instance;
         this.period = period;
-    }
-
-    Contact contact() {
-        return contact;
+        this.waitLeftNanos = startWait.toNanos();
     }
 
     /**
-     * Waits until the holds in force apply here, Redis refuses, or the deadline passes. An attempt has all the time that
-     * is left, since a cold client on a busy machine needs seconds. It is anonymous, since finding the host's name can too.
+     * Waits until the holds in force apply here, Redis refuses, or {@code start-wait} is used up. An attempt has all
+     * the time that is left, since a cold client on a busy machine needs seconds. It is anonymous, since finding the
+     * host's name can too.
      */
-    synchronized void awaitHolds(long deadline) {
+    void awaitHolds() {
+        if (contact.hasReadHolds() || waitLeftNanos <= 0) {
+            return;
+        }
+        long deadline = System.nanoTime() + waitLeftNanos;
         try {
             while (!tryToRead(deadline)) {
                 TimeUnit.NANOSECONDS.sleep(Math.min(period.toNanos() / 4, deadline - System.nanoTime()));
             }
-            applied.awaitApplied(deadline);
         } catch (InterruptedException stopping) {
             Thread.currentThread().interrupt();
         }
+        waitLeftNanos = deadline - System.nanoTime();
     }
 
     /** Returns false if another attempt is worth making. */
-    private boolean tryToRead(long deadline) {
+    private synchronized boolean tryToRead(long deadline) {
         try {
             contact.answered(sync("", Duration.ofNanos(deadline - System.nanoTime())));
             return true;
@@ -101,17 +102,16 @@ final class Poller implements AutoCloseable {
         boolean changed = !report().equals(reported) || !instance.get().equals(listedAs);
         if (changed && hurried.compareAndSet(false, true)) {
             try {
-                timer.submit(() -> {
-                            poll();
-                            hurried.set(false);
-                        })
-                        .get(250, TimeUnit.MILLISECONDS);
-            } catch (ExecutionException | TimeoutException | RejectedExecutionException late) {
-                LOG.debug("The view goes ahead without this instance's latest states", late);
-            } catch (InterruptedException stopping) {
-                Thread.currentThread().interrupt();
+                Threads.await(timer.submit(this::pollEarly), Duration.ofMillis(250));
+            } catch (RejectedExecutionException stopped) {
+                LOG.debug("The view goes ahead without this instance's latest states", stopped);
             }
         }
+    }
+
+    private void pollEarly() {
+        poll();
+        hurried.set(false);
     }
 
     /**
@@ -151,11 +151,11 @@ final class Poller implements AutoCloseable {
         if (written.getAndSet(false)) {
             revision = "";
         }
-        Report report = id.isEmpty() ? Report.EMPTY : report();
+        List<String> report = id.isEmpty() ? List.of() : report();
         boolean changed = !report.equals(reported);
         List<String> request = new ArrayList<>(List.of("sync", id, revision, Boolean.toString(changed)));
         if (changed) {
-            request.addAll(report.arguments());
+            request.addAll(report);
         }
         List<List<String>> rows = store.run(patience, request);
         List<String> head = rows.get(0);
@@ -174,8 +174,8 @@ final class Poller implements AutoCloseable {
     }
 
     /** While a listener holds the reading up, the last report stands. */
-    private Report report() {
-        return reading.get().orElseGet(() -> Objects.requireNonNullElse(reported, Report.EMPTY));
+    private List<String> report() {
+        return reading.get().orElseGet(() -> Objects.requireNonNullElse(reported, List.of()));
     }
 
     private void restore(List<StoredCommand> lost) throws Unavailable {
@@ -199,7 +199,8 @@ final class Poller implements AutoCloseable {
 
     @Override
     public void close() {
-        Store.stop(timer);
+        Threads.stop(timer);
         leave(LEAVE_PATIENCE);
+        store.close();
     }
 }

@@ -7,20 +7,18 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.data.redis.core.script.RedisScript;
-import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /**
  * Runs {@code fleet.lua}. Connecting can take as long as the application allows, a minute by default, so calls run on a
@@ -28,29 +26,27 @@ import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
  */
 final class Store implements AutoCloseable {
     static final ClassPathResource SOURCE = new ClassPathResource("fleet.lua", Store.class);
+    private static final String LETTUCE = "org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory";
 
     private final RedisScript<?> script = RedisScript.of(SOURCE, List.class);
-    private final Connection redis;
+    private final StringRedisTemplate shared;
+    private final @Nullable OwnConnection own;
     private final List<String> keys;
-    private final ThreadPoolExecutor worker = new ThreadPoolExecutor(
-            1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), daemons("circuit-breaker-fleet-redis-"));
+    private final ThreadPoolExecutor worker =
+            new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), Threads.daemons("redis"));
 
     /** A command as Redis took it, and the number of live instances on 1.0 that will not follow it. */
     record Receipt(StoredCommand command, int unreached) {}
 
     Store(RedisConnectionFactory connections, String fleet) {
-        this.redis = Connection.to(connections);
+        this.shared = new StringRedisTemplate(connections);
+        // By name, since Lettuce may be absent. A subclass may choose its connections in a way of its own.
+        this.own = connections.getClass().getName().equals(LETTUCE) ? new OwnConnection(connections) : null;
         // Encoded, a name has no brace or colon to leave its hash tag with.
         String prefix = "circuit-breaker:{" + URLEncoder.encode(fleet, StandardCharsets.UTF_8) + "}:";
         this.keys = Stream.of("commands", "instances", "alive", "tally")
                 .map(prefix::concat)
                 .toList();
-    }
-
-    static ThreadFactory daemons(String name) {
-        CustomizableThreadFactory threads = new CustomizableThreadFactory(name);
-        threads.setDaemon(true);
-        return threads;
     }
 
     List<List<String>> run(Duration patience, List<String> arguments) throws Unavailable {
@@ -79,38 +75,30 @@ final class Store implements AutoCloseable {
 
     @SuppressWarnings("unchecked") // The script answers with rows of text.
     private List<List<String>> execute(List<String> arguments) {
-        return (List<List<String>>) redis.run(script, keys, arguments);
+        Object answer = own != null && own.open()
+                ? own.run(script, keys.toArray(String[]::new), arguments.toArray(String[]::new))
+                : shared.execute(script, keys, arguments.toArray());
+        return (List<List<String>>) answer;
     }
 
     private <T> T await(Duration patience, Callable<T> work) throws Unavailable {
         FutureTask<T> task = new FutureTask<>(work);
         try {
             worker.execute(task);
-            return task.get(patience.toNanos(), TimeUnit.NANOSECONDS);
-        } catch (TimeoutException late) {
-            throw new Unavailable("no answer in " + patience.toMillis() + "ms");
-        } catch (ExecutionException | RejectedExecutionException failed) {
+            return Threads.await(task, patience)
+                    .orElseThrow(() -> new Unavailable("no answer in " + patience.toMillis() + "ms"));
+        } catch (CompletionException | RejectedExecutionException failed) {
             throw new Unavailable(failed);
-        } catch (InterruptedException stopping) {
-            Thread.currentThread().interrupt();
-            throw new Unavailable("interrupted");
         } finally {
             worker.remove(task);
         }
     }
 
-    static void stop(ExecutorService threads) {
-        threads.shutdownNow();
-        try {
-            threads.awaitTermination(1, TimeUnit.SECONDS);
-        } catch (InterruptedException hurried) {
-            Thread.currentThread().interrupt();
-        }
-    }
-
     @Override
     public void close() {
-        stop(worker);
-        redis.close();
+        Threads.stop(worker);
+        if (own != null) {
+            own.close();
+        }
     }
 }

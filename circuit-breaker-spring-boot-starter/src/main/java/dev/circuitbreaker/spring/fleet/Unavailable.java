@@ -36,13 +36,13 @@ final class Unavailable extends Exception {
                     : "its ACL keeps this user from the command "
                             + command.group(1).toUpperCase(Locale.ROOT);
         }
-        return error.contains("OOM ")
-                ? "it is out of memory"
-                : error.contains("READONLY ")
-                        ? "it is a read-only replica"
-                        : error.matches("(NOAUTH|WRONGPASS).*")
-                                ? "it does not accept the user name and password"
-                                : error;
+        if (error.contains("OOM ")) {
+            return "it is out of memory";
+        }
+        if (error.contains("READONLY ")) {
+            return "it is a read-only replica";
+        }
+        return error.matches("(NOAUTH|WRONGPASS).*") ? "it does not accept the user name and password" : error;
     }
 
     /** Returns whether the answer was a clear no, which waiting would not change. Silence and a loading Redis are not. */

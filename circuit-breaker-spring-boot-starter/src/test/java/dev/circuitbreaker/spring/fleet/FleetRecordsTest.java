@@ -243,7 +243,9 @@ class FleetRecordsTest extends Fleets {
         await().until(() -> node.send("pay", OPEN, null) == null);
         assertThat(redis.cli("HGET", COMMANDS, "pay")).contains("OPEN");
         assertThat(log.getAll().lines().filter(line -> line.contains("Skipping")))
-                .hasSize(21);
+                .singleElement()
+                .asString()
+                .hasSizeLessThan(3000);
     }
 
     @Test

@@ -159,7 +159,10 @@ class FleetTest extends Fleets {
                 .contains(new Fleet.Instance("7@shop-1/0a1b2c3d", "OPEN", null, null, null));
 
         assertThat(log.getAll().lines().filter(line -> line.contains("Skipping")))
-                .hasSize(bad.size() + 1);
+                .hasSize(2)
+                .first()
+                .asString()
+                .contains(bad.keySet());
         bad.forEach(
                 (name, json) -> assertThat(redis.cli("HGET", COMMANDS, name)).isEqualTo(json));
         assertThat(redis.cli("HEXISTS", "circuit-breaker:{shop}:instances", "dead"))
