@@ -7,11 +7,14 @@ import java.io.InputStream;
 import java.lang.reflect.Type;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
+import org.springframework.core.env.Environment;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.http.HttpHeaders;
@@ -20,10 +23,12 @@ import org.springframework.http.HttpMethod;
 import org.springframework.http.ResponseEntity;
 import org.springframework.http.converter.HttpMessageConverter;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
+import org.springframework.stereotype.Component;
 import org.springframework.web.bind.annotation.ControllerAdvice;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.reactive.HandlerMapping;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
@@ -36,6 +41,7 @@ import reactor.core.publisher.Mono;
  * matched, and so under any path, port or id.
  */
 @ControllerAdvice
+@ConditionalOnWebApplication
 @Order(Ordered.HIGHEST_PRECEDENCE)
 final class BodyLimit {
     private static final int MAX_BYTES = 64 * 1024;
@@ -61,6 +67,7 @@ final class BodyLimit {
     /** A filter would not reach a separate management port. */
     @ControllerAdvice
     @ConditionalOnClass(name = "org.springframework.web.servlet.DispatcherServlet")
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
     static final class OnMvc extends RequestBodyAdviceAdapter {
         @Override
         public boolean supports(
@@ -97,26 +104,32 @@ final class BodyLimit {
         }
     }
 
-    /** {@code paths} are the endpoint's own parts of its path, by which it leaves nearly every other request alone. */
-    record OnWebFlux(List<String> paths) implements WebFilter {
+    @Component
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    static final class OnWebFlux implements WebFilter {
+        /** The endpoint's own parts of its path, by which this leaves nearly every other request alone. */
+        private final List<String> paths;
+
+        OnWebFlux(Environment environment) {
+            paths = Stream.of(BreakersEndpoint.ID, BreakersEndpoint.SECOND_ID)
+                    .map(id -> environment.getProperty("management.endpoints.web.path-mapping." + id, id))
+                    .toList();
+        }
+
         @Override
         public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
             if (!exchange.getRequest().getMethod().equals(HttpMethod.POST)
                     || paths.stream().noneMatch(exchange.getRequest().getURI().getPath()::contains)) {
                 return chain.filter(exchange);
             }
-            return chain.filter(exchange.mutate()
-                    .request(new ServerHttpRequestDecorator(exchange.getRequest()) {
-                        @Override
-                        public Flux<DataBuffer> getBody() {
-                            return isCommand(exchange.getAttribute(
-                                            org.springframework.web.reactive.HandlerMapping
-                                                    .BEST_MATCHING_PATTERN_ATTRIBUTE))
-                                    ? limited(super.getBody())
-                                    : super.getBody();
-                        }
-                    })
-                    .build());
+            var request = new ServerHttpRequestDecorator(exchange.getRequest()) {
+                @Override
+                public Flux<DataBuffer> getBody() {
+                    Object pattern = exchange.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE);
+                    return isCommand(pattern) ? limited(super.getBody()) : super.getBody();
+                }
+            };
+            return chain.filter(exchange.mutate().request(request).build());
         }
 
         /** The limit that {@code join} offers releases the last buffer twice, and Netty then drops the connection. */

@@ -10,20 +10,34 @@ import dev.circuitbreaker.core.CircuitBreakerSnapshot;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Readings;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Internal. The one answer to "is anything wrong, and what?", from a breaker's state, its keys, its recent refusals and
- * the other instances. The first thing found gives the label and the summary.
+ * the other instances. The first thing found gives the label and the summary, and the worst gives the urgency.
  *
  * @param urgency from 0, when it needs no attention, to 4 when it is open here
  * @param states those that it is in anywhere: open, half-open, held, or closed if it is neither of the first two
  */
 public record BreakerCondition(boolean attention, int urgency, String label, String summary, List<String> states) {
-    private static final BreakerCondition WELL = new BreakerCondition(false, 0, "CLOSED", "", List.of());
+    private static final String LATELY_REFUSED = "calls were refused in the last 30s";
+
+    private static final int OPEN_HERE = 4;
+    private static final int RECOVERING_HERE = 3;
+    private static final int PARTLY_DOWN = 2;
+    private static final int WORTH_A_LOOK = 1;
+
+    private record Finding(int urgency, String label, String summary, List<String> states) {
+        Finding(int urgency, String label, String summary) {
+            this(urgency, label, summary, List.of());
+        }
+    }
 
     static BreakerCondition of(
             CircuitBreaker breaker,
@@ -32,94 +46,114 @@ public record BreakerCondition(boolean attention, int urgency, String label, Str
             boolean holdSetAside,
             Fleet.View fleet) {
         Readings readings = new Readings(breaker);
-        List<BreakerCondition> found = new ArrayList<>();
-        if (seen.forced()) {
-            found.add(trouble(
-                    seen.state() == OPEN ? 4 : 1, "HELD " + seen.state(), seen.reason(), "held", word(seen.state())));
-        } else if (seen.state() != CLOSED) {
-            Readings.Incident incident = readings.incident();
-            String state = word(incident.state());
-            found.add(trouble(
-                    incident.state() == OPEN ? 4 : 3,
-                    state.toUpperCase(Locale.ROOT),
-                    timeouts(breaker, seen) + incident.cause(),
-                    state));
-        }
-        int notClosed = keys.getOrDefault(OPEN, 0) + keys.getOrDefault(HALF_OPEN, 0);
-        for (var key : notClosed == 0 ? List.<Map.Entry<String, Readings>>of() : readings.keysNotClosed(1)) {
-            Readings.Incident incident = key.getValue().incident();
-            String summary =
-                    "key " + key.getKey() + (notClosed > 1 ? ", one of " + notClosed : "") + ": " + incident.cause();
-            found.add(trouble(
-                    2, "KEY " + word(incident.state()).toUpperCase(Locale.ROOT), summary, word(incident.state())));
-            keys.forEach(
-                    (state, count) -> found.add(count > 0 && notClosed > 1 ? trouble(2, "", "", word(state)) : WELL));
-        }
         Optional<Readings.Refused> refused = readings.refused().filter(Readings.Refused::lately);
-        String limit = "at its limit of " + seen.limit().orElse(0) + " at once";
-        if (refused.isPresent() && refused.get().byCap() && seen.limit().isPresent()) {
-            String key = refused.get().key();
-            found.add(trouble(
-                    2, "REFUSING", "calls are refused: " + (key == null ? "it" : "key " + key) + " is " + limit));
-        } else if (seen.limit().isPresent()
-                && seen.running().orElse(0) >= seen.limit().get()) {
-            found.add(trouble(1, "FULL", "it is " + limit));
-        }
+        List<Finding> found = new ArrayList<>();
+        ofState(breaker, seen).ifPresent(found::add);
+        ofKeys(readings, keys).ifPresent(found::add);
+        seen.limit().flatMap(limit -> ofLimit(limit, seen, refused)).ifPresent(found::add);
         if (holdSetAside) {
-            found.add(trouble(1, "CLOSED", "the fleet's hold is set aside on this instance"));
+            found.add(new Finding(WORTH_A_LOOK, "CLOSED", "the fleet's hold is set aside on this instance"));
         }
-        List<BreakerCondition> others = inFleet(breaker.getName(), fleet, "CLOSED HERE");
-        if (refused.isPresent()) {
-            // Before the fleet's refusals, which count this instance too.
-            others.add(
-                    others.size() - 1,
-                    trouble(1, "CLOSED", "closed again, with calls refused in the last 30s: " + seen.reason()));
-        }
-        found.addAll(others);
+        found.addAll(inFleet(breaker.getName(), fleet, "CLOSED HERE", refused.map(run -> ofRefusals(run, seen))));
         return combine(found, "CLOSED", seen.history().isEmpty() ? "" : seen.reason());
     }
 
     /** Returns the condition of a breaker that only other instances have. */
     static BreakerCondition elsewhere(String name, Fleet.View fleet) {
-        return combine(inFleet(name, fleet, "NOT HERE"), "NOT HERE", "only other instances have it");
+        return combine(inFleet(name, fleet, "NOT HERE", Optional.empty()), "NOT HERE", "only other instances have it");
     }
 
-    private static List<BreakerCondition> inFleet(String name, Fleet.View fleet, String label) {
-        List<BreakerCondition> found = new ArrayList<>();
+    private static Optional<Finding> ofState(CircuitBreaker breaker, CircuitBreakerSnapshot seen) {
+        if (seen.forced()) {
+            int urgency = seen.state() == OPEN ? OPEN_HERE : WORTH_A_LOOK;
+            return Optional.of(
+                    new Finding(urgency, "HELD " + seen.state(), seen.reason(), List.of("held", word(seen.state()))));
+        }
+        if (seen.state() == CLOSED) {
+            return Optional.empty();
+        }
+        Readings.Incident incident = new Readings(breaker).incident();
+        int urgency = incident.state() == OPEN ? OPEN_HERE : RECOVERING_HERE;
+        String summary = timeouts(breaker, seen) + incident.cause();
+        return Optional.of(new Finding(urgency, label(incident.state()), summary, List.of(word(incident.state()))));
+    }
+
+    /** Describes the first key that is not closed. */
+    private static Optional<Finding> ofKeys(Readings readings, Map<CircuitState, Integer> keys) {
+        int notClosed = keys.getOrDefault(OPEN, 0) + keys.getOrDefault(HALF_OPEN, 0);
+        return readings.keysNotClosed(1).stream().findFirst().map(key -> {
+            Readings.Incident incident = key.getValue().incident();
+            Stream<CircuitState> others =
+                    keys.keySet().stream().filter(state -> notClosed > 1 && keys.getOrDefault(state, 0) > 0);
+            return new Finding(
+                    PARTLY_DOWN,
+                    "KEY " + label(incident.state()),
+                    "key " + key.getKey() + (notClosed > 1 ? ", one of " + notClosed : "") + ": " + incident.cause(),
+                    Stream.concat(Stream.of(incident.state()), others)
+                            .map(BreakerCondition::word)
+                            .toList());
+        });
+    }
+
+    private static Optional<Finding> ofLimit(
+            int limit, CircuitBreakerSnapshot seen, Optional<Readings.Refused> refused) {
+        String full = " is at its limit of " + limit + " at once";
+        if (refused.isPresent() && refused.get().byCap()) {
+            String key = refused.get().key();
+            return Optional.of(new Finding(
+                    PARTLY_DOWN, "REFUSING", "calls are refused: " + (key == null ? "it" : "key " + key) + full));
+        }
+        return seen.running()
+                .filter(running -> running >= limit)
+                .map(running -> new Finding(WORTH_A_LOOK, "FULL", "it" + full));
+    }
+
+    /** The name's own reason explains only refusals that its own state caused. */
+    private static Finding ofRefusals(Readings.Refused run, CircuitBreakerSnapshot seen) {
+        String summary = run.key() == null && !run.byCap()
+                ? "closed again, with calls refused in the last 30s: " + seen.reason()
+                : LATELY_REFUSED + (run.key() == null ? "" : " for key " + run.key());
+        return new Finding(WORTH_A_LOOK, "CLOSED", summary);
+    }
+
+    /** The fleet's refusals count this instance's too, so {@code refusedHere} comes just before them. */
+    private static List<Finding> inFleet(String name, Fleet.View fleet, String label, Optional<Finding> refusedHere) {
+        List<Finding> found = new ArrayList<>();
         for (CircuitState state : List.of(OPEN, HALF_OPEN)) {
             int count = fleet.counts().getOrDefault(name, Map.of()).getOrDefault(state.name(), 0);
-            found.add(count > 0 ? trouble(2, label, word(state) + on(count), word(state)) : WELL);
+            if (count > 0) {
+                found.add(new Finding(PARTLY_DOWN, label, word(state) + on(count), List.of(word(state))));
+            }
         }
-        int held = fleet.holds().getOrDefault(name, Map.of()).values().stream()
-                .mapToInt(Integer::intValue)
-                .sum();
         Fleet.Trouble others = fleet.trouble().getOrDefault(name, Fleet.Trouble.NONE);
-        String key = "keys such as " + others.key() + " are not closed" + on(others.withKeys());
-        found.add(others.withKeys() > 0 ? trouble(2, label, key, "open") : WELL);
-        found.add(held > 0 ? trouble(1, label, "held" + on(held), "held") : WELL);
-        found.add(
-                others.refusing() > 0
-                        ? trouble(1, label, "calls were refused in the last 30s" + on(others.refusing()))
-                        : WELL);
+        if (others.withKeys() > 0) {
+            String summary = "keys such as " + others.key() + " are not closed" + on(others.withKeys());
+            found.add(new Finding(PARTLY_DOWN, label, summary, List.of("open")));
+        }
+        int held = fleet.holds().getOrDefault(name, Map.of()).values().stream().reduce(0, Integer::sum);
+        if (held > 0) {
+            found.add(new Finding(WORTH_A_LOOK, label, "held" + on(held), List.of("held")));
+        }
+        refusedHere.ifPresent(found::add);
+        if (others.refusing() > 0) {
+            found.add(new Finding(WORTH_A_LOOK, label, LATELY_REFUSED + on(others.refusing())));
+        }
         return found;
     }
 
-    private static BreakerCondition combine(List<BreakerCondition> found, String label, String summary) {
-        BreakerCondition first = found.stream()
-                .filter(BreakerCondition::attention)
-                .findFirst()
-                .orElse(new BreakerCondition(false, 0, label, summary, List.of()));
-        List<String> states = new ArrayList<>(
-                found.stream().flatMap(each -> each.states.stream()).distinct().toList());
+    /** The label and the summary are for when nothing was found. */
+    private static BreakerCondition combine(List<Finding> found, String label, String summary) {
+        if (found.isEmpty()) {
+            return new BreakerCondition(false, 0, label, summary, List.of("closed"));
+        }
+        Set<String> states = new LinkedHashSet<>();
+        found.forEach(each -> states.addAll(each.states));
         states.remove("closed");
         if (!states.contains("open") && !states.contains("half-open")) {
             states.add("closed");
         }
-        return new BreakerCondition(first.attention, first.urgency, first.label, first.summary, states);
-    }
-
-    private static BreakerCondition trouble(int urgency, String label, String summary, String... states) {
-        return new BreakerCondition(true, urgency, label, summary, List.of(states));
+        int urgency = found.stream().mapToInt(Finding::urgency).max().orElseThrow();
+        return new BreakerCondition(true, urgency, found.get(0).label, found.get(0).summary, List.copyOf(states));
     }
 
     /** A fixed rule only counts failures. The adaptive one says itself what they are. */
@@ -135,7 +169,11 @@ public record BreakerCondition(boolean attention, int urgency, String label, Str
         return " on " + instances + (instances == 1 ? " instance" : " instances");
     }
 
+    private static String label(CircuitState state) {
+        return state.name().replace('_', '-');
+    }
+
     private static String word(CircuitState state) {
-        return state.name().toLowerCase(Locale.ROOT).replace('_', '-');
+        return label(state).toLowerCase(Locale.ROOT);
     }
 }

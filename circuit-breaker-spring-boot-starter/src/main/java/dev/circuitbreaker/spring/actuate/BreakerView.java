@@ -43,7 +43,7 @@ public record BreakerView(
         @Nullable Refused refused,
         @Nullable Recent recent,
         @Nullable Window window,
-        @Nullable Map<String, Integer> keys,
+        @Nullable Map<CircuitState, Integer> keys,
         @Nullable List<Key> keysNotClosed,
         @Nullable Map<String, Object> config,
         @Nullable List<Change> history,
@@ -85,7 +85,19 @@ public record BreakerView(
             String reason,
             @Nullable Long retryAfterSeconds,
             @Nullable Integer limit,
-            @Nullable Integer running) {}
+            @Nullable Integer running) {
+        Key(String key, CircuitBreakerSnapshot seen) {
+            this(
+                    key,
+                    seen.state().name(),
+                    time(seen.since()),
+                    seen.notClosedSince().map(BreakerView::time).orElse(null),
+                    seen.reason(),
+                    seconds(seen.retryAfter()),
+                    seen.limit().orElse(null),
+                    seen.running().orElse(null));
+        }
+    }
 
     /** What only an answer about one breaker has. For a POST, {@code scope} is how far it reached in a fleet. */
     record Detail(
@@ -95,14 +107,13 @@ public record BreakerView(
 
     static BreakerView of(
             CircuitBreaker breaker,
-            BreakersEndpoint.Parts parts,
+            @Nullable Fleet member,
             Fleet.View fleet,
             @Nullable Recent recent,
             @Nullable Detail detail) {
         boolean detailed = detail != null;
         Readings readings = new Readings(breaker);
         CircuitBreakerSnapshot seen = breaker.snapshot();
-        Fleet member = parts.fleet();
         Map<String, Long> calls = new LinkedHashMap<>();
         calls.put("success", seen.successes());
         calls.put("failure", seen.failures());
@@ -116,6 +127,8 @@ public record BreakerView(
                 at -> follows && hold != null && hold.givenAt().plusSeconds(2).isBefore(at) ? hold.givenAt() : at;
         String setAside = hold == null || follows ? null : describe(hold.command());
         Map<CircuitState, Integer> keys = readings.keysByState();
+        Double rate =
+                seen.failureRate().map(exact -> Math.round(exact * 10) / 10.0).orElse(null);
         return new BreakerView(
                 seen.state().name(),
                 BreakerCondition.of(breaker, seen, keys, setAside != null, fleet),
@@ -140,15 +153,10 @@ public record BreakerView(
                         .orElse(null),
                 recent,
                 seen.callsInWindow()
-                        .map(size -> new Window(
-                                size,
-                                seen.failureRate().isEmpty(),
-                                seen.failureRate()
-                                        .map(rate -> Math.round(rate * 10) / 10.0)
-                                        .orElse(null)))
+                        .map(size -> new Window(size, rate == null, rate))
                         .orElse(null),
-                readings.hasKeys() ? countByState(keys) : null,
-                detailed && readings.hasKeys() ? notClosed(readings.keysNotClosed(MAX_LISTED_KEYS)) : null,
+                readings.hasKeys() ? keys : null,
+                detailed && readings.hasKeys() ? notClosed(readings) : null,
                 detailed ? breaker.getConfig().toMap() : null,
                 detailed ? seen.history().stream().map(Change::new).toList() : null,
                 fleet.counts().get(breaker.getName()),
@@ -159,6 +167,12 @@ public record BreakerView(
                 detailed ? time(Instant.now()) : null,
                 detail == null ? null : detail.scope(),
                 detail == null ? null : detail.warning());
+    }
+
+    private static List<Key> notClosed(Readings readings) {
+        return readings.keysNotClosed(MAX_LISTED_KEYS).stream()
+                .map(keyed -> new Key(keyed.getKey(), keyed.getValue().snapshot()))
+                .toList();
     }
 
     private static String describe(Command hold) {
@@ -175,28 +189,5 @@ public record BreakerView(
 
     private static @Nullable Long seconds(Optional<Duration> time) {
         return time.map(wait -> wait.minusNanos(1).toSeconds() + 1).orElse(null);
-    }
-
-    private static Map<String, Integer> countByState(Map<CircuitState, Integer> keys) {
-        Map<String, Integer> counts = new LinkedHashMap<>();
-        keys.forEach((state, count) -> counts.put(state.name(), count));
-        return counts;
-    }
-
-    private static List<Key> notClosed(List<Map.Entry<String, Readings>> keyed) {
-        return keyed.stream()
-                .map(entry -> {
-                    CircuitBreakerSnapshot seen = entry.getValue().snapshot();
-                    return new Key(
-                            entry.getKey(),
-                            seen.state().name(),
-                            time(seen.since()),
-                            seen.notClosedSince().map(BreakerView::time).orElse(null),
-                            seen.reason(),
-                            seconds(seen.retryAfter()),
-                            seen.limit().orElse(null),
-                            seen.running().orElse(null));
-                })
-                .toList();
     }
 }

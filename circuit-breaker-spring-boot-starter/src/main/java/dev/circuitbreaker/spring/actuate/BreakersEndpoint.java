@@ -4,14 +4,13 @@ import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.Command;
 import dev.circuitbreaker.spring.setup.InstanceName;
-import java.security.Principal;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.springframework.beans.factory.DisposableBean;
-import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.boot.actuate.autoconfigure.endpoint.PropertiesEndpointAccessResolver;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.EndpointAccessResolver;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
@@ -21,41 +20,33 @@ import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
-import org.springframework.core.env.Environment;
+import org.springframework.context.ApplicationContext;
 import org.springframework.lang.Nullable;
 
 /**
  * Internal. The endpoint's operations. Its two subclasses give it an id. Only Spring's own {@code @Nullable} makes a
  * parameter optional on both Boot lines.
  */
-public abstract class BreakersEndpoint implements SmartInitializingSingleton, DisposableBean {
+public abstract class BreakersEndpoint implements DisposableBean {
     static final String ID = "circuitbreakers";
     static final String SECOND_ID = "circuitprotected";
 
-    private final Parts parts;
     private final String id;
+    private final CircuitBreakerRegistry registry;
+    private final InstanceName instanceName;
+    private final @Nullable Fleet member;
     private final Rights rights;
     private final RecentCalls recentCalls;
 
-    /** What the endpoint works with, under either id. */
-    record Parts(
-            CircuitBreakerRegistry registry,
-            Environment environment,
-            EndpointAccessResolver access,
-            InstanceName instance,
-            CsrfOffer csrf,
-            @Nullable Fleet fleet) {}
-
-    BreakersEndpoint(String id, Parts parts) {
-        this.parts = parts;
+    BreakersEndpoint(String id, ApplicationContext beans) {
         this.id = id;
-        this.rights = new Rights(id, parts.environment, parts.access);
-        this.recentCalls = new RecentCalls(parts.registry);
-    }
-
-    @Override
-    public void afterSingletonsInstantiated() {
-        recentCalls.start();
+        this.registry = beans.getBean(CircuitBreakerRegistry.class);
+        this.instanceName = beans.getBean(InstanceName.class);
+        this.member = beans.getBeanProvider(Fleet.class).getIfAvailable();
+        EndpointAccessResolver access = beans.getBeanProvider(EndpointAccessResolver.class)
+                .getIfAvailable(() -> new PropertiesEndpointAccessResolver(beans.getEnvironment()));
+        this.rights = new Rights(id, beans.getEnvironment(), access);
+        this.recentCalls = new RecentCalls(registry);
     }
 
     @Override
@@ -72,17 +63,14 @@ public abstract class BreakersEndpoint implements SmartInitializingSingleton, Di
     public Map<String, Object> all(SecurityContext caller, @Nullable Boolean recent) {
         Map<String, BreakerView> views = new LinkedHashMap<>();
         Fleet.View fleet = fleet(null);
-        for (CircuitBreaker breaker : parts.registry.getAll()) {
-            String name = breaker.getName();
-            views.put(
-                    name,
-                    BreakerView.of(
-                            breaker, parts, fleet, Boolean.TRUE.equals(recent) ? recentCalls.of(name) : null, null));
+        for (CircuitBreaker breaker : registry.getAll()) {
+            BreakerView.Recent calls = Boolean.TRUE.equals(recent) ? recentCalls.of(breaker.getName()) : null;
+            views.put(breaker.getName(), BreakerView.of(breaker, member, fleet, calls, null));
         }
         Map<String, Object> answer = new LinkedHashMap<>();
         answer.put("circuitBreakers", views);
-        answer.put("instance", parts.instance.get());
-        answer.put("instanceId", parts.instance.id());
+        answer.put("instance", instanceName.get());
+        answer.put("instanceId", instanceName.id());
         answer.put("now", BreakerView.time(Instant.now()));
         answer.put("mayForce", rights.mayForce(caller));
         answer.put("readOnly", !rights.isWritable());
@@ -108,9 +96,8 @@ public abstract class BreakersEndpoint implements SmartInitializingSingleton, Di
     /** Shows one breaker in detail. */
     @ReadOperation
     public WebEndpointResponse<Object> one(@Selector String name) {
-        parts.csrf.make();
-        return parts.registry
-                .find(name)
+        CsrfOffer.onServlet();
+        return registry.find(name)
                 .map(breaker -> detail(breaker, fleet(name), null, null))
                 .orElseGet(this::unknown);
     }
@@ -132,10 +119,10 @@ public abstract class BreakersEndpoint implements SmartInitializingSingleton, Di
         if (!rights.mayForce(caller)) {
             return error(403, "forcing a breaker needs a role that this caller lacks");
         }
-        if (instance != null && !instance.equals(parts.instance.get()) && !instance.equals(parts.instance.id())) {
+        if (instance != null && !instance.equals(instanceName.get()) && !instance.equals(instanceName.id())) {
             return error(409, "this is not the instance that the command names");
         }
-        CircuitBreaker breaker = parts.registry.find(breakerToForce).orElse(null);
+        CircuitBreaker breaker = registry.find(breakerToForce).orElse(null);
         if (breaker == null) {
             return unknown();
         }
@@ -144,9 +131,8 @@ public abstract class BreakersEndpoint implements SmartInitializingSingleton, Di
         boolean everywhere;
         try {
             ignored = Commands.checkFields(givenFields == null ? List.of() : List.of(givenFields));
-            Principal by = caller.getPrincipal();
-            command = Commands.parse(state, duration, reason, by);
-            everywhere = Commands.isForFleet(scope, parts.fleet != null);
+            command = Commands.parse(state, duration, reason, caller.getPrincipal());
+            everywhere = Commands.isForFleet(scope, member != null);
         } catch (IllegalArgumentException bad) {
             return error(WebEndpointResponse.STATUS_BAD_REQUEST, String.valueOf(bad.getMessage()));
         }
@@ -155,16 +141,15 @@ public abstract class BreakersEndpoint implements SmartInitializingSingleton, Di
 
     private WebEndpointResponse<Object> apply(
             CircuitBreaker breaker, Command command, boolean everywhere, @Nullable String ignored) {
-        Fleet fleet = parts.fleet;
-        if (fleet == null) {
+        if (member == null) {
             breaker.apply(command);
             return detail(breaker, Fleet.View.NONE, null, ignored);
         }
         if (!everywhere) {
-            fleet.applyHere(breaker, command);
+            member.applyHere(breaker, command);
             return detail(breaker, fleet(breaker.getName()), "instance", ignored);
         }
-        String unsent = fleet.send(breaker, command);
+        String unsent = member.send(breaker, command);
         return unsent == null
                 ? detail(breaker, fleet(breaker.getName()), "fleet", ignored)
                 : detail(breaker, Fleet.View.NONE, "instance", ignored == null ? unsent : unsent + " " + ignored);
@@ -173,11 +158,11 @@ public abstract class BreakersEndpoint implements SmartInitializingSingleton, Di
     private WebEndpointResponse<Object> detail(
             CircuitBreaker breaker, Fleet.View fleet, @Nullable String scope, @Nullable String warning) {
         return new WebEndpointResponse<>(
-                BreakerView.of(breaker, parts, fleet, null, new BreakerView.Detail(parts.instance, scope, warning)));
+                BreakerView.of(breaker, member, fleet, null, new BreakerView.Detail(instanceName, scope, warning)));
     }
 
     private Fleet.View fleet(@Nullable String name) {
-        return parts.fleet == null ? Fleet.View.NONE : parts.fleet.view(name);
+        return member == null ? Fleet.View.NONE : member.view(name);
     }
 
     private WebEndpointResponse<Object> unknown() {
@@ -187,22 +172,22 @@ public abstract class BreakersEndpoint implements SmartInitializingSingleton, Di
     private WebEndpointResponse<Object> error(int status, String message) {
         return new WebEndpointResponse<>(
                 OperationResponseBody.of(
-                        Map.of("error", message, "instance", parts.instance.get(), "instanceId", parts.instance.id())),
+                        Map.of("error", message, "instance", instanceName.get(), "instanceId", instanceName.id())),
                 status);
     }
 
     /** Forcing a breaker open is an off switch, so the application has to allow it. */
     @WebEndpoint(id = ID, defaultAccess = Access.READ_ONLY)
     static class Usual extends BreakersEndpoint {
-        Usual(Parts parts) {
-            super(ID, parts);
+        Usual(ApplicationContext beans) {
+            super(ID, beans);
         }
     }
 
     @WebEndpoint(id = SECOND_ID, defaultAccess = Access.READ_ONLY)
     static class BesideResilience4j extends BreakersEndpoint {
-        BesideResilience4j(Parts parts) {
-            super(SECOND_ID, parts);
+        BesideResilience4j(ApplicationContext beans) {
+            super(SECOND_ID, beans);
         }
     }
 }

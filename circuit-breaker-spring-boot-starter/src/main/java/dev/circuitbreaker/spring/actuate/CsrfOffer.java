@@ -1,5 +1,7 @@
 package dev.circuitbreaker.spring.actuate;
 
+import org.springframework.security.web.server.csrf.CsrfToken;
+import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 import org.springframework.web.server.ServerWebExchange;
@@ -11,32 +13,31 @@ import reactor.core.publisher.Mono;
  * Gives the dashboard Spring Security's CSRF token. A GET of the endpoint that has this header gets it back, holding the
  * name and the value to send with a POST. Other sites can neither set nor read it.
  */
-interface CsrfOffer {
-    String HEADER = "X-Dashboard-Csrf";
+final class CsrfOffer {
+    private static final String HEADER = "X-Dashboard-Csrf";
+    private static final String SERVLET_TOKEN = "org.springframework.security.web.csrf.CsrfToken";
 
-    /** Answers the request that this thread is serving. */
-    void make();
+    private CsrfOffer() {}
 
-    /** A servlet filter would not reach a separate management port, so the operation itself calls this. */
-    final class OnServlet implements CsrfOffer {
-        @Override
-        public void make() {
-            if (RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes current
-                    && current.getResponse() != null
-                    && current.getRequest().getHeader(HEADER) != null
-                    && current.getRequest().getAttribute("_csrf")
-                            instanceof org.springframework.security.web.csrf.CsrfToken token) {
-                current.getResponse().setHeader(HEADER, token.getHeaderName() + " " + token.getToken());
-            }
+    /** Answers this thread's request. A servlet filter would not reach a separate management port, so the operation calls this. */
+    static void onServlet() {
+        RequestAttributes request = RequestContextHolder.getRequestAttributes();
+        Object found = request == null ? null : request.getAttribute(SERVLET_TOKEN, RequestAttributes.SCOPE_REQUEST);
+        // The token comes first, since without one the classes after it may be absent.
+        if (found != null
+                && found instanceof org.springframework.security.web.csrf.CsrfToken token
+                && request instanceof ServletRequestAttributes servlet
+                && servlet.getResponse() != null
+                && servlet.getRequest().getHeader(HEADER) != null) {
+            servlet.getResponse().setHeader(HEADER, token.getHeaderName() + " " + token.getToken());
         }
     }
 
     /** A WebFlux operation cannot reach its request, so this is a filter. With no order, it runs after security's. */
-    final class OnWebFlux implements WebFilter {
+    static final class OnWebFlux implements WebFilter {
         @Override
         public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
-            Mono<org.springframework.security.web.server.csrf.CsrfToken> token =
-                    exchange.getAttribute(org.springframework.security.web.server.csrf.CsrfToken.class.getName());
+            Mono<CsrfToken> token = exchange.getAttribute(CsrfToken.class.getName());
             if (token == null || exchange.getRequest().getHeaders().getFirst(HEADER) == null) {
                 return chain.filter(exchange);
             }

@@ -11,6 +11,7 @@ import org.springframework.boot.actuate.autoconfigure.health.ConditionalOnEnable
 import org.springframework.boot.actuate.health.Health;
 import org.springframework.boot.actuate.health.HealthIndicator;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
@@ -43,14 +44,14 @@ class HealthConfiguration {
     @ConditionalOnClass(HealthIndicator.class)
     static class OnBoot3 {
         @Bean
-        @Conditional(Resilience4j.Absent.class)
+        @ConditionalOnMissingClass({Resilience4j.ON_BOOT_3, Resilience4j.ON_BOOT_4})
         @ConditionalOnEnabledHealthIndicator("circuitbreakers")
         HealthIndicator circuitBreakersHealthContributor(CircuitBreakerRegistry registry) {
             return () -> Health.up().withDetails(details(registry)).build();
         }
 
         @Bean
-        @Conditional(Resilience4j.Present.class)
+        @Conditional(Resilience4j.class)
         @ConditionalOnEnabledHealthIndicator("circuitprotected")
         HealthIndicator circuitProtectedHealthContributor(CircuitBreakerRegistry registry) {
             return circuitBreakersHealthContributor(registry);
@@ -61,7 +62,7 @@ class HealthConfiguration {
     @ConditionalOnClass(org.springframework.boot.health.contributor.HealthIndicator.class)
     static class OnBoot4 {
         @Bean
-        @Conditional(Resilience4j.Absent.class)
+        @ConditionalOnMissingClass({Resilience4j.ON_BOOT_3, Resilience4j.ON_BOOT_4})
         @org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator(
                 "circuitbreakers")
         org.springframework.boot.health.contributor.HealthIndicator circuitBreakersHealthContributor(
@@ -72,7 +73,7 @@ class HealthConfiguration {
         }
 
         @Bean
-        @Conditional(Resilience4j.Present.class)
+        @Conditional(Resilience4j.class)
         @org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator(
                 "circuitprotected")
         org.springframework.boot.health.contributor.HealthIndicator circuitProtectedHealthContributor(

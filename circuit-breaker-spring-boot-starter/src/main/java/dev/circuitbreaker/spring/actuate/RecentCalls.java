@@ -24,11 +24,12 @@ final class RecentCalls {
     private static final int STEP_SECONDS = 5;
     private static final int STEPS = 60;
     private static final int MAX_BREAKERS = 1000;
+    private static final List<Counts> IDLE = Collections.nCopies(STEPS, Counts.NONE);
 
     private final CircuitBreakerRegistry registry;
     private final Map<String, Counts> totals = new HashMap<>();
     private final Map<String, List<Counts>> steps = new ConcurrentHashMap<>();
-    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(daemon());
+    private final ScheduledExecutorService timer;
 
     private record Counts(long success, long failure, long rejected) {
         static final Counts NONE = new Counts(0, 0, 0);
@@ -42,18 +43,12 @@ final class RecentCalls {
         }
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // Reading a breaker does not throw.
     RecentCalls(CircuitBreakerRegistry registry) {
         this.registry = registry;
-    }
-
-    private static CustomizableThreadFactory daemon() {
         CustomizableThreadFactory threads = new CustomizableThreadFactory("circuit-breaker-chart-");
         threads.setDaemon(true);
-        return threads;
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored") // Reading a breaker does not throw.
-    void start() {
+        timer = Executors.newSingleThreadScheduledExecutor(threads);
         timer.scheduleWithFixedDelay(this::endStep, STEP_SECONDS, STEP_SECONDS, TimeUnit.SECONDS);
     }
 
@@ -67,16 +62,14 @@ final class RecentCalls {
     }
 
     private void add(String name, Counts step) {
-        List<Counts> earlier = steps.get(name);
-        if (earlier == null && (step.equals(Counts.NONE) || steps.size() == MAX_BREAKERS)) {
-            return;
-        }
         List<Counts> kept = Stream.concat(
-                        (earlier == null ? Collections.nCopies(STEPS, Counts.NONE) : earlier)
-                                .stream().skip(1),
-                        Stream.of(step))
+                        steps.getOrDefault(name, IDLE).stream().skip(1), Stream.of(step))
                 .toList();
-        steps.compute(name, (unused, old) -> kept.stream().allMatch(Counts.NONE::equals) ? null : kept);
+        if (kept.equals(IDLE)) {
+            steps.remove(name);
+        } else if (steps.size() < MAX_BREAKERS || steps.containsKey(name)) {
+            steps.put(name, kept);
+        }
     }
 
     BreakerView.@Nullable Recent of(String name) {

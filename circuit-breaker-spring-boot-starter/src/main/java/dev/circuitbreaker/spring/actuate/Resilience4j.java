@@ -1,33 +1,23 @@
 package dev.circuitbreaker.spring.actuate;
 
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.util.ClassUtils;
 
-/** Resilience4j's starter has an endpoint and a health contributor with our names. Beside it, we take others. */
-final class Resilience4j {
-    private Resilience4j() {}
+/** Matches beside Resilience4j's starter. That has an endpoint and a health contributor with our names, so we take others. */
+final class Resilience4j implements Condition {
+    private static final String ENDPOINT = ".circuitbreaker.monitoring.endpoint.CircuitBreakerEndpoint";
+    static final String ON_BOOT_3 = "io.github.resilience4j.springboot3" + ENDPOINT;
+    static final String ON_BOOT_4 = "io.github.resilience4j.springboot" + ENDPOINT;
 
-    private static boolean isIn(ConditionContext context) {
-        return Stream.of("springboot3", "springboot")
-                .anyMatch(line -> ClassUtils.isPresent(
-                        "io.github.resilience4j." + line + ".circuitbreaker.monitoring.endpoint.CircuitBreakerEndpoint",
-                        context.getClassLoader()));
+    static boolean isIn(@Nullable ClassLoader loader) {
+        return ClassUtils.isPresent(ON_BOOT_3, loader) || ClassUtils.isPresent(ON_BOOT_4, loader);
     }
 
-    static final class Present implements Condition {
-        @Override
-        public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-            return isIn(context);
-        }
-    }
-
-    static final class Absent implements Condition {
-        @Override
-        public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-            return !isIn(context);
-        }
+    @Override
+    public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+        return isIn(context.getClassLoader());
     }
 }

@@ -1,7 +1,6 @@
 package dev.circuitbreaker.spring.actuate;
 
 import java.util.List;
-import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.EndpointAccessResolver;
@@ -20,14 +19,8 @@ final class Rights {
     Rights(String id, Environment environment, EndpointAccessResolver access) {
         writable = access.accessFor(EndpointId.of(id), Access.READ_ONLY) == Access.UNRESTRICTED;
         // The usual id's roles also hold where adding Resilience4j has changed the id.
-        roles = Stream.of(id, BreakersEndpoint.ID)
-                .flatMap(each -> Binder.get(environment)
-                        .bind("management.endpoint." + each + ".roles", Bindable.listOf(String.class))
-                        .map(Stream::of)
-                        .orElseGet(Stream::empty))
-                .filter(listed -> !listed.isEmpty())
-                .findFirst()
-                .orElse(List.of());
+        List<String> own = rolesOf(id, environment);
+        roles = own.isEmpty() ? rolesOf(BreakersEndpoint.ID, environment) : own;
         String key = "management.endpoint." + id;
         String who = roles.isEmpty()
                 ? "whoever can reach it can force breakers open. To limit that, set " + key + ".roles"
@@ -38,6 +31,12 @@ final class Rights {
                                 ? "' accepts POSTs, so " + who
                                 : "' is read-only. To force breakers with a POST, secure it and set " + key
                                         + ".access=unrestricted"));
+    }
+
+    private static List<String> rolesOf(String id, Environment environment) {
+        return Binder.get(environment)
+                .bind("management.endpoint." + id + ".roles", Bindable.listOf(String.class))
+                .orElseGet(List::of);
     }
 
     boolean isWritable() {
