@@ -2,6 +2,7 @@ package dev.circuitbreaker.spring.metrics;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.CircuitBreakerConfig.Mode;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.CircuitBreakerSnapshot;
 import dev.circuitbreaker.core.CircuitState;
@@ -16,10 +17,13 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.function.ToDoubleFunction;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 
 /** Internal. Meters that read a breaker's own counts when they are scraped, and so add nothing to a call. */
 public final class BreakerMeters implements MeterBinder {
+    private static final String CALLS = "Calls by outcome";
+
     private final CircuitBreakerRegistry breakers;
 
     /** Covers the registry's breakers, present and future. */
@@ -32,7 +36,7 @@ public final class BreakerMeters implements MeterBinder {
         breakers.watch(breaker -> new Binding(meters, breaker).register());
     }
 
-    /** The meters of one breaker. They refer to this only weakly, and the breaker keeps it alive as its follower. */
+    /** The meters of one breaker. */
     private static final class Binding {
         private final MeterRegistry meters;
         private final CircuitBreaker breaker;
@@ -49,76 +53,55 @@ public final class BreakerMeters implements MeterBinder {
             readings.onChange(this::keepThoseThatApply);
             keepThoseThatApply();
             for (CircuitState state : CircuitState.values()) {
-                String tag = tag(state);
-                gauge(
-                        "state",
-                        "1 for the current state, else 0",
-                        seen -> breaker.getState() == state ? 1 : 0,
-                        "state",
-                        tag);
+                String tag = state.name().toLowerCase(Locale.ROOT).intern();
+                gauge("state", "1 for the current state, else 0", () -> bit(breaker.getState() == state), "state", tag);
                 gauge(
                         "keys",
                         "Keyed breakers by state",
-                        seen -> seen.keysByState().getOrDefault(state, 0),
+                        () -> readings.keysByState().getOrDefault(state, 0),
                         "state",
                         tag);
-                counter(
-                        "transitions",
-                        "State changes",
-                        seen -> (double) seen.snapshot().transitionsTo(state),
-                        "to",
-                        tag);
+                counter("transitions", "State changes", () -> seen().transitionsTo(state), "to", tag);
             }
-            gauge("forced", "1 while held by hand", seen -> seen.snapshot().forced() ? 1 : 0);
+            gauge("forced", "1 while held by hand", () -> bit(seen().forced()));
             gauge(
                     "observing",
                     "1 in observe mode",
-                    seen -> breaker.getConfig().mode() == CircuitBreakerConfig.Mode.OBSERVE ? 1 : 0);
-            gauge(
-                    "waiting",
-                    "Calls that wait for a permit",
-                    seen -> seen.snapshot().waiting());
-            calls("would_reject", CircuitBreakerSnapshot::wouldReject);
-            calls("success", CircuitBreakerSnapshot::successes);
-            calls("failure", CircuitBreakerSnapshot::failures);
-            calls("ignored", CircuitBreakerSnapshot::ignored);
-            calls("rejected", CircuitBreakerSnapshot::rejected);
-            counter("fallbacks", "Calls that a fallback answered", seen ->
-                    (double) seen.snapshot().fallbacks());
+                    () -> bit(breaker.getConfig().mode() == Mode.OBSERVE));
+            gauge("waiting", "Calls that wait for a permit", () -> seen().waiting());
+            counter("calls", CALLS, () -> seen().wouldReject(), "outcome", "would_reject");
+            counter("calls", CALLS, () -> seen().successes(), "outcome", "success");
+            counter("calls", CALLS, () -> seen().failures(), "outcome", "failure");
+            counter("calls", CALLS, () -> seen().ignored(), "outcome", "ignored");
+            counter("calls", CALLS, () -> seen().rejected(), "outcome", "rejected");
+            counter("fallbacks", "Calls that a fallback answered", () -> seen().fallbacks());
         }
 
         private synchronized void keepThoseThatApply() {
             CircuitBreakerConfig config = breaker.getConfig();
             boolean limited = config.isAdaptive() || config.maxConcurrentCalls().isPresent();
-            keep(
-                    limited,
-                    "limit",
-                    name -> gauge(
-                            name,
-                            "Calls that may be in flight",
-                            seen -> orNaN(seen.snapshot().limit())));
-            keep(
-                    limited,
-                    "running",
-                    name -> gauge(
-                            name,
-                            "Calls in flight under a limit",
-                            seen -> orNaN(seen.snapshot().running())));
-            keep(
+            boolean rated = config.failureRateThreshold().isPresent();
+            gaugeIf(limited, "limit", "Calls that may be in flight", () -> seen().limit());
+            gaugeIf(limited, "running", "Calls in flight under a limit", () -> seen().running());
+            gaugeIf(
                     readings.inFlight().isPresent(),
                     "in.flight",
-                    name -> gauge(name, "Calls running now, keys included", seen -> orNaN(seen.inFlight())));
-            keep(
-                    config.failureRateThreshold().isPresent(),
-                    "failure.rate",
-                    name -> gauge(
-                            name,
-                            "Percentage of the window that has failed",
-                            seen -> orNaN(seen.snapshot().failureRate())));
+                    "Calls running now, keys included",
+                    readings::inFlight);
+            gaugeIf(rated, "failure.rate", "Percentage of the window that has failed", () -> seen().failureRate());
             keep(
                     readings.hasKeys(),
                     "keys.evicted",
-                    name -> counter(name, "Keyed breakers dropped to stay within max-keys", Readings::evictedKeys));
+                    name -> counter(name, "Keyed breakers dropped to stay within max-keys", readings::evictedKeys));
+        }
+
+        private CircuitBreakerSnapshot seen() {
+            return readings.snapshot();
+        }
+
+        private void gaugeIf(
+                boolean applies, String name, String description, Supplier<Optional<? extends Number>> value) {
+            keep(applies, name, unused -> gauge(name, description, () -> orNaN(value.get())));
         }
 
         private void keep(boolean applies, String name, Function<String, Meter> register) {
@@ -129,20 +112,16 @@ public final class BreakerMeters implements MeterBinder {
             }
         }
 
-        private void calls(String outcome, ToDoubleFunction<CircuitBreakerSnapshot> total) {
-            counter("calls", "Calls by outcome", seen -> total.applyAsDouble(seen.snapshot()), "outcome", outcome);
-        }
-
-        private Meter counter(String name, String description, ToDoubleFunction<Readings> count, String... tags) {
-            return FunctionCounter.builder(fullName(name), readings, count)
+        private Meter counter(String name, String description, LongSupplier count, String... tags) {
+            return FunctionCounter.builder(fullName(name), breaker, unused -> (double) count.getAsLong())
                     .description(description)
                     .tag("name", breaker.getName())
                     .tags(tags)
                     .register(meters);
         }
 
-        private Meter gauge(String name, String description, ToDoubleFunction<Readings> value, String... tags) {
-            return Gauge.builder(fullName(name), readings, value)
+        private Meter gauge(String name, String description, Supplier<Number> value, String... tags) {
+            return Gauge.builder(fullName(name), value)
                     .description(description)
                     .tag("name", breaker.getName())
                     .tags(tags)
@@ -154,8 +133,8 @@ public final class BreakerMeters implements MeterBinder {
             return ("circuit.breaker." + name).intern();
         }
 
-        private static String tag(CircuitState state) {
-            return state.name().toLowerCase(Locale.ROOT).intern();
+        private static int bit(boolean set) {
+            return set ? 1 : 0;
         }
 
         private static double orNaN(Optional<? extends Number> value) {
