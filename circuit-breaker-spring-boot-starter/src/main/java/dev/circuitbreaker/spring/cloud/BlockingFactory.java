@@ -11,16 +11,9 @@ import org.springframework.cloud.client.circuitbreaker.ConfigBuilder;
 /** Spring Cloud's blocking factory. As that API promises, a fallback gets every exception. */
 final class BlockingFactory extends CircuitBreakerFactory<CircuitBreakerConfig, ConfigBuilder<CircuitBreakerConfig>> {
     private final CloudBreakers breakers;
-    private final Adapter adapter;
 
-    /** Fits breakers to a library that has no hook of its own. */
-    interface Adapter {
-        CircuitBreaker adapt(CircuitBreaker breaker);
-    }
-
-    BlockingFactory(CloudBreakers breakers, Adapter adapter) {
+    BlockingFactory(CloudBreakers breakers) {
         this.breakers = breakers;
-        this.adapter = adapter;
     }
 
     static UnsupportedOperationException configuredElsewhere() {
@@ -31,9 +24,16 @@ final class BlockingFactory extends CircuitBreakerFactory<CircuitBreakerConfig, 
     @Override
     public CircuitBreaker create(String id) {
         var breaker = breakers.of(id);
-        return adapter.adapt(new CircuitBreaker() {
+        return new CircuitBreaker() {
             @Override
             public <T> T run(Supplier<T> call, Function<Throwable, T> fallback) {
+                return fallback != null
+                                && fallback.getClass().getNestHost().getName().equals(GatewayMvc.FILTERS)
+                        ? protect(() -> GatewayMvc.route(call), thrown -> GatewayMvc.answer(fallback, thrown))
+                        : protect(call, fallback);
+            }
+
+            private <T> T protect(Supplier<T> call, Function<Throwable, T> fallback) {
                 if (breaker != null) {
                     return Integration.execute(breaker, call::get, new CloudFallback<T>(breaker), fallback);
                 }
@@ -43,7 +43,7 @@ final class BlockingFactory extends CircuitBreakerFactory<CircuitBreakerConfig, 
                     return fallback.apply(CallerLeft.unwrap(thrown));
                 }
             }
-        });
+        };
     }
 
     @Override

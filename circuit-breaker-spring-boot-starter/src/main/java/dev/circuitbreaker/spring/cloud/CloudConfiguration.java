@@ -19,7 +19,6 @@ import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.core.annotation.Order;
 import org.springframework.core.env.Environment;
 import org.springframework.web.reactive.DispatcherHandler;
-import reactor.core.publisher.Mono;
 
 /** Internal. The parts are in order, since the later ones apply only where the factories are ours. */
 @Configuration(proxyBeanMethods = false)
@@ -39,20 +38,15 @@ public class CloudConfiguration {
 
     @Order(1)
     @Configuration(proxyBeanMethods = false)
-    static class Blocking {
+    static class Factories {
         @Bean
         @ConditionalOnMissingBean(CircuitBreakerFactory.class)
-        BlockingFactory circuitProtectedCloudFactory(
-                CloudBreakers breakers, ObjectProvider<BlockingFactory.Adapter> adapter) {
-            return new BlockingFactory(breakers, adapter.getIfAvailable(() -> breaker -> breaker));
+        BlockingFactory circuitProtectedCloudFactory(CloudBreakers breakers) {
+            return new BlockingFactory(breakers);
         }
-    }
 
-    @ConditionalOnClass(Mono.class)
-    @Order(1)
-    @Configuration(proxyBeanMethods = false)
-    static class Reactive {
         @Bean
+        @ConditionalOnClass(name = "reactor.core.publisher.Mono")
         @ConditionalOnMissingBean(ReactiveCircuitBreakerFactory.class)
         ReactiveFactory circuitProtectedReactiveCloudFactory(CloudBreakers breakers) {
             return new ReactiveFactory(breakers);
@@ -84,11 +78,6 @@ public class CloudConfiguration {
     @Order(2)
     @Configuration(proxyBeanMethods = false)
     static class ForGatewayMvc {
-        @Bean
-        GatewayMvc circuitProtectedGatewayMvc() {
-            return new GatewayMvc();
-        }
-
         @Bean
         WatchedUploads circuitProtectedUploads() {
             return new WatchedUploads();

@@ -5,30 +5,18 @@ import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.spring.http.Statuses;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.springframework.cloud.client.circuitbreaker.CircuitBreaker;
 import org.springframework.http.HttpStatus;
 import org.springframework.util.ClassUtils;
 import org.springframework.web.server.ResponseStatusException;
 
 /** Gateway's MVC server has a static filter that cannot be replaced, so its calls are known by the class that made their fallback. */
-final class GatewayMvc implements BlockingFactory.Adapter {
+final class GatewayMvc {
     static final String FILTERS = "org.springframework.cloud.gateway.server.mvc.filter.CircuitBreakerFilterFunctions";
     private static final String THEIR_REFUSAL = "io.github.resilience4j.circuitbreaker.CallNotPermittedException";
 
-    @Override
-    public CircuitBreaker adapt(CircuitBreaker breaker) {
-        return new CircuitBreaker() {
-            @Override
-            public <T> T run(Supplier<T> call, Function<Throwable, T> fallback) {
-                return fallback != null
-                                && fallback.getClass().getNestHost().getName().equals(FILTERS)
-                        ? breaker.run(() -> route(call), thrown -> answer(fallback, thrown))
-                        : breaker.run(call, fallback);
-            }
-        };
-    }
+    private GatewayMvc() {}
 
-    private static <T> T route(Supplier<T> call) {
+    static <T> T route(Supplier<T> call) {
         try {
             return call.get();
         } catch (RuntimeException thrown) {
@@ -37,7 +25,7 @@ final class GatewayMvc implements BlockingFactory.Adapter {
     }
 
     /** A route with no fallback of its own makes a 500 of everything. */
-    private static <T> T answer(Function<Throwable, T> fallback, Throwable thrown) {
+    static <T> T answer(Function<Throwable, T> fallback, Throwable thrown) {
         try {
             return fallback.apply(thrown);
         } catch (ResponseStatusException gateways) {

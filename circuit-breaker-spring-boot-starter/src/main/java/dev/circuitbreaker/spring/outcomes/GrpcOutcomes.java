@@ -8,7 +8,6 @@ import io.grpc.Context;
 import io.grpc.Status;
 import io.grpc.StatusException;
 import io.grpc.StatusRuntimeException;
-import java.util.Optional;
 
 /** Internal. Counts gRPC's exceptions by their status, since all statuses share a class. */
 public final class GrpcOutcomes implements OutcomeClassifier {
@@ -16,16 +15,14 @@ public final class GrpcOutcomes implements OutcomeClassifier {
 
     @Override
     public Outcome ofException(Throwable thrown) {
-        if (!GRPC) {
+        // Status looks through the causes itself, but never finishes if they form a circle.
+        if (!GRPC
+                || Causes.of(thrown)
+                        .noneMatch(
+                                cause -> cause instanceof StatusRuntimeException || cause instanceof StatusException)) {
             return Outcome.FAILURE;
         }
-        Optional<Throwable> withStatus = Causes.of(thrown)
-                .filter(cause -> cause instanceof StatusRuntimeException || cause instanceof StatusException)
-                .findFirst();
-        if (withStatus.isEmpty()) {
-            return Outcome.FAILURE;
-        }
-        return switch (Status.fromThrowable(withStatus.get()).getCode()) {
+        return switch (Status.fromThrowable(thrown).getCode()) {
             case UNAVAILABLE, DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, INTERNAL, UNKNOWN, DATA_LOSS -> Outcome.FAILURE;
             // A server or a proxy can cancel a call too.
             case CANCELLED ->

@@ -147,7 +147,7 @@ class CloudTest extends Contexts {
         runner.withPropertyValues("circuit-breaker.services.stock.max-concurrent-calls=1")
                 .run(context -> {
                     var breakers = new CloudBreakers(registry(context), true, name -> true);
-                    var blocking = new BlockingFactory(breakers, plain -> plain).create("stock");
+                    var blocking = new BlockingFactory(breakers).create("stock");
                     var reactive = new ReactiveFactory(breakers).create("stock");
                     Function<Throwable, String> why = thrown -> thrown instanceof CircuitBreakerException refusal
                             ? refusal.getKind().name()
@@ -181,7 +181,7 @@ class CloudTest extends Contexts {
                 runner.withConfiguration(AutoConfigurations.of(SpringCloudProtectionAutoConfiguration.class));
         cloud.run(context ->
                 assertThat(context).hasSingleBean(BlockingFactory.class).hasSingleBean(ReactiveFactory.class));
-        cloud.withBean("theirs", CircuitBreakerFactory.class, () -> new BlockingFactory(null, null))
+        cloud.withBean("theirs", CircuitBreakerFactory.class, () -> new BlockingFactory(null))
                 .run(context -> assertThat(context)
                         .doesNotHaveBean("circuitProtectedCloudFactory")
                         .doesNotHaveBean(CircuitBreakerNameResolver.class));
