@@ -5,16 +5,17 @@ import dev.circuitbreaker.core.CallHandler.Cause;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.Integration;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.CorePublisher;
-import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Operators;
 
 /**
- * Internal. A call whose outcome is how a publisher ends. It is what all subscriptions share, and each of those is a
- * {@link SubscribedCall}.
+ * Internal. A call whose outcome is how a publisher ends. Each subscription makes a {@link SubscribedCall}, and falls back
+ * if that has no result.
  */
 public final class PublisherCall<C, T> {
     /** Where Micrometer keeps the current observation in Reactor's context. */
@@ -45,13 +46,7 @@ public final class PublisherCall<C, T> {
             CircuitBreaker.Call<? extends Publisher<T>, ?> operation,
             CallHandler<C, Publisher<T>> handler,
             C context) {
-        var call = new PublisherCall<>(breaker, operation, handler, context, true);
-        return new Mono<>() {
-            @Override
-            public void subscribe(CoreSubscriber<? super T> subscriber) {
-                call.subscribe(subscriber);
-            }
-        };
+        return Mono.fromDirect(new PublisherCall<>(breaker, operation, handler, context, true).guarded());
     }
 
     /** Protects a stream. One that is cancelled after an item, as by {@code take}, did its job. */
@@ -60,17 +55,16 @@ public final class PublisherCall<C, T> {
             CircuitBreaker.Call<? extends Publisher<T>, ?> operation,
             CallHandler<C, Publisher<T>> handler,
             C context) {
-        var call = new PublisherCall<>(breaker, operation, handler, context, false);
-        return new Flux<>() {
-            @Override
-            public void subscribe(CoreSubscriber<? super T> subscriber) {
-                call.subscribe(subscriber);
-            }
-        };
+        return new PublisherCall<>(breaker, operation, handler, context, false).guarded();
     }
 
-    private void subscribe(CoreSubscriber<? super T> subscriber) {
-        new SubscribedCall<>(this, subscriber).start();
+    private Flux<T> guarded() {
+        return Flux.defer(() -> {
+            AtomicReference<@Nullable Cause> cause = new AtomicReference<>();
+            Publisher<T> attempt = subscriber ->
+                    new SubscribedCall<>(this, Operators.toCoreSubscriber(subscriber), cause::set).start();
+            return Flux.from(attempt).onErrorResume(thrown -> fallBack(thrown, cause.get()));
+        });
     }
 
     CorePublisher<T> start() {
@@ -78,7 +72,10 @@ public final class PublisherCall<C, T> {
     }
 
     /** Returns what the subscriber gets in place of the call's result: a fallback's answer, or the error. */
-    Flux<T> fallBack(Throwable thrown, Cause cause) {
+    private Flux<T> fallBack(Throwable thrown, @Nullable Cause cause) {
+        if (cause == null) {
+            return Flux.error(thrown);
+        }
         return Flux.deferContextual(subscriber -> {
             Object trace = subscriber.getOrDefault(OBSERVATION, null);
             return Integration.inTrace(breaker, trace, () -> fallBack(thrown, cause, trace));

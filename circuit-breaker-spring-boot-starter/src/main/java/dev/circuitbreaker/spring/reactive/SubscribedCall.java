@@ -9,6 +9,7 @@ import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.core.RunningCall;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
@@ -19,17 +20,17 @@ import reactor.core.publisher.Operators;
 import reactor.core.publisher.Sinks;
 import reactor.util.context.Context;
 
-/**
- * One subscription: acquire, call, report, fall back. A fallback gets the demand that the source left. Context and
- * cancellation pass through.
- */
-final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
+/** One subscription: acquire, call, report. Demand, context and cancellation pass through. */
+final class SubscribedCall<C, T> extends Operators.DeferredSubscription implements CoreSubscriber<T> {
     /** Where Reactor looks in a context before it logs an error that has no subscriber. Its constant is not public. */
     private static final String ON_ERROR_DROPPED = "reactor.onErrorDropped.local";
 
     private final PublisherCall<C, T> call;
-
     private final CoreSubscriber<? super T> downstream;
+    private final Consumer<Cause> beforeError;
+    private final AtomicBoolean awaitsDemand = new AtomicBoolean();
+    private volatile boolean subscribed;
+    private volatile boolean cancelled;
     private volatile boolean responded;
     private volatile boolean timedOut;
 
@@ -38,38 +39,24 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
     /** Set before the source is subscribed to. It stays null if the call is refused. */
     private @Nullable RunningCall running;
 
-    /** Only the source's signals use these, and they come one at a time. */
-    private boolean reported;
-
-    private long delivered;
-
-    /** The monitor guards these, so that the source or fallback gets each request and any cancellation exactly once. */
-    private @Nullable Subscription upstream;
-
-    private long requested;
-    private boolean cancelled;
-    private boolean awaitsDemand;
-
-    SubscribedCall(PublisherCall<C, T> call, CoreSubscriber<? super T> downstream) {
+    /** {@code beforeError} hears why the call has no result, if it has none. */
+    SubscribedCall(PublisherCall<C, T> call, CoreSubscriber<? super T> downstream, Consumer<Cause> beforeError) {
         this.call = call;
         this.downstream = downstream;
+        this.beforeError = beforeError;
     }
 
     /** A timed call starts only once it is wanted: a subscriber's slowness, as behind {@code concatMap}, is not the service's. */
     void start() {
-        downstream.onSubscribe(this);
         CircuitBreakerConfig config = call.breaker.getConfig();
-        if (config.isAdaptive()
+        boolean timed = config.isAdaptive()
                 || config.slowCallThreshold().isPresent()
-                || config.callTimeout().isPresent()) {
-            synchronized (this) {
-                awaitsDemand = requested == 0 && !cancelled;
-                if (awaitsDemand) {
-                    return;
-                }
-            }
+                || config.callTimeout().isPresent();
+        awaitsDemand.set(timed);
+        downstream.onSubscribe(this);
+        if (!timed) {
+            acquireAndCall();
         }
-        acquireAndCall();
     }
 
     @SuppressWarnings(
@@ -80,12 +67,12 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
             place = later;
             later.whenComplete((granted, refusal) -> {
                 if (refusal != null) {
-                    fallBack(refusal, Cause.REFUSED);
+                    fail(refusal, Cause.REFUSED);
                 } else {
                     subscribeToSource(granted);
                 }
             });
-            if (isCancelled()) {
+            if (cancelled) {
                 later.cancel(false);
             }
             return;
@@ -94,14 +81,10 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
         try {
             granted = RunningCall.start(call.breaker, CallKind.NON_BLOCKING);
         } catch (CircuitBreakerException refusal) {
-            fallBack(refusal, Cause.REFUSED);
+            fail(refusal, Cause.REFUSED);
             return;
         }
         subscribeToSource(granted);
-    }
-
-    private synchronized boolean isCancelled() {
-        return cancelled;
     }
 
     private void subscribeToSource(RunningCall granted) {
@@ -145,96 +128,70 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
 
     @Override
     public void onSubscribe(Subscription subscription) {
-        boolean unwanted;
-        long wanted;
-        synchronized (this) {
-            upstream = subscription;
-            unwanted = cancelled;
-            wanted = requested == Long.MAX_VALUE ? requested : requested - delivered;
-        }
-        if (unwanted) {
-            giveUp(subscription);
-        } else if (wanted > 0) {
-            subscription.request(wanted);
-        }
+        subscribed = true;
+        giveUpIfCancelled();
+        set(subscription);
     }
 
     @Override
     public void onNext(T item) {
-        if (!reported && call.single) {
-            reported = true;
+        if (!responded && call.single) {
             requireNonNull(running).returned(item, call.handler, call.context);
-        } else if (!reported && !responded) {
-            responded = true;
+        } else if (!responded) {
             requireNonNull(running).responded();
         }
-        delivered++;
+        responded = true;
         downstream.onNext(item);
     }
 
     @Override
     public void onComplete() {
-        if (!reported) {
-            requireNonNull(running).end(Ending.Known.SUCCEEDED);
-        }
+        requireNonNull(running).end(Ending.Known.SUCCEEDED);
         downstream.onComplete();
     }
 
     @Override
     public void onError(Throwable thrown) {
-        if (reported) {
+        if (call.single && responded) {
             downstream.onError(thrown);
         } else {
-            fallBack(thrown, requireNonNull(running).threw(thrown, call.handler, call.context));
+            fail(thrown, requireNonNull(running).threw(thrown, call.handler, call.context));
         }
     }
 
     /** No fallback starts for a subscriber who has left. */
-    private void fallBack(Throwable thrown, Cause cause) {
-        reported = true;
-        if (!isCancelled()) {
-            call.fallBack(thrown, cause).subscribe(this);
+    private void fail(Throwable thrown, Cause cause) {
+        if (!cancelled) {
+            beforeError.accept(cause);
+            downstream.onError(thrown);
         }
     }
 
     @Override
     public void request(long items) {
-        Subscription current;
-        boolean first;
-        synchronized (this) {
-            requested = Operators.addCap(requested, Math.max(0, items));
-            current = upstream;
-            first = awaitsDemand;
-            awaitsDemand = false;
-        }
-        if (first) {
+        super.request(items);
+        if (awaitsDemand.getAndSet(false)) {
             acquireAndCall();
-        } else if (current != null) {
-            current.request(items);
         }
     }
 
     @Override
     public void cancel() {
-        Subscription current;
-        synchronized (this) {
-            cancelled = true;
-            awaitsDemand = false;
-            current = upstream;
-        }
+        cancelled = true;
+        awaitsDemand.set(false);
         CompletableFuture<RunningCall> waiting = place;
         if (waiting != null) {
             waiting.cancel(false);
         }
-        if (current != null) {
-            giveUp(current);
-        }
+        // First, since a source may answer its cancellation with an error.
+        giveUpIfCancelled();
+        super.cancel();
     }
 
-    private void giveUp(Subscription current) {
-        if (running != null) {
-            running.end(responded ? Ending.Known.SUCCEEDED : Ending.Known.CANCELLED);
+    /** Whichever of the two comes last sees both. If they race it reports twice, and only the first report counts. */
+    private void giveUpIfCancelled() {
+        if (subscribed && cancelled) {
+            requireNonNull(running).end(responded ? Ending.Known.SUCCEEDED : Ending.Known.CANCELLED);
         }
-        current.cancel();
     }
 }
