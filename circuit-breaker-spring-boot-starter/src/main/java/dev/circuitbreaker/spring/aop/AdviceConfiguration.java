@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.aop;
 
+import dev.circuitbreaker.spring.setup.SetupException;
 import dev.circuitbreaker.spring.setup.Warnings;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.aop.framework.AopInfrastructureBean;
@@ -14,6 +15,7 @@ import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.Ordered;
 import org.springframework.core.type.AnnotationMetadata;
+import org.springframework.util.NumberUtils;
 
 /**
  * Internal. The beans behind the annotations. They are made very early, so they ask for the registry only later. They share
@@ -26,7 +28,8 @@ public class AdviceConfiguration implements AopInfrastructureBean {
     /** Inside method security (orders below 1000), and outside transactions. {@link Placement} puts caching ahead of it. */
     public static final int DEFAULT_ORDER = Ordered.LOWEST_PRECEDENCE - 1000;
 
-    private static final String ORDER = "circuit-breaker.order";
+    /** The name of the place that Resilience4j's own breaker has: inside its retry, and outside its time limiter. */
+    static final String INSIDE_RETRY = "inside-retry";
 
     private final ConfigurableApplicationContext context;
     private final Warnings warnings;
@@ -45,11 +48,23 @@ public class AdviceConfiguration implements AopInfrastructureBean {
         Binder keys = Binder.get(context.getEnvironment());
         boolean observed =
                 keys.bind("circuit-breaker.observations.enabled", Boolean.class).orElse(false);
-        boolean ordered = context.getEnvironment().containsProperty(ORDER);
+        String order = keys.bind("circuit-breaker.order", String.class).orElse(null);
+        boolean named = order != null && order.matches("(?i)\\s*inside[-_]?retry\\s*");
         ProtectionInterceptor interceptor =
-                new ProtectionInterceptor(declarations, context.getBeanFactory(), observed, ordered);
+                new ProtectionInterceptor(declarations, context.getBeanFactory(), observed, order != null && !named);
         return new ProtectionAdvisor(
-                declarations, interceptor, keys.bind(ORDER, Integer.class).orElse(DEFAULT_ORDER));
+                declarations,
+                interceptor,
+                order == null ? DEFAULT_ORDER : named ? Ordered.LOWEST_PRECEDENCE - 4 : number(order));
+    }
+
+    private static int number(String order) {
+        try {
+            return NumberUtils.parseNumber(order, Integer.class);
+        } catch (IllegalArgumentException other) {
+            throw new SetupException(
+                    "circuit-breaker.order is '" + order + "'.", "Give a whole number, or " + INSIDE_RETRY + ".");
+        }
     }
 
     @Bean

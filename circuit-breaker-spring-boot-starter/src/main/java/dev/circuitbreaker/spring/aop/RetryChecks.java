@@ -35,9 +35,8 @@ record RetryChecks(Declaration declared, BeanFactory beans, Warnings warnings) {
             "RetryAspect", RETRY,
             "TimeLimiterAspect", TIME_LIMITER);
 
-    /** The place of Resilience4j's own breaker. */
-    private static final String REORDER =
-            "Set circuit-breaker.order: 2147483643, which is inside Resilience4j's @Retry and outside its @TimeLimiter at their default orders.";
+    private static final String REORDER = "Set circuit-breaker.order: " + AdviceConfiguration.INSIDE_RETRY
+            + ", which is inside Resilience4j's @Retry and outside its @TimeLimiter at their default orders.";
 
     void run(Advised proxy) {
         boolean inside = false;

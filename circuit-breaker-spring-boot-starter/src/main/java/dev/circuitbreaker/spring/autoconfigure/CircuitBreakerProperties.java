@@ -16,7 +16,7 @@ import org.springframework.boot.convert.DurationUnit;
  *
  * @param enabled Whether annotated methods are protected. When false they run unprotected, and the registry bean is still there.
  * @param strict Which warnings about an annotation, setting or bean stop start-up: none (false), those that version 1.1.0 had (true), or every one (all).
- * @param order Order of the advice among other Spring advice. By default it sits inside method security and caching, and outside transactions.
+ * @param order Order of the advice among other Spring advice. By default it sits inside method security and caching, and outside transactions. A number, or inside-retry for a place inside Resilience4j's retry.
  * @param httpClients Protection of HTTP clients.
  * @param observations Spans and timers for annotated calls.
  * @param fleet Sharing of commands and states between instances, over Redis.
@@ -29,7 +29,7 @@ public record CircuitBreakerProperties(
         @DefaultValue("false") String strict,
 
         @DefaultValue("" + AdviceConfiguration.DEFAULT_ORDER)
-        int order,
+        String order,
 
         @DefaultValue HttpClients httpClients,
         @DefaultValue Observations observations,

@@ -129,7 +129,8 @@ class PlacementTest extends Contexts {
     static class Caching {}
 
     @ParameterizedTest
-    @CsvSource({"unrelated=1,real", "circuit-breaker.order=2147483647,guess"})
+    @CsvSource({"unrelated=1,real", "circuit-breaker.order=INSIDE_RETRY,real", "circuit-breaker.order=2147483647,guess"
+    })
     void aFallbacksValueIsNotCachedUnlessTheOrderIsMoved(String property, String afterwards) {
         runner.withUserConfiguration(Caching.class)
                 .withBean(ConcurrentMapCacheManager.class)

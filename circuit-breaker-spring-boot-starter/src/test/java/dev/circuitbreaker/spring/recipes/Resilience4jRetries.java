@@ -17,7 +17,7 @@ import org.springframework.util.ClassUtils;
 
 /** {@link Resilience4jRetryTest} runs each public method, with Resilience4j on the class path. */
 public class Resilience4jRetries extends Retries {
-    private static final String ORDER = "resilience4j.retry.retry-aspect-order=1000";
+    private static final String ORDER = "circuit-breaker.order=inside-retry";
     /** What earlier manuals gave, and applications therefore still have. */
     private static final String OLD_ORDER = "circuit-breaker.order=2147483643";
 
@@ -69,7 +69,7 @@ public class Resilience4jRetries extends Retries {
         checkTheRecipe(ORDER);
     }
 
-    public void theBreakersOwnOrderDoesTheSame() {
+    public void itsNumberDoesTheSame() {
         checkTheRecipe(OLD_ORDER);
     }
 
@@ -90,7 +90,8 @@ public class Resilience4jRetries extends Retries {
     }
 
     public void annotationsThatDefeatEachOtherAreReported() {
-        assertStops(both.withPropertyValues(IGNORE).withBean(Recipe.class), "@Retry runs inside", "order");
+        assertStops(both.withPropertyValues(IGNORE).withBean(Recipe.class), "@Retry runs inside", "inside-retry");
+        assertStops(both.withPropertyValues("circuit-breaker.order=first"), "order is 'first'", "inside-retry");
         assertStops(
                 both.withPropertyValues(ORDER, IGNORE).withBean(Hidden.class), "never retried", "Move fallbackMethod");
         assertStops(
