@@ -174,22 +174,11 @@
         <thorough>true</thorough>
       </properties>
     </profile>
+    <!-- Runs one of the sample's measuring programs in place of the tests. -->
     <profile>
-      <id>benchmark</id>
+      <id>measure</id>
       <properties>
-        <skipTests>true</skipTests>
-      </properties>
-    </profile>
-    <profile>
-      <id>overload</id>
-      <properties>
-        <skipTests>true</skipTests>
-      </properties>
-    </profile>
-    <profile>
-      <id>database</id>
-      <properties>
-        <skipTests>true</skipTests>
+        <maven.test.skip>true</maven.test.skip>
       </properties>
     </profile>
     <profile>

@@ -15,6 +15,7 @@
 
   <properties>
     <boot.version>${boot4.version}</boot.version>
+    <test-support>${project.basedir}/../circuit-breaker-spring-boot-starter/src/test-support/java</test-support>
     <maven.deploy.skip>true</maven.deploy.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.source.skip>true</maven.source.skip>
@@ -96,7 +97,7 @@
               <goal>add-test-source</goal>
             </goals>
             <configuration>
-              <sources>../circuit-breaker-spring-boot-starter/src/test-support/java</sources>
+              <sources>${test-support}</sources>
             </configuration>
           </execution>
         </executions>
@@ -123,90 +124,44 @@
         <boot.version>${boot3.version}</boot.version>
       </properties>
     </profile>
-    <!-- Prepares the jar to run with -Dspring.aot.enabled=true. -->
+    <!-- Builds src/measure in a folder of its own, without the shop's classes, settings and tests. -->
     <profile>
-      <id>aot</id>
-      <build>
-        <plugins>
-          <plugin>
-            <groupId>org.springframework.boot</groupId>
-            <artifactId>spring-boot-maven-plugin</artifactId>
-            <executions>
-              <execution>
-                <id>aot</id>
-                <goals>
-                  <goal>process-aot</goal>
-                </goals>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
-    <!-- Overloads a real HTTP service. It builds in a folder of its own, so nothing of it reaches the jar. -->
-    <profile>
-      <id>overload</id>
+      <id>measure</id>
       <properties>
-        <overload.seconds>60</overload.seconds>
-        <only>all</only>
+        <measure/>
+        <jmh.version>1.37</jmh.version>
+        <maven.main.skip>true</maven.main.skip>
+        <maven.test.skip>false</maven.test.skip>
+        <skipTests>true</skipTests>
       </properties>
       <dependencies>
         <dependency>
-          <groupId>io.github.resilience4j</groupId>
-          <artifactId>resilience4j-circuitbreaker</artifactId>
-          <version>${resilience4j.version}</version>
+          <groupId>org.openjdk.jmh</groupId>
+          <artifactId>jmh-core</artifactId>
+          <version>${jmh.version}</version>
           <scope>test</scope>
         </dependency>
-      </dependencies>
-      <build>
-        <directory>${project.basedir}/target/overload</directory>
-        <plugins>
-          <plugin>
-            <groupId>org.codehaus.mojo</groupId>
-            <artifactId>build-helper-maven-plugin</artifactId>
-            <executions>
-              <execution>
-                <id>overload</id>
-                <goals>
-                  <goal>add-test-source</goal>
-                </goals>
-                <configuration>
-                  <sources>src/overload/java,src/runs/java</sources>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
-          <plugin>
-            <groupId>org.codehaus.mojo</groupId>
-            <artifactId>exec-maven-plugin</artifactId>
-            <executions>
-              <execution>
-                <phase>test</phase>
-                <goals>
-                  <goal>exec</goal>
-                </goals>
-                <configuration>
-                  <executable>${java.home}/bin/java</executable>
-                  <classpathScope>test</classpathScope>
-                  <commandlineArgs>-Xmx512m -XX:TieredStopAtLevel=1 -Dsun.net.httpserver.idleInterval=9999 -Dlogback.configurationFile=src/overload/logback.xml -cp %classpath dev.circuitbreaker.overload.Overload ${overload.seconds} "${only}"</commandlineArgs>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
-    <!-- Breaks a real PostgreSQL under a web application. It too builds in a folder of its own. -->
-    <profile>
-      <id>database</id>
-      <properties>
-        <database.seconds>30</database.seconds>
-        <only>all</only>
-      </properties>
-      <dependencies>
+        <dependency>
+          <groupId>org.openjdk.jol</groupId>
+          <artifactId>jol-core</artifactId>
+          <version>0.17</version>
+          <scope>test</scope>
+        </dependency>
         <dependency>
           <groupId>io.github.resilience4j</groupId>
           <artifactId>resilience4j-spring-boot4</artifactId>
+          <version>${resilience4j.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>io.github.resilience4j</groupId>
+          <artifactId>resilience4j-bulkhead</artifactId>
+          <version>${resilience4j.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>io.github.resilience4j</groupId>
+          <artifactId>resilience4j-reactor</artifactId>
           <version>${resilience4j.version}</version>
           <scope>test</scope>
         </dependency>
@@ -216,28 +171,54 @@
           <scope>test</scope>
         </dependency>
         <dependency>
+          <groupId>dev.failsafe</groupId>
+          <artifactId>failsafe</artifactId>
+          <version>3.3.2</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>com.netflix.concurrency-limits</groupId>
+          <artifactId>concurrency-limits-core</artifactId>
+          <version>0.5.4</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
           <groupId>org.postgresql</groupId>
           <artifactId>postgresql</artifactId>
           <scope>test</scope>
         </dependency>
       </dependencies>
       <build>
-        <directory>${project.basedir}/target/database</directory>
+        <directory>${project.basedir}/target/measure</directory>
+        <resources>
+          <resource>
+            <directory>src/main/resources</directory>
+            <excludes>
+              <exclude>**</exclude>
+            </excludes>
+          </resource>
+        </resources>
+        <testResources>
+          <testResource>
+            <directory>src/measure/resources</directory>
+          </testResource>
+        </testResources>
         <plugins>
           <plugin>
-            <groupId>org.codehaus.mojo</groupId>
-            <artifactId>build-helper-maven-plugin</artifactId>
-            <executions>
-              <execution>
-                <id>database</id>
-                <goals>
-                  <goal>add-test-source</goal>
-                </goals>
-                <configuration>
-                  <sources>src/database/java,src/runs/java</sources>
-                </configuration>
-              </execution>
-            </executions>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/measure/java</root>
+                <root>${test-support}</root>
+              </compileSourceRoots>
+              <annotationProcessorPaths combine.children="append">
+                <path>
+                  <groupId>org.openjdk.jmh</groupId>
+                  <artifactId>jmh-generator-annprocess</artifactId>
+                  <version>${jmh.version}</version>
+                </path>
+              </annotationProcessorPaths>
+            </configuration>
           </plugin>
           <plugin>
             <groupId>org.codehaus.mojo</groupId>
@@ -251,19 +232,7 @@
                 <configuration>
                   <executable>${java.home}/bin/java</executable>
                   <classpathScope>test</classpathScope>
-                  <commandlineArgs>-Xms2g -Xmx2g -XX:TieredStopAtLevel=1 -cp %classpath dev.circuitbreaker.database.Outages ${database.seconds} "${only}"</commandlineArgs>
-                </configuration>
-              </execution>
-              <execution>
-                <id>overhead</id>
-                <phase>test</phase>
-                <goals>
-                  <goal>exec</goal>
-                </goals>
-                <configuration>
-                  <executable>${java.home}/bin/java</executable>
-                  <classpathScope>test</classpathScope>
-                  <commandlineArgs>-cp %classpath dev.circuitbreaker.database.Overhead "${only}"</commandlineArgs>
+                  <commandlineArgs>-cp %classpath dev.circuitbreaker.measure.Measure ${measure}</commandlineArgs>
                 </configuration>
               </execution>
             </executions>

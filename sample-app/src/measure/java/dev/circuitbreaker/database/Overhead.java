@@ -1,0 +1,74 @@
+package dev.circuitbreaker.database;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.circuitbreaker.testsupport.Postgres;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import javax.sql.DataSource;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.context.ConfigurableApplicationContext;
+
+/** Times {@code select 1} through one pool, with and without protection by turns, so that drift meets both alike. */
+public final class Overhead {
+    private static final int TURNS = 50_000;
+
+    private Overhead() {}
+
+    public static void main(String[] args) throws Exception {
+        System.out.println("""
+                The median time to borrow a connection for `select 1`.
+
+                | `call-timeout` | Unprotected | Protected | Overhead |
+                |---|---|---|---|""");
+        try (Postgres database = new Postgres()) {
+            database.start();
+            System.out.println("| none | " + measure(database) + " |");
+            System.out.println("| 2s | " + measure(database, "circuit-breaker.services.db.call-timeout=2s") + " |");
+        }
+    }
+
+    private static String measure(Postgres database, String... more) throws SQLException {
+        List<String> settings = new ArrayList<>(List.of(more));
+        settings.add("circuit-breaker.services.db.data-sources=dataSource");
+        settings.add("circuit-breaker.services.db.preset=adaptive");
+        try (ConfigurableApplicationContext store = Store.start(database, Store.POOL, settings)) {
+            DataSource guarded = store.getBean(DataSource.class);
+            DataSource bare = (DataSource) requireNonNull(AopProxyUtils.getSingletonTarget(guarded));
+            long[] with = new long[TURNS];
+            long[] without = new long[TURNS];
+            // The first pass warms up, and the second writes over it.
+            for (int turn = 0; turn < 2 * TURNS; turn++) {
+                with[turn % TURNS] = select(guarded);
+                without[turn % TURNS] = select(bare);
+            }
+            return String.format(
+                    Locale.ROOT,
+                    "%.1f us | %.1f us | %+.1f%%",
+                    median(without) / 1000,
+                    median(with) / 1000,
+                    100 * (median(with) / median(without) - 1));
+        }
+    }
+
+    private static long select(DataSource source) throws SQLException {
+        long start = System.nanoTime();
+        try (Connection connection = source.getConnection();
+                PreparedStatement statement = connection.prepareStatement("select 1");
+                ResultSet rows = statement.executeQuery()) {
+            rows.next();
+        }
+        return System.nanoTime() - start;
+    }
+
+    private static double median(long[] nanos) {
+        Arrays.sort(nanos);
+        return (double) nanos[nanos.length / 2];
+    }
+}

@@ -1,4 +1,0 @@
-<!-- Otherwise Resilience4j logs each call, at DEBUG. -->
-<configuration>
-  <root level="OFF"/>
-</configuration>
