@@ -29,6 +29,7 @@
     <junit.version>5.14.5</junit.version>
     <selenium.version>4.53.0</selenium.version>
     <resilience4j.version>2.4.0</resilience4j.version>
+    <quick>false</quick>
     <thorough>false</thorough>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone>
   </properties>
@@ -77,6 +78,7 @@
             <!-- Tests are short, so the optimising compiler only costs time. -->
             <argLine>-XX:TieredStopAtLevel=1</argLine>
             <systemPropertyVariables>
+              <quick>${quick}</quick>
               <thorough>${thorough}</thorough>
             </systemPropertyVariables>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
@@ -167,6 +169,14 @@
   </build>
 
   <profiles>
+    <!-- The tests that need no outside program, less the slowest. -->
+    <profile>
+      <id>quick</id>
+      <properties>
+        <quick>true</quick>
+        <excludedGroups>programs,brokers,interleavings</excludedGroups>
+      </properties>
+    </profile>
     <!-- The long forms of the concurrency checks: see CONTRIBUTING.md. -->
     <profile>
       <id>thorough</id>

@@ -21,8 +21,12 @@ import org.junit.jupiter.api.Assumptions;
 public final class Programs {
     private Programs() {}
 
-    /** Returns the program's path. Without it the test is skipped, except in CI, where it fails. */
+    /**
+     * Returns the program's path. Without it the test is skipped, except in CI, where it fails. The {@code quick} profile
+     * skips the test in any case.
+     */
     public static String require(String program) {
+        Assumptions.assumeFalse(Boolean.getBoolean("quick"), "The quick profile starts no outside program");
         Optional<Path> found = Stream.concat(
                         Pattern.compile(File.pathSeparator).splitAsStream(System.getenv("PATH")), debiansFolders())
                 .map(folder -> Path.of(folder, program))

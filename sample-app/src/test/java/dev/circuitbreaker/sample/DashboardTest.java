@@ -6,9 +6,11 @@ import static org.awaitility.Awaitility.await;
 import dev.circuitbreaker.core.Permit;
 import dev.circuitbreaker.testsupport.Browser;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.Keys;
 
+@Tag("programs")
 class DashboardTest {
     @Test
     void showsAClosedBreakerThatIsAtItsLimitAndCallsThatWait() {

@@ -13,9 +13,11 @@ import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The sample under {@code wrk}, while its gateway flaps and an operator keeps interfering. */
+@Tag("programs")
 class StressTest {
     private static final boolean THOROUGH = Boolean.getBoolean("thorough");
     private static final int ROUNDS = THOROUGH ? 4 : 2;

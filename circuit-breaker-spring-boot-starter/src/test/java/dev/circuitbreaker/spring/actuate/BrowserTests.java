@@ -16,10 +16,12 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** What the dashboard's tests share: Chromium, with {@code thorough} also Firefox, and the steps that a reader takes. */
+@Tag("programs")
 abstract class BrowserTests {
     private static final List<Browser> STARTED = new ArrayList<>();
 

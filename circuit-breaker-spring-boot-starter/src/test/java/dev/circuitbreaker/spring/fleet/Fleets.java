@@ -13,8 +13,10 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 
 /** A Redis, and the instances that a test starts on it. */
+@Tag("programs")
 abstract class Fleets {
     static final String PREFIX = "circuit-breaker:{shop}:";
     static final List<String> KEYS = List.of("commands", "instances", "alive", "tally");

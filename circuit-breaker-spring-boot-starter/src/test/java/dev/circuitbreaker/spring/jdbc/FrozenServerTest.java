@@ -27,6 +27,7 @@ import java.util.concurrent.Future;
 import javax.sql.DataSource;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.h2.tools.Server;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -38,6 +39,7 @@ import org.springframework.jdbc.core.JdbcTemplate;
  * Each setup here starts with no warning, so the timeout must bound it. The server is frozen once for all of them. The
  * figures in docs/databases.md are what this prints.
  */
+@Tag("programs")
 class FrozenServerTest {
     /** Under 10 s, which is the shortest of the waits that the settings cure. */
     private static final Duration PATIENCE = Duration.ofSeconds(9);

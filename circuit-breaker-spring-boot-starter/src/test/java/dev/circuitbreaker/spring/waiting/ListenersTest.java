@@ -19,6 +19,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
@@ -34,6 +35,7 @@ import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Transactional;
 
 /** Listeners on real brokers, in real time. Each queue has a breaker and a service of its own, and all run at once. */
+@Tag("brokers")
 class ListenersTest {
     private static final boolean THOROUGH = Boolean.getBoolean("thorough");
     private static final Duration OUTAGE = Duration.ofSeconds(THOROUGH ? 60 : 4);

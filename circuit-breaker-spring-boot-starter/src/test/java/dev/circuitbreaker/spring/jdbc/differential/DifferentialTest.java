@@ -19,6 +19,7 @@ import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -29,6 +30,7 @@ import org.junit.jupiter.api.Test;
  *
  * <p>{@code -Ddifferential.seed} draws other programs, and {@code -Ddifferential.only} takes a pattern for their names.
  */
+@Tag("programs")
 class DifferentialTest {
     private static final boolean THOROUGH = Boolean.getBoolean("thorough");
     private static final long SEED = Long.getLong("differential.seed", 1);
