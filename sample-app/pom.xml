@@ -16,6 +16,8 @@
   <properties>
     <boot.version>${boot4.version}</boot.version>
     <test-support>${project.basedir}/../circuit-breaker-spring-boot-starter/src/test-support/java</test-support>
+    <!-- False prepares the jar to run with -Dspring.aot.enabled=true. -->
+    <spring-boot.aot.skip>true</spring-boot.aot.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.source.skip>true</maven.source.skip>
@@ -109,6 +111,7 @@
         <executions>
           <execution>
             <goals>
+              <goal>process-aot</goal>
               <goal>repackage</goal>
             </goals>
           </execution>
