@@ -31,6 +31,7 @@
     <resilience4j.version>2.4.0</resilience4j.version>
     <quick>false</quick>
     <thorough>false</thorough>
+    <excludedGroups>thorough</excludedGroups>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone>
   </properties>
 
@@ -174,14 +175,15 @@
       <id>quick</id>
       <properties>
         <quick>true</quick>
-        <excludedGroups>programs,brokers,interleavings</excludedGroups>
+        <excludedGroups>thorough,programs,brokers,interleavings</excludedGroups>
       </properties>
     </profile>
-    <!-- The long forms of the concurrency checks: see CONTRIBUTING.md. -->
+    <!-- Every test, each in its long form, and PIT. -->
     <profile>
       <id>thorough</id>
       <properties>
         <thorough>true</thorough>
+        <excludedGroups/>
       </properties>
     </profile>
     <!-- Runs one of the sample's measuring programs in place of the tests. -->

@@ -50,7 +50,7 @@ class BreakerInterleavingsTest extends ModelChecking {
     @Test
     void executeRacesWithFailuresAndCommands() {
         options()
-                .iterations(effort(2, 12))
+                .iterations(effort(1, 12))
                 .invocationsPerIteration(effort(40, 60))
                 .actorsPerThread(2)
                 .actorsAfter(0)
@@ -64,7 +64,7 @@ class BreakerInterleavingsTest extends ModelChecking {
         failures = failuresToOpenAmongRunningCalls() - (probing ? 0 : 1);
         options()
                 .iterations(effort(1, 5))
-                .invocationsPerIteration(effort(34, 50))
+                .invocationsPerIteration(effort(12, 50))
                 .actorsPerThread(3)
                 .actorsAfter(3)
                 // With slow calls a read can give a verdict too, so there only the validation applies.

@@ -16,7 +16,7 @@ class KeysInterleavingsTest extends ModelChecking {
     @Test
     void droppingKeysChangesNoAnswer() {
         options()
-                .iterations(effort(2, 10))
+                .iterations(effort(1, 10))
                 .invocationsPerIteration(effort(30, 50))
                 .actorsPerThread(3)
                 .actorsAfter(2)

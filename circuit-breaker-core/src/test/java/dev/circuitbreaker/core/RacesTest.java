@@ -22,7 +22,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** The lock-free shortcuts, each raced in every way against what it might miss. */
 class RacesTest extends ModelChecking {
     private static void explore(Runnable scenario) {
-        Lincheck.runConcurrentTest(effort(25, 150), scenario);
+        Lincheck.runConcurrentTest(effort(10, 150), scenario);
     }
 
     private static void race(Runnable one, Runnable other) {
@@ -105,7 +105,7 @@ class RacesTest extends ModelChecking {
         TwoFailures.earlier = rule.failuresToOpen() - 2;
         options()
                 .iterations(1)
-                .invocationsPerIteration(effort(25, 150))
+                .invocationsPerIteration(effort(10, 150))
                 .actorsPerThread(1)
                 .actorsAfter(0)
                 .verifier(EpsilonVerifier.class)

@@ -22,7 +22,7 @@ class SlotInterleavingsTest extends ModelChecking {
     void noSlotIsLostOrGivenTwice(Rule checked) {
         rule = checked;
         options()
-                .iterations(effort(2, 8))
+                .iterations(effort(1, 8))
                 .invocationsPerIteration(effort(15, 40))
                 .actorsPerThread(3)
                 .actorsAfter(0)

@@ -21,7 +21,7 @@ class TimeoutInterleavingsTest extends ModelChecking {
 
     @Test
     void anInterruptNeverReachesTheThreadsNextTask() {
-        Lincheck.runConcurrentTest(effort(100, 1000), () -> {
+        Lincheck.runConcurrentTest(effort(40, 1000), () -> {
             ManualTicker ticker = new ManualTicker();
             CircuitBreaker breaker = CircuitBreaker.of("shop", CONFIG, ticker);
             Thread timer = new Thread(() -> ticker.advance(LIMIT));
@@ -39,7 +39,7 @@ class TimeoutInterleavingsTest extends ModelChecking {
 
     @Test
     void aFutureHasOneEnding() {
-        Lincheck.runConcurrentTest(effort(70, 700), () -> {
+        Lincheck.runConcurrentTest(effort(30, 700), () -> {
             ManualTicker ticker = new ManualTicker();
             CircuitBreaker breaker = CircuitBreaker.of("shop", CONFIG, ticker);
             CompletableFuture<String> source = new CompletableFuture<>();

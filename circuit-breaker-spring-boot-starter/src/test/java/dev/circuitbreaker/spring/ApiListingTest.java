@@ -173,7 +173,9 @@ class ApiListingTest {
         PrintWriter out = new PrintWriter(text);
         String file = type.getResource("/" + type.getName().replace('.', '/') + ".class")
                 .toString();
-        assertThat(ToolProvider.findFirst("javap").orElseThrow().run(out, out, "-protected", "-constants", file))
+        // Without a class path of its own, each run would open every jar of the tests'.
+        String[] arguments = {"-cp", "target/classes", "-protected", "-constants", file};
+        assertThat(ToolProvider.findFirst("javap").orElseThrow().run(out, out, arguments))
                 .isZero();
         List<String> lines = text.toString()
                 .replaceAll("\\b([a-z]+\\.)+(?=[A-Z])", "")

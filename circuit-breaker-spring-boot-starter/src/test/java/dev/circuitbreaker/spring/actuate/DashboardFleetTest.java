@@ -13,9 +13,11 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.WebApplicationType;
 
+@Tag("thorough")
 class DashboardFleetTest extends BrowserTests {
     private static App instance(String name, Redis redis) {
         App app = new App(

@@ -18,10 +18,12 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.WebApplicationType;
 
 /** Two instances that are not a fleet, behind nginx. */
+@Tag("thorough")
 class ProxiedDashboardTest extends BrowserTests {
     private static final String IN_TURN = "location /prefix/ { proxy_pass http://application/; }";
     private static final Map<String, App> APPS = new TreeMap<>();
