@@ -175,7 +175,8 @@
       <id>quick</id>
       <properties>
         <quick>true</quick>
-        <excludedGroups>thorough,programs,brokers,interleavings</excludedGroups>
+        <excludedGroups>thorough,programs,brokers,interleavings,model</excludedGroups>
+        <forkCount>2</forkCount>
       </properties>
     </profile>
     <!-- Every test, each in its long form, and PIT. -->
