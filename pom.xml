@@ -29,7 +29,9 @@
     <junit.version>5.14.5</junit.version>
     <selenium.version>4.53.0</selenium.version>
     <resilience4j.version>2.4.0</resilience4j.version>
+    <quick>false</quick>
     <thorough>false</thorough>
+    <excludedGroups>thorough</excludedGroups>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone>
   </properties>
 
@@ -77,6 +79,7 @@
             <!-- Tests are short, so the optimising compiler only costs time. -->
             <argLine>-XX:TieredStopAtLevel=1</argLine>
             <systemPropertyVariables>
+              <quick>${quick}</quick>
               <thorough>${thorough}</thorough>
             </systemPropertyVariables>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
@@ -167,29 +170,28 @@
   </build>
 
   <profiles>
-    <!-- The long forms of the concurrency checks: see CONTRIBUTING.md. -->
+    <!-- The tests that need no outside program, less the slowest. -->
+    <profile>
+      <id>quick</id>
+      <properties>
+        <quick>true</quick>
+        <excludedGroups>thorough,programs,brokers,interleavings,model</excludedGroups>
+        <forkCount>2</forkCount>
+      </properties>
+    </profile>
+    <!-- Every test, each in its long form, and PIT. -->
     <profile>
       <id>thorough</id>
       <properties>
         <thorough>true</thorough>
+        <excludedGroups/>
       </properties>
     </profile>
+    <!-- Runs one of the sample's measuring programs in place of the tests. -->
     <profile>
-      <id>benchmark</id>
+      <id>measure</id>
       <properties>
-        <skipTests>true</skipTests>
-      </properties>
-    </profile>
-    <profile>
-      <id>overload</id>
-      <properties>
-        <skipTests>true</skipTests>
-      </properties>
-    </profile>
-    <profile>
-      <id>database</id>
-      <properties>
-        <skipTests>true</skipTests>
+        <maven.test.skip>true</maven.test.skip>
       </properties>
     </profile>
     <profile>
