@@ -4,6 +4,8 @@ import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.spring.CircuitProtected;
 import io.github.resilience4j.circuitbreaker.CallNotPermittedException;
+import io.github.resilience4j.timelimiter.annotation.TimeLimiter;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -34,6 +36,15 @@ public class Annotated extends Measured {
     static class Automatic {}
 
     public static class Plain {
+        /** The floor of a call with a timeout has to read the clock. */
+        public String timed(String order) {
+            return System.nanoTime() == 0 ? "" : order;
+        }
+
+        public CompletableFuture<String> timedFuture(String order) {
+            return CompletableFuture.completedFuture(timed(order));
+        }
+
         public String call(String order) {
             return order;
         }
@@ -48,6 +59,18 @@ public class Annotated extends Measured {
     }
 
     public static class Ours extends Plain {
+        @Override
+        @CircuitProtected("recommended")
+        public String timed(String order) {
+            return order;
+        }
+
+        @Override
+        @CircuitProtected("recommended")
+        public CompletableFuture<String> timedFuture(String order) {
+            return CompletableFuture.completedFuture(order);
+        }
+
         @Override
         @CircuitProtected("closed")
         public String call(String order) {
@@ -72,6 +95,20 @@ public class Annotated extends Measured {
     }
 
     public static class Theirs extends Plain {
+        /** It cannot time a blocking call, so this has only its breaker. */
+        @Override
+        @io.github.resilience4j.circuitbreaker.annotation.CircuitBreaker(name = "closed")
+        public String timed(String order) {
+            return order;
+        }
+
+        @Override
+        @io.github.resilience4j.circuitbreaker.annotation.CircuitBreaker(name = "closed")
+        @TimeLimiter(name = "closed")
+        public CompletableFuture<String> timedFuture(String order) {
+            return CompletableFuture.completedFuture(order);
+        }
+
         @Override
         @io.github.resilience4j.circuitbreaker.annotation.CircuitBreaker(name = "closed")
         public String call(String order) {
@@ -102,7 +139,9 @@ public class Annotated extends Measured {
                 .properties(
                         "spring.main.banner-mode=off",
                         "logging.level.root=error",
-                        "circuit-breaker.defaults.open-timeout=60s")
+                        "circuit-breaker.services.open.open-timeout=60s",
+                        "circuit-breaker.services.recommended.preset=adaptive",
+                        "circuit-breaker.services.recommended.call-timeout=5s")
                 .run();
         Refusals.trip(context.getBean(CircuitBreakerRegistry.class).get("open"));
         context.getBean(io.github.resilience4j.circuitbreaker.CircuitBreakerRegistry.class)
@@ -125,6 +164,16 @@ public class Annotated extends Measured {
     @Benchmark
     public Object call() {
         return bean.call(order);
+    }
+
+    @Benchmark
+    public Object timed() {
+        return bean.timed(order);
+    }
+
+    @Benchmark
+    public Object timedFuture() {
+        return bean.timedFuture(order).join();
     }
 
     @Benchmark

@@ -49,7 +49,8 @@ public class Calls extends Measured {
 
     @State(Scope.Benchmark)
     public static class Ours {
-        @Param({"default", "starter", "count", "time", "slow", "adaptive", "limited", "timed"})
+        @Param({"default", "starter", "count", "time", "slow", "adaptive", "limited", "timed", "recommended", "watched"
+        })
         public String rule;
 
         CircuitBreaker breaker;
@@ -71,6 +72,11 @@ public class Calls extends Measured {
                 case "limited" -> config.maxConcurrentCalls(25);
                 case "timed" -> config.callTimeout(Duration.ofSeconds(2));
                 case "adaptive" -> config.adaptive();
+                case "recommended" -> config.adaptive().callTimeout(Duration.ofSeconds(5));
+                // At a benchmark's rate the adaptive rule watches a sample of calls. This threshold has it watch them
+                // all.
+                case "watched" ->
+                    config.adaptive().callTimeout(Duration.ofSeconds(5)).slowCallThreshold(Duration.ofSeconds(5));
                 default -> {}
             }
             breaker = CircuitBreaker.of("shop", config.build());
