@@ -1,7 +1,9 @@
 package dev.circuitbreaker.core;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import dev.circuitbreaker.core.CallHandler.Runner;
 import dev.circuitbreaker.core.state.Admission;
 import dev.circuitbreaker.core.state.Refusal;
 import dev.circuitbreaker.core.state.StateMachine;
@@ -16,7 +18,24 @@ final class BlockingCall {
     /** Throws whatever the operation or its fallback throws, which the callers' signatures declare. */
     static <C, T extends @Nullable Object> T run(
             CircuitBreaker breaker, CircuitBreaker.Call<T, ?> operation, CallHandler<C, T> handler, C context) {
-        requireNonNull(operation, "operation");
+        return run(breaker, requireNonNull(operation, "operation"), CircuitBreaker.Call::call, handler, context);
+    }
+
+    /** A refusal is thrown from here, which is short enough to be inlined. Leaving a frame would treble its cost. */
+    @SuppressWarnings("unchecked") // Anything else is the operation's or the fallback's result.
+    static <O, C, T extends @Nullable Object> T run(
+            CircuitBreaker breaker, O operation, Runner<O, T> runner, CallHandler<C, T> handler, C context) {
+        Object result = attempt(breaker, operation, runner, handler, context);
+        if (result instanceof Unanswered unanswered) {
+            throw unanswered.refusal;
+        }
+        return (T) result;
+    }
+
+    private record Unanswered(CircuitBreakerException refusal) {}
+
+    private static <O, C, T extends @Nullable Object> @Nullable Object attempt(
+            CircuitBreaker breaker, O operation, Runner<O, T> runner, CallHandler<C, T> handler, C context) {
         StateMachine machine = breaker.machine();
         long start = Clock.UNREAD;
         Admission admission = machine.fastPath();
@@ -24,13 +43,14 @@ final class BlockingCall {
         Interruption timed = null;
         if (admission == null) {
             if (Entrance.mayWait(machine)) {
-                return runAfterWait(breaker, operation, handler, context);
+                return runAfterWait(breaker, () -> runner.run(operation), handler, context);
             }
             start = machine.arrive();
             admission = machine.admit(start);
             if (admission instanceof Refusal refusal) {
-                return fallBack(
-                        breaker, CallSteps.exception(machine, refusal), CallHandler.Cause.REFUSED, handler, context);
+                CircuitBreakerException thrown = CallSteps.exception(machine, refusal);
+                var fallback = choose(breaker, thrown, CallHandler.Cause.REFUSED, handler, context);
+                return fallback == null ? new Unanswered(thrown) : answer(breaker, fallback, thrown);
             }
             start = admission.begin(start);
             counted = machine.countsInFlight();
@@ -39,38 +59,53 @@ final class BlockingCall {
         }
         T result;
         try {
-            result = counted || admission.holdsSlot() ? watch(machine, admission, operation) : operation.call();
+            result = counted || admission.holdsSlot()
+                    ? watch(machine, admission, operation, runner)
+                    : runner.run(operation);
         } catch (Throwable thrown) {
-            long due = timed == null ? Clock.NEVER : timed.dueAt();
-            RunningCall late = timed == null ? null : timed.finish();
-            RunningCall call = late != null ? late : running(machine, admission, start);
-            Throwable told = call.threwBy(due, thrown) ? call.timeout(thrown) : thrown;
-            return fallBack(breaker, told, call.threw(told, handler, context), handler, context);
+            return threw(breaker, running(machine, admission, start), timed, thrown, handler, context);
         }
         RunningCall late = timed == null ? null : timed.finish();
         if (late != null) {
             return returned(breaker, late, result, handler, context);
         }
-        Ending seen = CallSteps.endingOf(handler, context, result);
+        handler.judged(context, judge(machine, admission, start, CallSteps.endingOf(handler, context, result), result));
+        return result;
+    }
+
+    private static Outcome judge(
+            StateMachine machine, Admission admission, long start, @Nullable Ending seen, @Nullable Object result) {
         Outcome outcome = seen == null ? machine.classify(result) : machine.classify(seen, CallKind.BLOCKING);
         if (outcome == Outcome.SUCCESS) {
             machine.end(admission, start, outcome, Ending.Known.SUCCEEDED);
         } else {
             running(machine, admission, start).report(outcome, seen != null ? seen : new Ending.Returned(result), null);
         }
-        handler.judged(context, outcome);
-        return result;
+        return outcome;
+    }
+
+    private static <C, T extends @Nullable Object> T threw(
+            CircuitBreaker breaker,
+            RunningCall inTime,
+            @Nullable Interruption timed,
+            Throwable thrown,
+            CallHandler<C, T> handler,
+            C context) {
+        long due = timed == null ? Clock.NEVER : timed.dueAt();
+        RunningCall call = requireNonNullElse(timed == null ? null : timed.finish(), inTime);
+        Throwable told = call.threwBy(due, thrown) ? call.timeout(thrown) : thrown;
+        return fallBack(breaker, told, call.threw(told, handler, context), handler, context);
     }
 
     private static RunningCall running(StateMachine machine, Admission admission, long start) {
         return new RunningCall(machine, CallKind.BLOCKING, admission, start, BackgroundRun.current());
     }
 
-    private static <T extends @Nullable Object> T watch(
-            StateMachine machine, Admission admission, CircuitBreaker.Call<T, ?> operation) throws Throwable {
+    private static <O, T extends @Nullable Object> T watch(
+            StateMachine machine, Admission admission, O operation, Runner<O, T> runner) throws Throwable {
         machine.group.totals.inFlight.increment();
         try {
-            return admission.holdsSlot() ? CallSteps.sharingSlot(admission, operation) : operation.call();
+            return admission.holdsSlot() ? CallSteps.sharingSlot(admission, operation, runner) : runner.run(operation);
         } finally {
             machine.group.totals.inFlight.decrement();
         }
@@ -104,11 +139,22 @@ final class BlockingCall {
 
     private static <C, T extends @Nullable Object> T fallBack(
             CircuitBreaker breaker, Throwable thrown, CallHandler.Cause cause, CallHandler<C, T> handler, C context) {
-        CircuitBreaker.Call<? extends T, ?> fallback = CallSteps.fallbackFor(handler, context, thrown, cause);
-        Integration.traceAndLog(breaker, null, thrown, cause, fallback != null);
+        var fallback = choose(breaker, thrown, cause, handler, context);
         if (fallback == null) {
             throw rethrow(thrown);
         }
+        return answer(breaker, fallback, thrown);
+    }
+
+    private static <C, T extends @Nullable Object> CircuitBreaker.@Nullable Call<? extends T, ?> choose(
+            CircuitBreaker breaker, Throwable thrown, CallHandler.Cause cause, CallHandler<C, T> handler, C context) {
+        var fallback = CallSteps.fallbackFor(handler, context, thrown, cause);
+        Integration.traceAndLog(breaker, null, thrown, cause, fallback != null);
+        return fallback;
+    }
+
+    private static <T extends @Nullable Object> T answer(
+            CircuitBreaker breaker, CircuitBreaker.Call<T, ?> fallback, Throwable thrown) {
         try {
             T answer = fallback.call();
             breaker.recordFallback();
@@ -120,7 +166,7 @@ final class BlockingCall {
     }
 
     @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
-    private static <X extends Throwable> X rethrow(Throwable thrown) throws X {
+    static <X extends Throwable> X rethrow(Throwable thrown) throws X {
         throw (X) thrown;
     }
 }

@@ -12,6 +12,11 @@ import org.jspecify.annotations.Nullable;
  */
 public interface CallHandler<C, R extends @Nullable Object> {
 
+    /** Runs an operation that is some other object than a {@link CircuitBreaker.Call}, which then need not be made. */
+    interface Runner<O, R extends @Nullable Object> {
+        R run(O operation) throws Throwable;
+    }
+
     /** Why a call has no result. */
     enum Cause {
         /** This breaker refused, so the call was not made. */

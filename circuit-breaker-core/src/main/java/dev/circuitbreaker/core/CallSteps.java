@@ -11,11 +11,14 @@ import org.jspecify.annotations.Nullable;
 final class CallSteps {
     private CallSteps() {}
 
-    static <T extends @Nullable Object, X extends Throwable> T sharingSlot(
-            Nesting.Outer outer, CircuitBreaker.Call<T, X> operation) throws X {
+    /** Throws whatever the operation throws. */
+    static <O, T extends @Nullable Object> T sharingSlot(
+            Nesting.Outer outer, O operation, CallHandler.Runner<O, T> runner) {
         List<Nesting.Outer> entered = Nesting.enter(outer);
         try {
-            return operation.call();
+            return runner.run(operation);
+        } catch (Throwable thrown) {
+            throw BlockingCall.rethrow(thrown);
         } finally {
             Nesting.exit(entered);
         }

@@ -19,6 +19,12 @@ public final class Integration {
         return BlockingCall.run(breaker, operation, handler, context);
     }
 
+    /** Does the same for a context that is itself the operation. */
+    public static <C, T extends @Nullable Object> T run(
+            CircuitBreaker breaker, C context, CallHandler.Runner<C, T> runner, CallHandler<C, T> handler) {
+        return BlockingCall.run(breaker, context, runner, handler, context);
+    }
+
     /** Starts a call whose outcome is how its stage ends. */
     public static <C, T extends @Nullable Object> CompletableFuture<T> executeAsync(
             CircuitBreaker breaker,

@@ -124,7 +124,8 @@ public final class RunningCall {
         Admission admission = withSlot();
         return admission == null
                 ? operation.call()
-                : CallSteps.sharingSlot(slots -> pending != null && admission.hasSlotOf(slots), operation);
+                : CallSteps.sharingSlot(
+                        slots -> pending != null && admission.hasSlotOf(slots), operation, CircuitBreaker.Call::call);
     }
 
     /** Lets later calls on this thread share its slot until it ends. This is for a call with no block of code to itself. */

@@ -94,6 +94,11 @@ final class Signs implements TripRule {
     }
 
     @Override
+    public boolean isAtRest() {
+        return true;
+    }
+
+    @Override
     public boolean timesCalls() {
         return batch.weight == 1 || ThreadLocalRandom.current().nextInt(ONE_IN) == 0;
     }

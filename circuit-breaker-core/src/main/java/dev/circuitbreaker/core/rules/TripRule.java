@@ -27,7 +27,7 @@ public interface TripRule {
     /** Returns whether it remembers any failure. */
     boolean hasFailures();
 
-    /** Returns whether it times no call, and no success will change it before the next failure. */
+    /** Returns whether no success will change it before the next failure, except that of a call which it has timed. */
     default boolean isAtRest() {
         return false;
     }

@@ -52,7 +52,7 @@ final class Closed extends Phase {
         return rule.onArrival(now);
     }
 
-    /** Returns whether one more success would change nothing but the total. */
+    /** Returns whether one more success of an untimed call would change nothing but the total. */
     boolean isAtRest() {
         return slowCalls == null && rule.isAtRest();
     }

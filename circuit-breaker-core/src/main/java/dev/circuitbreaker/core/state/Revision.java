@@ -24,9 +24,6 @@ final class Revision {
     /** {@code max-wait}, or zero. */
     final long maxWaitNanos;
 
-    /** Whether a healthy call needs neither a slot nor an alarm. */
-    final boolean allowsFastPath;
-
     /** Whether calls in flight are counted. Under the other settings, that would double the cost of a call. */
     final boolean countsInFlight;
 
@@ -51,8 +48,9 @@ final class Revision {
         this.maxCalls = config.maxConcurrentCalls().orElse(0);
         this.timeoutNanos = config.callTimeout().map(Clock::nanos).orElse(0L);
         this.maxWaitNanos = config.maxWait().map(Clock::nanos).orElse(0L);
-        this.allowsFastPath = maxCalls == 0 && timeoutNanos == 0;
-        this.countsInFlight = !allowsFastPath
+
+        this.countsInFlight = maxCalls != 0
+                || timeoutNanos != 0
                 || config.isAdaptive()
                 || config.slowCallThreshold().isPresent();
         this.youngKeys = config.maxKeys() / 16;

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * answer: the adaptive rule tells a slow service from a queue by how late such answers come.
  *
  * <p><b>The fast path.</b> Nearly always, one more success would change nothing in a closed phase's rule. A call that finds
- * the phase at rest, before and after, only adds to the total, and with no limit or timeout it need not even ask.
+ * the phase at rest, before and after, only adds to the total, unless the rule has timed it. Under the plainest settings it need not even ask.
  *
  * <p><b>Accepted races.</b> A closed phase's verdict and the transition are two steps: between them, calls are admitted,
  * reads say closed, and a success cannot undo the verdict. A wait starts at a reading of the clock taken before the phase
@@ -62,7 +62,7 @@ public final class StateMachine extends Lifecycle {
     /** Returns the admission of a call that need not ask for one, or null. */
     public @Nullable Admission fastPath() {
         Revision followed = revision;
-        return followed.allowsFastPath && !followed.replaced ? fastPath : null;
+        return !followed.countsInFlight && !followed.replaced ? fastPath : null;
     }
 
     private @Nullable Closed atRest() {
@@ -71,7 +71,7 @@ public final class StateMachine extends Lifecycle {
 
     /** Brings the breaker up to date for a call, and returns the call's start, if anything will need that. */
     public long arrive() {
-        return atRest() != null ? Clock.UNREAD : arriveInFull();
+        return atRest() != null ? startOfCall(Clock.UNREAD) : arriveInFull();
     }
 
     private long arriveInFull() {
@@ -89,6 +89,11 @@ public final class StateMachine extends Lifecycle {
 
     /** Answers a call that has just {@linkplain #arrive arrived}. */
     public Admission admit(long start) {
+        Admission resting = start == Clock.UNREAD && waiters == null && revision.maxCalls == 0 ? atRest() : null;
+        return resting != null ? resting : admitInFull(start);
+    }
+
+    private Admission admitInFull(long start) {
         Admission admission = ask(start);
         while (admission == null) {
             admission = ask(arrive());
@@ -442,7 +447,8 @@ public final class StateMachine extends Lifecycle {
     /** Runs once the rule has the outcome. Then, thanks to the lock, a stale success cannot enable the fast path again. */
     private synchronized void updateFastPath(Closed closed) {
         WaitQueue queue = waiters;
-        boolean needsSuccesses = hasEventsWaiting()
+        boolean needsSuccesses = failedLast
+                || hasEventsWaiting()
                 || (queue != null && queue.share.isPacing())
                 || (parent != null && parent.awaitsKeys());
         fastPath = closed == phase && closed.isAtRest() && !needsSuccesses ? closed : null;

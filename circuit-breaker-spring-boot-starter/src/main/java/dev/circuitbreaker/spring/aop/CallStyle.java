@@ -112,12 +112,7 @@ interface CallStyle {
         public Caller with(Fallbacks fallbacks, Fallbacks.Runner runner, @Nullable ObservationRegistry observations) {
             var handler = fallbacks.<@Nullable Object>handler((answer, fallback) -> answer, isVoid, runner);
             if (observations == null) {
-                return new Caller() {
-                    @Override
-                    public @Nullable Object call(CircuitBreaker breaker, MethodInvocation call) throws Throwable {
-                        return Integration.execute(breaker, call::proceed, handler, call);
-                    }
-                };
+                return (breaker, call) -> Integration.run(breaker, call, MethodInvocation::proceed, handler);
             }
             return (breaker, call) -> {
                 var observed = new ObservedCall<>(observations, breaker.getName(), null, handler);
