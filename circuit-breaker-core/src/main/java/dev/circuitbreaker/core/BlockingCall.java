@@ -1,7 +1,6 @@
 package dev.circuitbreaker.core;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.circuitbreaker.core.CallHandler.Runner;
 import dev.circuitbreaker.core.state.Admission;
@@ -21,80 +20,82 @@ final class BlockingCall {
         return run(breaker, requireNonNull(operation, "operation"), CircuitBreaker.Call::call, handler, context);
     }
 
-    /** A refusal is thrown from here, which is short enough to be inlined. Leaving a frame would treble its cost. */
+    /**
+     * This is short enough to be inlined into its caller, and {@link #runInFull} is too long to be inlined here. So a refusal is
+     * thrown from here: each frame that it had to leave would cost more than all the rest.
+     */
     @SuppressWarnings("unchecked") // Anything else is the operation's or the fallback's result.
     static <O, C, T extends @Nullable Object> T run(
             CircuitBreaker breaker, O operation, Runner<O, T> runner, CallHandler<C, T> handler, C context) {
-        Object result = attempt(breaker, operation, runner, handler, context);
-        if (result instanceof Unanswered unanswered) {
-            throw unanswered.refusal;
+        StateMachine machine = breaker.machine();
+        Admission admission = machine.fastPath();
+        if (admission == null) {
+            Object result = runInFull(breaker, operation, runner, handler, context);
+            if (result instanceof Unanswered unanswered) {
+                throw unanswered.refusal;
+            }
+            return (T) result;
         }
-        return (T) result;
+        T result;
+        try {
+            result = runner.run(operation);
+        } catch (Throwable thrown) {
+            return threw(breaker, running(machine, admission, Clock.UNREAD), thrown, handler, context);
+        }
+        return judged(machine, admission, Clock.UNREAD, result, handler, context);
     }
 
     private record Unanswered(CircuitBreakerException refusal) {}
 
-    private static <O, C, T extends @Nullable Object> @Nullable Object attempt(
+    private static <O, C, T extends @Nullable Object> @Nullable Object runInFull(
             CircuitBreaker breaker, O operation, Runner<O, T> runner, CallHandler<C, T> handler, C context) {
         StateMachine machine = breaker.machine();
-        long start = Clock.UNREAD;
-        Admission admission = machine.fastPath();
-        boolean counted = false;
-        Interruption timed = null;
-        if (admission == null) {
-            if (Entrance.mayWait(machine)) {
-                return runAfterWait(breaker, () -> runner.run(operation), handler, context);
-            }
-            start = machine.arrive();
-            admission = machine.admit(start);
-            if (admission instanceof Refusal refusal) {
-                CircuitBreakerException thrown = CallSteps.exception(machine, refusal);
-                var fallback = choose(breaker, thrown, CallHandler.Cause.REFUSED, handler, context);
-                return fallback == null ? new Unanswered(thrown) : answer(breaker, fallback, thrown);
-            }
-            start = admission.begin(start);
-            counted = machine.countsInFlight();
-            long limit = machine.timeoutNanos();
-            timed = limit == 0 ? null : Interruption.begin(limit, machine, admission, start, null);
+        if (Entrance.mayWait(machine)) {
+            return runAfterWait(breaker, () -> runner.run(operation), handler, context);
         }
+        long start = machine.arrive();
+        Admission admission = machine.admit(start);
+        if (admission instanceof Refusal refusal) {
+            CircuitBreakerException thrown = CallSteps.exception(machine, refusal);
+            var fallback = choose(breaker, thrown, CallHandler.Cause.REFUSED, handler, context);
+            return fallback == null ? new Unanswered(thrown) : answer(breaker, fallback, thrown);
+        }
+        start = admission.begin(start);
+        long limit = machine.timeoutNanos();
+        Interruption timed = limit == 0 ? null : Interruption.begin(limit, machine, admission, start, null);
         T result;
         try {
-            result = counted || admission.holdsSlot()
+            result = machine.countsInFlight() || admission.holdsSlot()
                     ? watch(machine, admission, operation, runner)
                     : runner.run(operation);
         } catch (Throwable thrown) {
-            return threw(breaker, running(machine, admission, start), timed, thrown, handler, context);
+            long due = timed == null ? Clock.NEVER : timed.dueAt();
+            RunningCall late = timed == null ? null : timed.finish();
+            RunningCall call = late != null ? late : running(machine, admission, start);
+            return threw(breaker, call, call.threwBy(due, thrown) ? call.timeout(thrown) : thrown, handler, context);
         }
         RunningCall late = timed == null ? null : timed.finish();
-        if (late != null) {
-            return returned(breaker, late, result, handler, context);
-        }
-        handler.judged(context, judge(machine, admission, start, CallSteps.endingOf(handler, context, result), result));
-        return result;
+        return late != null
+                ? returned(breaker, late, result, handler, context)
+                : judged(machine, admission, start, result, handler, context);
     }
 
-    private static Outcome judge(
-            StateMachine machine, Admission admission, long start, @Nullable Ending seen, @Nullable Object result) {
+    private static <C, T extends @Nullable Object> T judged(
+            StateMachine machine, Admission admission, long start, T result, CallHandler<C, T> handler, C context) {
+        Ending seen = CallSteps.endingOf(handler, context, result);
         Outcome outcome = seen == null ? machine.classify(result) : machine.classify(seen, CallKind.BLOCKING);
         if (outcome == Outcome.SUCCESS) {
             machine.end(admission, start, outcome, Ending.Known.SUCCEEDED);
         } else {
             running(machine, admission, start).report(outcome, seen != null ? seen : new Ending.Returned(result), null);
         }
-        return outcome;
+        handler.judged(context, outcome);
+        return result;
     }
 
     private static <C, T extends @Nullable Object> T threw(
-            CircuitBreaker breaker,
-            RunningCall inTime,
-            @Nullable Interruption timed,
-            Throwable thrown,
-            CallHandler<C, T> handler,
-            C context) {
-        long due = timed == null ? Clock.NEVER : timed.dueAt();
-        RunningCall call = requireNonNullElse(timed == null ? null : timed.finish(), inTime);
-        Throwable told = call.threwBy(due, thrown) ? call.timeout(thrown) : thrown;
-        return fallBack(breaker, told, call.threw(told, handler, context), handler, context);
+            CircuitBreaker breaker, RunningCall call, Throwable thrown, CallHandler<C, T> handler, C context) {
+        return fallBack(breaker, thrown, call.threw(thrown, handler, context), handler, context);
     }
 
     private static RunningCall running(StateMachine machine, Admission admission, long start) {
@@ -123,7 +124,7 @@ final class BlockingCall {
         try {
             result = call.callInTime(operation);
         } catch (Throwable thrown) {
-            return fallBack(breaker, thrown, call.threw(thrown, handler, context), handler, context);
+            return threw(breaker, call, thrown, handler, context);
         }
         return returned(breaker, call, result, handler, context);
     }
