@@ -108,6 +108,8 @@
           <compilerArgs>
             <!-- "exports" would have core's module pass JSpecify on to its users. -->
             <arg>-Xlint:all,-exports,-processing,-serial,-classfile,-path,-try</arg>
+            <!-- Each joining of texts would otherwise be linked at run time, which shows in the time to start. -->
+            <arg>-XDstringConcat=inline</arg>
             <arg>-XDcompilePolicy=simple</arg>
             <arg>--should-stop=ifError=FLOW</arg>
           </compilerArgs>
@@ -248,7 +250,7 @@
                 <exclude>**/core/RunningCall.java</exclude>
                 <exclude>**/core/Shutdown.java</exclude>
               </sourceFileExcludes>
-              <excludePackageNames>dev.circuitbreaker.core.*:dev.circuitbreaker.spring.actuate:dev.circuitbreaker.spring.aop:dev.circuitbreaker.spring.autoconfigure:dev.circuitbreaker.spring.cloud:dev.circuitbreaker.spring.fleet:dev.circuitbreaker.spring.http:dev.circuitbreaker.spring.jdbc:dev.circuitbreaker.spring.metrics:dev.circuitbreaker.spring.migration:dev.circuitbreaker.spring.outcomes:dev.circuitbreaker.spring.reactive:dev.circuitbreaker.spring.setup:dev.circuitbreaker.spring.tracing:dev.circuitbreaker.spring.waiting</excludePackageNames>
+              <excludePackageNames>dev.circuitbreaker.core.*:dev.circuitbreaker.spring.actuate:dev.circuitbreaker.spring.aop:dev.circuitbreaker.spring.autoconfigure:dev.circuitbreaker.spring.cloud:dev.circuitbreaker.spring.fleet:dev.circuitbreaker.spring.http:dev.circuitbreaker.spring.jdbc:dev.circuitbreaker.spring.metrics:dev.circuitbreaker.spring.migration:dev.circuitbreaker.spring.outcomes:dev.circuitbreaker.spring.reactive:dev.circuitbreaker.spring.setup:dev.circuitbreaker.spring.tracing</excludePackageNames>
             </configuration>
             <executions>
               <execution>

@@ -21,7 +21,7 @@ final class BlockingCall {
     }
 
     /**
-     * This is short enough to be inlined into its caller, and {@link #runInFull} is too long to be inlined here. So a refusal is
+     * This is short enough to be inlined into its caller, and {@link #runInFull} is just too long to be inlined here. So a refusal is
      * thrown from here: each frame that it had to leave would cost more than all the rest.
      */
     @SuppressWarnings("unchecked") // Anything else is the operation's or the fallback's result.

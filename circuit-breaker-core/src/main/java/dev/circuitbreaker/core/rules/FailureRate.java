@@ -4,7 +4,7 @@ import dev.circuitbreaker.core.util.Text;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Opens when a share of a window has failed. */
+/** Opens when a share of a window has failed. A success can bring that about, as old calls leave a window of time. */
 final class FailureRate implements TripRule {
     private final double threshold;
     private final int minimumCalls;

@@ -11,7 +11,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * Runs the users' code that one breaker's timeouts set off: a future's dependants, a fallback, listeners. On the timer's thread, one
  * that blocked would hold up every other timeout, and the common pool is often full of the very calls that hang.
  *
- * <p>One thread does it all while it keeps up. More are added only while callbacks wait, and each ends after an idle second.
+ * <p>One thread does it all while it keeps up. More, up to 256, are added only while callbacks wait, and each ends after an idle second.
  */
 final class Callbacks implements Executor {
     private static final long LONGEST_WAIT = TimeUnit.MILLISECONDS.toNanos(20);

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Which service has listed which host. An entry is {@code host:port}, or a host alone for all its ports. */
+/** Which service has listed which host. An entry is {@code host:port}, or a host alone for all its other ports. */
 final class Hosts {
     private static final Pattern ENTRY = Pattern.compile("([a-z0-9_.-]+|\\[[0-9a-f:.]+])(:[1-9]\\d{0,4})?");
 

@@ -36,8 +36,8 @@ import org.springframework.context.annotation.AnnotationConfigApplicationContext
 import org.springframework.jdbc.core.JdbcTemplate;
 
 /**
- * Each setup here starts with no warning, so the timeout must bound it. The server is frozen once for all of them. The
- * figures in docs/databases.md are what this prints.
+ * Each setup here starts with no warning, so the timeout must bound it. The server is frozen once for all of them. It
+ * prints how long each call waited.
  */
 @Tag("programs")
 class FrozenServerTest {
