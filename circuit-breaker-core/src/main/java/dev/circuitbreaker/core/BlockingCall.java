@@ -24,7 +24,7 @@ final class BlockingCall {
      * This is short enough to be inlined into its caller, and {@link #runInFull} is just too long to be inlined here. So a refusal is
      * thrown from here: each frame that it had to leave would cost more than all the rest.
      */
-    @SuppressWarnings("unchecked") // Anything else is the operation's or the fallback's result.
+    @SuppressWarnings({"unchecked", "NullAway"}) // Anything else is the operation's or the fallback's result.
     static <O, C, T extends @Nullable Object> T run(
             CircuitBreaker breaker, O operation, Runner<O, T> runner, CallHandler<C, T> handler, C context) {
         StateMachine machine = breaker.machine();
