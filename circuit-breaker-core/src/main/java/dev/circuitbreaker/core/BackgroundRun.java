@@ -129,6 +129,8 @@ final class BackgroundRun {
         if (failed && (keepsFailing(seen) || waitNanos(seen.machine.group.timer) == 0 || !pause())) {
             return false;
         }
+        // With its time up, work that was only refused is not to be sent back here.
+        lastTry = !failed && waitNanos(seen.machine.group.timer) == 0;
         try {
             reserved = Entrance.await(seen.machine, CallKind.BLOCKING, this);
             return true;

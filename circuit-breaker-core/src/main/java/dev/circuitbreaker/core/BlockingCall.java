@@ -28,7 +28,7 @@ final class BlockingCall {
     static <O, C, T extends @Nullable Object> T run(
             CircuitBreaker breaker, O operation, Runner<O, T> runner, CallHandler<C, T> handler, C context) {
         StateMachine machine = breaker.machine();
-        Admission admission = machine.fastPath();
+        Admission admission = BackgroundRun.current() == null ? machine.fastPath() : null;
         if (admission == null) {
             Object result = runInFull(breaker, operation, runner, handler, context);
             if (result instanceof Unanswered unanswered) {

@@ -217,12 +217,14 @@ public final class CircuitBreaker {
      * {@link CompletableFuture#orTimeout orTimeout} does, the call is a failure. Both cancel the operation's stage, if
      * it supports cancellation.
      *
+     * <p>An operation that has had to wait for a permit starts on another thread, without this one's thread-local values.
+     *
      * @param operation starts the call
      * @return a future of the operation's result
      */
     public <T extends @Nullable Object> CompletableFuture<T> executeAsync(
             Supplier<? extends CompletionStage<T>> operation) {
-        return Integration.executeAsync(this, operation::get, PlainHandlers.none(), this);
+        return new FutureCall<Object, T>(this, PlainHandlers.none(), this).start(operation::get, false);
     }
 
     /**
@@ -236,8 +238,8 @@ public final class CircuitBreaker {
     public <T extends @Nullable Object> CompletableFuture<T> executeAsync(
             Supplier<? extends CompletionStage<T>> operation, Supplier<? extends CompletionStage<T>> fallback) {
         requireNonNull(fallback, "fallback");
-        return Integration.executeAsync(
-                this, operation::get, PlainHandlers.<CompletionStage<T>>forRefusals(), fallback::get);
+        return new FutureCall<>(this, PlainHandlers.<CompletionStage<T>>forRefusals(), fallback::get)
+                .start(operation::get, false);
     }
 
     /**
@@ -252,8 +254,8 @@ public final class CircuitBreaker {
             Supplier<? extends CompletionStage<T>> operation,
             Function<Exception, ? extends CompletionStage<T>> fallback) {
         requireNonNull(fallback, "fallback");
-        return Integration.executeAsync(
-                this, operation::get, PlainHandlers.<CompletionStage<T>>forFailures(), fallback::apply);
+        return new FutureCall<>(this, PlainHandlers.<CompletionStage<T>>forFailures(), fallback::apply)
+                .start(operation::get, false);
     }
 
     /**

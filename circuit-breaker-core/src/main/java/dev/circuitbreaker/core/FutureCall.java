@@ -35,10 +35,11 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
         this.context = context;
     }
 
+    /** Unless it {@code waitsOnThread}, an operation that has had to wait starts on another thread. */
     @SuppressWarnings("FutureReturnValueIgnored") // The callback does not throw.
-    CompletableFuture<T> start(CircuitBreaker.Call<? extends CompletionStage<T>, ?> operation) {
+    CompletableFuture<T> start(CircuitBreaker.Call<? extends CompletionStage<T>, ?> operation, boolean waitsOnThread) {
         requireNonNull(operation, "operation");
-        CompletableFuture<RunningCall> later = RunningCall.startLater(breaker);
+        CompletableFuture<RunningCall> later = waitsOnThread ? null : RunningCall.startLater(breaker);
         if (later != null) {
             place = later;
             later.whenComplete((call, refusal) -> {
@@ -52,7 +53,8 @@ final class FutureCall<C, T extends @Nullable Object> extends CompletableFuture<
         }
         RunningCall call;
         try {
-            call = RunningCall.start(breaker, CallKind.NON_BLOCKING);
+            call = RunningCall.start(breaker, waitsOnThread ? CallKind.BLOCKING : CallKind.NON_BLOCKING)
+                    .as(CallKind.NON_BLOCKING);
         } catch (CircuitBreakerException refusal) {
             fallBack(refusal, CallHandler.Cause.REFUSED);
             return this;

@@ -25,13 +25,18 @@ public final class Integration {
         return BlockingCall.run(breaker, context, runner, handler, context);
     }
 
-    /** Starts a call whose outcome is how its stage ends. */
+    /**
+     * Starts a call whose outcome is how its stage ends. Background work, and a call that {@code hasOwnThread}, wait on this
+     * thread, so that the operation keeps its tenant and its identity.
+     */
     public static <C, T extends @Nullable Object> CompletableFuture<T> executeAsync(
             CircuitBreaker breaker,
             CircuitBreaker.Call<? extends CompletionStage<T>, ?> operation,
             CallHandler<C, CompletionStage<T>> handler,
-            C context) {
-        return new FutureCall<>(breaker, handler, context).start(operation);
+            C context,
+            boolean hasOwnThread) {
+        return new FutureCall<>(breaker, handler, context)
+                .start(operation, hasOwnThread || BackgroundRun.current() != null);
     }
 
     /** Shows a call that had no result in its trace, or with null in this thread's, and logs any fallback. Counts nothing. */

@@ -64,7 +64,7 @@ public final class RunningCall {
         return this;
     }
 
-    /** Hands a permit that was reserved to the call that uses it. */
+    /** Hands a permit that was waited for to the call that uses it. */
     RunningCall as(CallKind taker) {
         kind = taker;
         return this;

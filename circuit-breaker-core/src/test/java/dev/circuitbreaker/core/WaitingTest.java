@@ -103,6 +103,54 @@ class WaitingTest {
     }
 
     @Test
+    void workWhoseTimeRunsOutInATryIsNotRepeatedForEver() {
+        breaker = breaker(CircuitBreakerConfig.builder().maxConcurrentCalls(4));
+        IntStream.range(0, 3).forEach(i -> breaker.acquire());
+        BackgroundWork work = WORK.repeating();
+        boolean[] inTransaction = {false};
+        Integration.neverWait(() -> inTransaction[0], () -> false);
+
+        work.run(() -> {
+            assertThat(tries.incrementAndGet()).isLessThan(3);
+            CircuitBreaker.of("other", CircuitBreakerConfig.defaults(), ticker).run(() -> ticker.advance(MINUTE));
+            inTransaction[0] = true;
+            try {
+                breaker.run(() -> order.add("first"));
+                breaker.run(() -> order.add("second"));
+            } finally {
+                inTransaction[0] = false;
+            }
+        });
+
+        assertThat(order).containsExactly("first", "second");
+    }
+
+    @Test
+    void aSuccessThroughAPlainBreakerEndsWhatABadValueBegan() {
+        CircuitBreaker choosy = breaker(CircuitBreakerConfig.builder().recordResult("bad"::equals));
+        breaker.run(() -> {});
+
+        assertThatThrownBy(() -> WORK.repeating().run(() -> {
+                    tries.incrementAndGet();
+                    choosy.execute(() -> "bad");
+                    breaker.run(() -> {});
+                    throw new IllegalArgumentException();
+                }))
+                .isInstanceOf(IllegalArgumentException.class);
+        assertThat(tries).hasValue(1);
+    }
+
+    @Test
+    void aFutureWithAThreadOfItsOwnWaitsAndStartsThere() throws Exception {
+        Permit running = fillCapOfOne(waitingASecond());
+        FutureTask<CompletableFuture<Thread>> call = startWaiting(() -> Integration.executeAsync(
+                breaker, () -> completedFuture(Thread.currentThread()), PlainHandlers.none(), this, true));
+        running.success();
+
+        assertThat(call.get()).isCompletedWithValue(thread);
+    }
+
+    @Test
     void afterMaxWaitACallIsRefusedAsUsual() {
         fillCapOfOne(waitingASecond());
         CompletableFuture<String> call =

@@ -22,8 +22,6 @@ final class Callbacks implements Executor {
     /** Its queue holds at most one callback for each call that has timed out. */
     private final ThreadPoolExecutor pool;
 
-    private long completed;
-
     Callbacks(Timer timer, ThreadFactory threads) {
         this.timer = timer;
         pool = new ThreadPoolExecutor(1, 1, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), threads);
@@ -43,16 +41,14 @@ final class Callbacks implements Executor {
         }
     }
 
-    /** Doubles the threads if a callback has waited too long, and they are not merely busy. */
+    /** Doubles the threads if a callback has waited too long. */
     private void keepMoving() {
-        if (pool.getQueue().peek() instanceof Waiting oldest
-                && timer.now() - oldest.since >= LONGEST_WAIT
-                && pool.getCompletedTaskCount() - completed < pool.getPoolSize()) {
+        if (pool.getQueue().peek() instanceof Waiting oldest && timer.now() - oldest.since >= LONGEST_WAIT) {
             // A larger core size starts the threads, which then stay for as long as they find work.
             pool.setCorePoolSize(Math.min(MAX_THREADS, Math.max(1, 2 * pool.getPoolSize())));
             pool.setCorePoolSize(1);
         }
-        completed = pool.getCompletedTaskCount();
+
         watching.set(false);
         watch();
     }

@@ -32,9 +32,7 @@ final class SystemTimer extends Timer {
     @Override
     void ringBy(long at) {
         if (thread == null) {
-            Thread fresh = daemon("circuit-breaker-timer", this::run);
-            fresh.start();
-            thread = fresh;
+            start();
         } else if (at < wakesAt) {
             wakesAt = at;
             LockSupport.unpark(thread);
@@ -46,10 +44,24 @@ final class SystemTimer extends Timer {
         return new Callbacks(this, task -> daemon("circuit-breaker-callback", task));
     }
 
+    private void start() {
+        try {
+            Thread fresh = daemon("circuit-breaker-timer", this::run);
+            fresh.start();
+            thread = fresh;
+        } catch (OutOfMemoryError noThread) {
+            // The call goes on, and the next alarm tries again.
+        }
+    }
+
     private void run() {
         long setBefore = -1;
         while (true) {
-            ring(now());
+            try {
+                ring(now());
+            } catch (Throwable evenTheLogFailed) {
+                // Every timeout in the JVM depends on this thread.
+            }
             long sleep;
             synchronized (this) {
                 long next = nextAt();

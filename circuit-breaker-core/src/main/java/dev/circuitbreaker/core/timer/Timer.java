@@ -81,10 +81,10 @@ public abstract sealed class Timer permits SystemTimer, ManualTimer {
             this.action = action;
         }
 
-        /** Returns whether this kept the action from running. If not, the action may be yet to start. */
-        public boolean cancel() {
+        /** It is too late for an action that has been taken to run. */
+        public void cancel() {
             synchronized (Timer.this) {
-                return alarms.remove(this);
+                alarms.remove(this);
             }
         }
     }

@@ -2,12 +2,15 @@ package dev.circuitbreaker.core.timer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.circuitbreaker.core.CircuitBreaker;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.logging.Logger;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -26,18 +29,36 @@ class SystemTimerTest {
         timer.set(SOON, () -> {
             throw new IllegalStateException("does not end the thread");
         });
-        Timer.Alarm sooner = timer.set(SOON, () -> rang.add(Thread.currentThread()));
+        timer.set(SOON, () -> rang.add(Thread.currentThread()));
         Thread first = rang.poll(5, TimeUnit.SECONDS);
         assertThat(first.isDaemon()).isTrue();
         assertThat(first.getName()).isEqualTo("circuit-breaker-timer");
-        assertThat(sooner.cancel()).isFalse();
-        assertThat(later.cancel()).isTrue();
+        later.cancel();
 
         first.join(10_000);
         assertThat(first.isAlive()).isFalse();
         assertThat(timer.nextAt()).isEqualTo(Long.MAX_VALUE);
         timer.set(SOON, () -> rang.add(Thread.currentThread()));
         assertThat(rang.poll(5, TimeUnit.SECONDS)).isNotNull().isNotSameAs(first);
+    }
+
+    @Test
+    void theThreadOutlivesAnErrorThatCannotEvenBeLogged() {
+        Logger log = Logger.getLogger(CircuitBreaker.class.getName());
+        CompletableFuture<Boolean> rang = new CompletableFuture<>();
+        log.setFilter(entry -> {
+            throw new OutOfMemoryError("for the log");
+        });
+        try {
+            timer.set(0, () -> {
+                throw new OutOfMemoryError("for the alarm");
+            });
+            timer.set(SOON, () -> rang.complete(true));
+
+            assertThat(rang).succeedsWithin(5, TimeUnit.SECONDS);
+        } finally {
+            log.setFilter(null);
+        }
     }
 
     @Test
