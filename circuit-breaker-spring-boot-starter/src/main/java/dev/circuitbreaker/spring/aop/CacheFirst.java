@@ -15,8 +15,7 @@ record CacheFirst(MethodInterceptor cache, CallStyle style, boolean stores) impl
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         Chain.Call call = (Chain.Call) invocation;
         Invocation.Body rest = () -> call.invocableClone().proceed();
-        Invocation.Body miss =
-                stores ? () -> style.withheld(rest.call(), call) : () -> style.failed(new Detour(null, null));
+        Invocation.Body miss = stores ? () -> style.withheld(rest.call(), call) : CacheFirst::leave;
         CallStyle.Recovery recovery = thrown -> {
             if (Causes.of(thrown).filter(Detour.class::isInstance).findFirst().orElse(null) instanceof Detour detour) {
                 // With sync = true, callers share a load. One caller's fallback is no answer for another.
@@ -29,5 +28,11 @@ record CacheFirst(MethodInterceptor cache, CallStyle style, boolean stores) impl
         } catch (Throwable thrown) {
             return recovery.from(thrown);
         }
+    }
+
+    /** It throws whatever the style, since a cache would share a failed future with other callers. */
+    @SuppressWarnings("DoNotCallSuggester") // It stands in for a load.
+    private static Object leave() throws Detour {
+        throw new Detour(null, null);
     }
 }

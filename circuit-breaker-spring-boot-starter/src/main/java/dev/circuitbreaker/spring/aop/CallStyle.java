@@ -22,6 +22,7 @@ import org.springframework.core.KotlinDetector;
 import org.springframework.core.ReactiveAdapter;
 import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.ResolvableType;
+import org.springframework.scheduling.annotation.Async;
 
 /** How a method delivers its outcome. A style adapts the method and its fallbacks to one of the three kinds of call. */
 interface CallStyle {
@@ -34,14 +35,12 @@ interface CallStyle {
     /** Returns the way to call the method, given its fallbacks. With a registry, each call is an observation. */
     Caller with(Fallbacks fallbacks, Fallbacks.Runner runner, @Nullable ObservationRegistry observations);
 
-    /** Returns a result that ends in the exception. */
-    default @Nullable Object failed(Detour detour) throws Detour {
-        throw detour;
-    }
-
     /** Returns a result that ends in a {@link Detour} with the value, if a fallback gave that. */
     default @Nullable Object withheld(@Nullable Object result, Chain.Call call) throws Detour {
-        return call.fellBack.get() ? failed(new Detour(call, result)) : result;
+        if (call.fellBack.get()) {
+            throw new Detour(call, result);
+        }
+        return result;
     }
 
     /** Returns a result that goes on with the recovery's, if it fails later. */
@@ -66,7 +65,8 @@ interface CallStyle {
         ReactiveAdapter adapter = ReactiveAdapterRegistry.getSharedInstance().getAdapter(returned);
         boolean suspends = KotlinDetector.isSuspendingFunction(method);
         if (!suspends && (returned == CompletionStage.class || returned == CompletableFuture.class)) {
-            return new Staged();
+            return new Staged(Methods.hasAny(method, Async.class.getName())
+                    || Methods.annotationsOf(owner).isPresent(Async.class));
         }
         if (suspends
                 || adapter != null
@@ -130,7 +130,7 @@ interface CallStyle {
 
     /** The outcome is how the returned stage ends. */
     @SuppressWarnings("FutureReturnValueIgnored") // Futures are returned, as Objects.
-    record Staged() implements CallStyle {
+    record Staged(boolean isAsync) implements CallStyle {
         @Override
         public Caller with(Fallbacks fallbacks, Fallbacks.Runner runner, @Nullable ObservationRegistry observations) {
             var handler = fallbacks.handler((answer, fallback) -> stage(answer, fallback.method()), false, runner);
@@ -144,11 +144,6 @@ interface CallStyle {
                         observed.stop(thrown, thrown instanceof TimeoutException ? Outcome.FAILURE : Outcome.IGNORED));
                 return result;
             };
-        }
-
-        @Override
-        public Object failed(Detour detour) {
-            return CompletableFuture.failedFuture(detour);
         }
 
         @Override
@@ -174,11 +169,12 @@ interface CallStyle {
             });
         }
 
-        private static CompletableFuture<Object> start(
+        private CompletableFuture<Object> start(
                 CircuitBreaker breaker,
                 MethodInvocation call,
                 CallHandler<MethodInvocation, CompletionStage<Object>> handler) {
-            return Integration.executeAsync(breaker, () -> stage(call.proceed(), call.getMethod()), handler, call);
+            return Integration.executeAsync(
+                    breaker, () -> stage(call.proceed(), call.getMethod()), handler, call, isAsync);
         }
 
         @SuppressWarnings("unchecked") // Values are only passed on.

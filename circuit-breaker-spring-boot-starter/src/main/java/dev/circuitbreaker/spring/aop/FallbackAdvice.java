@@ -3,6 +3,7 @@ package dev.circuitbreaker.spring.aop;
 import java.lang.reflect.Method;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.aop.Advisor;
@@ -10,7 +11,8 @@ import org.springframework.aop.aspectj.AbstractAspectJAdvice;
 
 /**
  * Tells the advice that a fallback's own annotations ask for from that which its class does. Pointcuts do not say why they
- * match, so advice counts if the method has an annotation of the same library.
+ * match, so advice counts if the method has an annotation of the same library. An application's own annotation may be served
+ * from anywhere, and may guard the method, so it brings in all advice but Spring's for other ends.
  */
 record FallbackAdvice(Set<String> libraries, boolean reachable) {
     private static final String SPRING = "org.springframework.";
@@ -18,6 +20,9 @@ record FallbackAdvice(Set<String> libraries, boolean reachable) {
             "jakarta.transaction", SPRING + "transaction",
             "jakarta.annotation.security", SPRING + "security",
             "javax.cache.annotation", SPRING + "cache");
+
+    private static final Pattern KNOWN =
+            Pattern.compile("java|jakarta|kotlin|org\\.(springframework|jspecify)|dev\\.circuitbreaker\\.spring");
 
     static FallbackAdvice of(Method method) {
         return new FallbackAdvice(
@@ -29,10 +34,14 @@ record FallbackAdvice(Set<String> libraries, boolean reachable) {
 
     boolean includes(Advisor advisor) {
         Object advice = advisor.getAdvice();
-        return libraries.contains(libraryOf(
+        String library = libraryOf(
                 advice instanceof AbstractAspectJAdvice aspect
                         ? aspect.getAspectJAdviceMethod().getDeclaringClass()
-                        : advice.getClass()));
+                        : advice.getClass());
+        boolean mayServeOwn = !library.startsWith(SPRING) || library.equals(SPRING + "security");
+        return libraries.contains(library)
+                || (mayServeOwn
+                        && libraries.stream().anyMatch(it -> !KNOWN.matcher(it).lookingAt()));
     }
 
     /** Says whether it has one of Spring's annotations that need a proxy, where no proxy can reach. */

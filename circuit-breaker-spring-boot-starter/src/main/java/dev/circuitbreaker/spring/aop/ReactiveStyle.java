@@ -50,11 +50,6 @@ record ReactiveStyle(@Nullable ReactiveAdapter adapter, boolean suspends) implem
     }
 
     @Override
-    public Object failed(Detour detour) {
-        return result(isStream() ? Flux.error(detour) : Mono.error(detour));
-    }
-
-    @Override
     public Object withheld(@Nullable Object result, Chain.Call call) {
         return narrowed(Flux.defer(() -> {
             List<Object> held = new ArrayList<>();

@@ -16,7 +16,6 @@ import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
-import org.springframework.aop.support.AopUtils;
 import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
 import org.springframework.boot.convert.DurationStyle;
 import org.springframework.context.ApplicationContext;
@@ -26,7 +25,6 @@ import org.springframework.core.KotlinDetector;
 import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /** Runs each {@link CanWait} method as background work. Matching a class checks it. */
 final class WaitingAdvisor extends StaticMethodMatcherPointcutAdvisor
@@ -69,7 +67,7 @@ final class WaitingAdvisor extends StaticMethodMatcherPointcutAdvisor
     }
 
     private @Nullable BackgroundWork find(Method method, Class<?> type) {
-        return workOf(type).get(AopUtils.getMostSpecificMethod(method, type));
+        return workOf(type).get(Methods.implementation(method, type));
     }
 
     private Map<Method, BackgroundWork> workOf(Class<?> beanClass) {
@@ -80,7 +78,7 @@ final class WaitingAdvisor extends StaticMethodMatcherPointcutAdvisor
     private Map<Method, BackgroundWork> read(Class<?> type) {
         CanWait onType = AnnotatedElementUtils.findMergedAnnotation(type, CanWait.class);
         Map<Method, BackgroundWork> found = new HashMap<>();
-        for (Method method : ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS)) {
+        for (Method method : Methods.of(type)) {
             CanWait own = AnnotatedElementUtils.findMergedAnnotation(method, CanWait.class);
             CanWait written = own == null && Methods.isCoverable(method) ? onType : own;
             if (written != null) {

@@ -29,6 +29,9 @@ final class SubscribedCall<C, T> extends Operators.DeferredSubscription implemen
     private final CoreSubscriber<? super T> downstream;
     private final Consumer<Cause> beforeError;
     private final AtomicBoolean awaitsDemand = new AtomicBoolean();
+    /** Reactor holds back a cancellation until its first request has returned, which for some sources is their end. */
+    private volatile @Nullable Subscription source;
+
     private volatile boolean subscribed;
     private volatile boolean cancelled;
     private volatile boolean responded;
@@ -111,6 +114,7 @@ final class SubscribedCall<C, T> extends Operators.DeferredSubscription implemen
         return Flux.firstWithSignal(
                 timeout.asMono(),
                 Flux.<T>defer(call::start)
+                        .doOnSubscribe(own -> source = own)
                         .contextWrite(Context.of(ON_ERROR_DROPPED, (Consumer<Throwable>) this::dropped)));
     }
 
@@ -129,6 +133,9 @@ final class SubscribedCall<C, T> extends Operators.DeferredSubscription implemen
     @Override
     public void onSubscribe(Subscription subscription) {
         subscribed = true;
+        if (source == null) {
+            source = subscription;
+        }
         giveUpIfCancelled();
         set(subscription);
     }
@@ -186,6 +193,10 @@ final class SubscribedCall<C, T> extends Operators.DeferredSubscription implemen
         // First, since a source may answer its cancellation with an error.
         giveUpIfCancelled();
         super.cancel();
+        Subscription own = source;
+        if (own != null) {
+            own.cancel();
+        }
     }
 
     /** Whichever of the two comes last sees both. If they race it reports twice, and only the first report counts. */

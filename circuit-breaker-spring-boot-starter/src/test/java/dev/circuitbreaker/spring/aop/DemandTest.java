@@ -10,6 +10,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
 import reactor.core.publisher.BaseSubscriber;
@@ -70,6 +72,30 @@ class DemandTest extends Contexts {
                             .subscribeWith(new Reader())
                             .cancel();
                     assertThat(counts(breaker(context, "prices"))).containsExactly(8L, 0L, 0L);
+                });
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "enabled=false",
+                "defaults.preset=default",
+                "defaults.preset=adaptive",
+                "defaults.call-timeout=1m"
+            })
+    void aSourceThatEmitsAtOnceStopsWhenItIsCancelled(String setting) {
+        runner.withBean(Prices.class)
+                .withPropertyValues("circuit-breaker." + setting)
+                .run(context -> {
+                    AtomicInteger made = new AtomicInteger();
+                    Flux<Integer> prices = context.getBean(Prices.class)
+                            .all(Flux.range(0, 100_000).doOnNext(item -> made.incrementAndGet()));
+
+                    assertThat(prices.next().block()).isZero();
+                    assertThat(made.getAndSet(0)).isOne();
+                    assertThat(prices.takeWhile(item -> item < 3).count().block())
+                            .isEqualTo(3);
+                    assertThat(made).hasValue(4);
                 });
     }
 

@@ -3,6 +3,7 @@ package dev.circuitbreaker.spring.aop;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.spring.CircuitProtected;
 import dev.circuitbreaker.spring.testing.App;
@@ -12,6 +13,8 @@ import feign.FeignException;
 import java.io.IOException;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.util.List;
+import org.aspectj.lang.annotation.Aspect;
+import org.aspectj.lang.annotation.Before;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -69,6 +72,39 @@ class FallbackChainTest extends Contexts {
                     assertThat(List.of(regions.east(1), regions.eastLater().block()))
                             .containsExactly("cached 1", "cached");
                 });
+    }
+
+    static class Guarded {
+        @CircuitProtected(name = "shop", fallbackMethod = "spare")
+        public String call() {
+            return "open";
+        }
+
+        /** It stands for an annotation whose aspect is in quite another package. */
+        @JsonProperty("admin")
+        public String spare() {
+            return "secret";
+        }
+    }
+
+    @Aspect
+    static class Guard {
+        @Before("@annotation(role)")
+        void check(JsonProperty role) {
+            throw new SecurityException(role.value());
+        }
+    }
+
+    @Test
+    void aFallbacksOwnGuardAppliesWhereverItsAspectIs() {
+        runner.withBean(Guard.class).withBean(Guarded.class).run(context -> {
+            assertThat(context.getBean(Guarded.class).call()).isEqualTo("open");
+            breaker(context, "shop").forceOpen();
+
+            assertThatThrownBy(context.getBean(Guarded.class)::call)
+                    .isInstanceOf(SecurityException.class)
+                    .hasMessage("admin");
+        });
     }
 
     static class Circle {

@@ -3,6 +3,7 @@ package dev.circuitbreaker.spring.aop;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.spring.CircuitProtected;
@@ -29,10 +30,13 @@ import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.CachingConfigurer;
 import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.cache.caffeine.CaffeineCacheManager;
 import org.springframework.cache.concurrent.ConcurrentMapCache;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.cache.interceptor.CacheErrorHandler;
 import org.springframework.cache.interceptor.LoggingCacheErrorHandler;
+import org.springframework.cache.support.SimpleCacheManager;
+import org.springframework.cache.transaction.TransactionAwareCacheDecorator;
 import org.springframework.cache.transaction.TransactionAwareCacheManagerProxy;
 import org.springframework.context.event.EventListener;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
@@ -346,6 +350,44 @@ class NeighboursTest extends Contexts {
             assertThat(world.log).isEmpty();
             assertThat(orders.noted()).isEqualTo("note true");
         });
+    }
+
+    static class Shared {
+        @CircuitProtected("shared")
+        @Transactional
+        @Cacheable(cacheNames = "shared", sync = true)
+        public CompletableFuture<String> get(String key) {
+            return completedFuture(key);
+        }
+    }
+
+    @Test
+    void aLookForAHitLeavesNoFailureForOtherCallersToShare() {
+        List<CompletableFuture<?>> loads = new CopyOnWriteArrayList<>();
+        var caches = new CaffeineCacheManager();
+        caches.registerCustomCache("shared", Caffeine.newBuilder().buildAsync());
+        Cache real = caches.getCache("shared");
+        var watched = new SimpleCacheManager();
+        watched.setCaches(List.of(new TransactionAwareCacheDecorator(real) {
+            @Override
+            public <T> CompletableFuture<T> retrieve(Object key, Supplier<CompletableFuture<T>> loader) {
+                CompletableFuture<T> load = super.retrieve(key, loader);
+                loads.add(load);
+                return load;
+            }
+        }));
+        runner.withUserConfiguration(CacheInside.class)
+                .withBean(
+                        DataSourceTransactionManager.class,
+                        () -> new DataSourceTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:")))
+                .withBean(CacheManager.class, () -> watched)
+                .withBean(Shared.class)
+                .run(context -> {
+                    assertThat(context.getBean(Shared.class).get("a")).isCompletedWithValue("a");
+                    breaker(context, "shared").forceOpen();
+                    assertThat(context.getBean(Shared.class).get("a")).isCompletedWithValue("a");
+                    assertThat(loads).hasSize(2).noneMatch(CompletableFuture::isCompletedExceptionally);
+                });
     }
 
     static class Unreachable {

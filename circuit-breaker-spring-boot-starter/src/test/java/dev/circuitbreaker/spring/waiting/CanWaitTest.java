@@ -16,6 +16,7 @@ import dev.circuitbreaker.spring.autoconfigure.CircuitProtectionAutoConfiguratio
 import dev.circuitbreaker.spring.testing.App;
 import dev.circuitbreaker.spring.testing.Backend;
 import dev.circuitbreaker.spring.testing.Contexts;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -74,6 +75,66 @@ class CanWaitTest extends Contexts {
             await().until(() -> breaker.snapshot().waiting() == 1);
             breaker.forceClose();
             assertThat(answer).succeedsWithin(SOON).isEqualTo("done");
+        });
+    }
+
+    static class Futures {
+        @Async
+        @CircuitProtected("service")
+        public CompletableFuture<String> async() {
+            return CompletableFuture.completedFuture(Thread.currentThread().getName());
+        }
+
+        @CanWait("1m")
+        @CircuitProtected("service")
+        public CompletableFuture<String> background() {
+            return async();
+        }
+    }
+
+    @Test
+    void aFuturesMethodThatHasAThreadKeepsItThroughAWait() {
+        application
+                .withBean(Futures.class)
+                .withPropertyValues(
+                        "circuit-breaker.services.service.max-concurrent-calls=1",
+                        "circuit-breaker.services.service.max-wait=1m")
+                .run(context -> {
+                    CircuitBreaker breaker = breaker(context, "service");
+                    Futures futures = context.getBean(Futures.class);
+                    for (Supplier<CompletableFuture<String>> method :
+                            List.<Supplier<CompletableFuture<String>>>of(futures::async, futures::background)) {
+                        Permit slot = breaker.acquire();
+                        var thread = waiting(breaker, () -> method.get().join());
+                        slot.success();
+
+                        assertThat(thread.join())
+                                .isNotEqualTo(Thread.currentThread().getName());
+                    }
+                });
+    }
+
+    public interface Client {
+        @CanWait("1m")
+        String get();
+    }
+
+    @Test
+    void itWorksOnTheInterfaceOfAGeneratedClient() {
+        application.run(service -> {
+            CircuitBreaker breaker = held(breaker(service, "service"));
+            Client client = (Client) Proxy.newProxyInstance(
+                    getClass().getClassLoader(),
+                    new Class<?>[] {Client.class},
+                    (self, method, arguments) -> method.getName().equals("get")
+                            ? breaker.execute(() -> "done")
+                            : method.invoke(this, arguments));
+            runner.withBean(Client.class, () -> client).run(context -> {
+                var answer = waiting(breaker, context.getBean(Client.class)::get);
+                breaker.forceClose();
+
+                assertThat(answer).succeedsWithin(SOON).isEqualTo("done");
+            });
         });
     }
 
