@@ -145,6 +145,8 @@ class BreakerInterleavingsTest extends ModelChecking {
         private final long countedAtStart;
 
         public Subject() {
+            // An alarm follows real time, and its thread would pass through locks that Lincheck only imitates.
+            breaker.machine().group.stopped = true;
             for (int i = 0; i < failures; i++) {
                 breaker.tryAcquire().failure(null);
             }

@@ -143,11 +143,12 @@ class WaitingTest {
     @Test
     void aFutureWithAThreadOfItsOwnWaitsAndStartsThere() throws Exception {
         Permit running = fillCapOfOne(waitingASecond());
-        FutureTask<CompletableFuture<Thread>> call = startWaiting(() -> Integration.executeAsync(
-                breaker, () -> completedFuture(Thread.currentThread()), PlainHandlers.none(), this, true));
+        FutureTask<Thread> call = startWaiting(() -> Integration.executeAsync(
+                        breaker, () -> completedFuture(Thread.currentThread()), PlainHandlers.none(), this, true)
+                .join());
         running.success();
 
-        assertThat(call.get()).isCompletedWithValue(thread);
+        assertThat(call.get()).isSameAs(thread);
     }
 
     @Test
