@@ -17,7 +17,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 
 /** Times {@code select 1} through one pool, with and without protection by turns, so that drift meets both alike. */
 public final class Overhead {
-    private static final int TURNS = 50_000;
+    private static final int TURNS = 30_000;
 
     private Overhead() {}
 
@@ -25,8 +25,8 @@ public final class Overhead {
         System.out.println("""
                 The median time to borrow a connection for `select 1`.
 
-                | `call-timeout` | Unprotected | Protected | Overhead |
-                |---|---|---|---|""");
+                | `call-timeout` | Unprotected | With JDBC's network timeout | With its query timeout too | Protected | Overhead |
+                |---|---|---|---|---|---|""");
         try (Postgres database = new Postgres()) {
             database.start();
             System.out.println("| none | " + measure(database) + " |");
@@ -41,28 +41,38 @@ public final class Overhead {
         try (ConfigurableApplicationContext store = Store.start(database, Store.POOL, settings)) {
             DataSource guarded = store.getBean(DataSource.class);
             DataSource bare = (DataSource) requireNonNull(AopProxyUtils.getSingletonTarget(guarded));
-            long[] with = new long[TURNS];
-            long[] without = new long[TURNS];
+            long[][] nanos = new long[4][TURNS];
             // The first pass warms up, and the second writes over it.
             for (int turn = 0; turn < 2 * TURNS; turn++) {
-                with[turn % TURNS] = select(guarded);
-                without[turn % TURNS] = select(bare);
+                nanos[0][turn % TURNS] = select(bare, false, false);
+                nanos[1][turn % TURNS] = select(bare, true, false);
+                nanos[2][turn % TURNS] = select(bare, true, true);
+                nanos[3][turn % TURNS] = select(guarded, false, false);
             }
             return String.format(
                     Locale.ROOT,
-                    "%.1f us | %.1f us | %+.1f%%",
-                    median(without) / 1000,
-                    median(with) / 1000,
-                    100 * (median(with) / median(without) - 1));
+                    "%.1f us | %.1f us | %.1f us | %.1f us | %+.1f%%",
+                    median(nanos[0]) / 1000,
+                    median(nanos[1]) / 1000,
+                    median(nanos[2]) / 1000,
+                    median(nanos[3]) / 1000,
+                    100 * (median(nanos[3]) / median(nanos[0]) - 1));
         }
     }
 
-    private static long select(DataSource source) throws SQLException {
+    private static long select(DataSource source, boolean networkTimeout, boolean queryTimeout) throws SQLException {
         long start = System.nanoTime();
         try (Connection connection = source.getConnection();
-                PreparedStatement statement = connection.prepareStatement("select 1");
-                ResultSet rows = statement.executeQuery()) {
-            rows.next();
+                PreparedStatement statement = connection.prepareStatement("select 1")) {
+            if (networkTimeout) {
+                connection.setNetworkTimeout(Runnable::run, 2500);
+            }
+            if (queryTimeout) {
+                statement.setQueryTimeout(2);
+            }
+            try (ResultSet rows = statement.executeQuery()) {
+                rows.next();
+            }
         }
         return System.nanoTime() - start;
     }
