@@ -5,17 +5,16 @@ import dev.circuitbreaker.core.CallHandler.Cause;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.Integration;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.CorePublisher;
+import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import reactor.core.publisher.Operators;
 
 /**
- * Internal. A call whose outcome is how a publisher ends. Each subscription makes a {@link SubscribedCall}, and falls back
- * if that has no result.
+ * Internal. A call whose outcome is how a publisher ends. It is what all subscriptions share, and each of those is a
+ * {@link SubscribedCall}.
  */
 public final class PublisherCall<C, T> {
     /** Where Micrometer keeps the current observation in Reactor's context. */
@@ -46,7 +45,13 @@ public final class PublisherCall<C, T> {
             CircuitBreaker.Call<? extends Publisher<T>, ?> operation,
             CallHandler<C, Publisher<T>> handler,
             C context) {
-        return Mono.fromDirect(new PublisherCall<>(breaker, operation, handler, context, true).guarded());
+        var call = new PublisherCall<>(breaker, operation, handler, context, true);
+        return new Mono<>() {
+            @Override
+            public void subscribe(CoreSubscriber<? super T> subscriber) {
+                call.subscribe(subscriber);
+            }
+        };
     }
 
     /** Protects a stream. One that is cancelled after an item, as by {@code take}, did its job. */
@@ -55,16 +60,17 @@ public final class PublisherCall<C, T> {
             CircuitBreaker.Call<? extends Publisher<T>, ?> operation,
             CallHandler<C, Publisher<T>> handler,
             C context) {
-        return new PublisherCall<>(breaker, operation, handler, context, false).guarded();
+        var call = new PublisherCall<>(breaker, operation, handler, context, false);
+        return new Flux<>() {
+            @Override
+            public void subscribe(CoreSubscriber<? super T> subscriber) {
+                call.subscribe(subscriber);
+            }
+        };
     }
 
-    private Flux<T> guarded() {
-        return Flux.defer(() -> {
-            AtomicReference<@Nullable Cause> cause = new AtomicReference<>();
-            Publisher<T> attempt = subscriber ->
-                    new SubscribedCall<>(this, Operators.toCoreSubscriber(subscriber), cause::set).start();
-            return Flux.from(attempt).onErrorResume(thrown -> fallBack(thrown, cause.get()));
-        });
+    private void subscribe(CoreSubscriber<? super T> subscriber) {
+        new SubscribedCall<>(this, subscriber).start();
     }
 
     CorePublisher<T> start() {
@@ -72,10 +78,7 @@ public final class PublisherCall<C, T> {
     }
 
     /** Returns what the subscriber gets in place of the call's result: a fallback's answer, or the error. */
-    private Flux<T> fallBack(Throwable thrown, @Nullable Cause cause) {
-        if (cause == null) {
-            return Flux.error(thrown);
-        }
+    Flux<T> fallBack(Throwable thrown, Cause cause) {
         return Flux.deferContextual(subscriber -> {
             Object trace = subscriber.getOrDefault(OBSERVATION, null);
             return Integration.inTrace(breaker, trace, () -> fallBack(thrown, cause, trace));

@@ -9,7 +9,6 @@ import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.core.RunningCall;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
@@ -20,46 +19,59 @@ import reactor.core.publisher.Operators;
 import reactor.core.publisher.Sinks;
 import reactor.util.context.Context;
 
-/** One subscription: acquire, call, report. Demand, context and cancellation pass through. */
-final class SubscribedCall<C, T> extends Operators.DeferredSubscription implements CoreSubscriber<T> {
+/**
+ * One subscription: acquire, call, report, fall back. A fallback gets the demand that the source left. Context and
+ * cancellation pass through.
+ */
+final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
     /** Where Reactor looks in a context before it logs an error that has no subscriber. Its constant is not public. */
     private static final String ON_ERROR_DROPPED = "reactor.onErrorDropped.local";
 
     private final PublisherCall<C, T> call;
-    private final CoreSubscriber<? super T> downstream;
-    private final Consumer<Cause> beforeError;
-    private final AtomicBoolean awaitsDemand = new AtomicBoolean();
-    /** Reactor holds back a cancellation until its first request has returned, which for some sources is their end. */
-    private volatile @Nullable Subscription source;
 
-    private volatile boolean subscribed;
-    private volatile boolean cancelled;
+    private final CoreSubscriber<? super T> downstream;
     private volatile boolean responded;
     private volatile boolean timedOut;
+
+    private volatile Sinks.@Nullable Empty<T> stop;
 
     /** Its place in the queue, if it may wait for a permit. */
     private volatile @Nullable CompletableFuture<RunningCall> place;
     /** Set before the source is subscribed to. It stays null if the call is refused. */
     private @Nullable RunningCall running;
 
-    /** {@code beforeError} hears why the call has no result, if it has none. */
-    SubscribedCall(PublisherCall<C, T> call, CoreSubscriber<? super T> downstream, Consumer<Cause> beforeError) {
+    /** Only the source's signals use these, and they come one at a time. */
+    private boolean reported;
+
+    private long delivered;
+
+    /** The monitor guards these, so that the source or fallback gets each request and any cancellation exactly once. */
+    private @Nullable Subscription upstream;
+
+    private long requested;
+    private boolean cancelled;
+    private boolean awaitsDemand;
+
+    SubscribedCall(PublisherCall<C, T> call, CoreSubscriber<? super T> downstream) {
         this.call = call;
         this.downstream = downstream;
-        this.beforeError = beforeError;
     }
 
     /** A timed call starts only once it is wanted: a subscriber's slowness, as behind {@code concatMap}, is not the service's. */
     void start() {
-        CircuitBreakerConfig config = call.breaker.getConfig();
-        boolean timed = config.isAdaptive()
-                || config.slowCallThreshold().isPresent()
-                || config.callTimeout().isPresent();
-        awaitsDemand.set(timed);
         downstream.onSubscribe(this);
-        if (!timed) {
-            acquireAndCall();
+        CircuitBreakerConfig config = call.breaker.getConfig();
+        if (config.isAdaptive()
+                || config.slowCallThreshold().isPresent()
+                || config.callTimeout().isPresent()) {
+            synchronized (this) {
+                awaitsDemand = requested == 0 && !cancelled;
+                if (awaitsDemand) {
+                    return;
+                }
+            }
         }
+        acquireAndCall();
     }
 
     @SuppressWarnings(
@@ -70,12 +82,12 @@ final class SubscribedCall<C, T> extends Operators.DeferredSubscription implemen
             place = later;
             later.whenComplete((granted, refusal) -> {
                 if (refusal != null) {
-                    fail(refusal, Cause.REFUSED);
+                    fallBack(refusal, Cause.REFUSED);
                 } else {
                     subscribeToSource(granted);
                 }
             });
-            if (cancelled) {
+            if (isCancelled()) {
                 later.cancel(false);
             }
             return;
@@ -84,10 +96,14 @@ final class SubscribedCall<C, T> extends Operators.DeferredSubscription implemen
         try {
             granted = RunningCall.start(call.breaker, CallKind.NON_BLOCKING);
         } catch (CircuitBreakerException refusal) {
-            fail(refusal, Cause.REFUSED);
+            fallBack(refusal, Cause.REFUSED);
             return;
         }
         subscribeToSource(granted);
+    }
+
+    private synchronized boolean isCancelled() {
+        return cancelled;
     }
 
     private void subscribeToSource(RunningCall granted) {
@@ -114,8 +130,15 @@ final class SubscribedCall<C, T> extends Operators.DeferredSubscription implemen
         return Flux.firstWithSignal(
                 timeout.asMono(),
                 Flux.<T>defer(call::start)
-                        .doOnSubscribe(own -> source = own)
+                        .transform(source -> call.single ? source : source.takeUntilOther(stop().asMono()))
                         .contextWrite(Context.of(ON_ERROR_DROPPED, (Consumer<Throwable>) this::dropped)));
+    }
+
+    /** The race holds back a cancellation until its first request has returned, which for some streams is their end. */
+    private Sinks.Empty<T> stop() {
+        Sinks.Empty<T> made = Sinks.empty();
+        stop = made;
+        return made;
     }
 
     /** A source may fail after its timeout has been reported. In an outage, that would log an error for every call. */
@@ -132,77 +155,100 @@ final class SubscribedCall<C, T> extends Operators.DeferredSubscription implemen
 
     @Override
     public void onSubscribe(Subscription subscription) {
-        subscribed = true;
-        if (source == null) {
-            source = subscription;
+        boolean unwanted;
+        long wanted;
+        synchronized (this) {
+            upstream = subscription;
+            unwanted = cancelled;
+            wanted = requested == Long.MAX_VALUE ? requested : requested - delivered;
         }
-        giveUpIfCancelled();
-        set(subscription);
+        if (unwanted) {
+            giveUp(subscription);
+        } else if (wanted > 0) {
+            subscription.request(wanted);
+        }
     }
 
     @Override
     public void onNext(T item) {
-        if (!responded && call.single) {
+        if (!reported && call.single) {
+            reported = true;
             requireNonNull(running).returned(item, call.handler, call.context);
-        } else if (!responded) {
+        } else if (!reported && !responded) {
+            responded = true;
             requireNonNull(running).responded();
         }
-        responded = true;
+        delivered++;
         downstream.onNext(item);
     }
 
     @Override
     public void onComplete() {
-        requireNonNull(running).end(Ending.Known.SUCCEEDED);
+        if (!reported) {
+            requireNonNull(running).end(Ending.Known.SUCCEEDED);
+        }
         downstream.onComplete();
     }
 
     @Override
     public void onError(Throwable thrown) {
-        if (call.single && responded) {
+        if (reported) {
             downstream.onError(thrown);
         } else {
-            fail(thrown, requireNonNull(running).threw(thrown, call.handler, call.context));
+            fallBack(thrown, requireNonNull(running).threw(thrown, call.handler, call.context));
         }
     }
 
     /** No fallback starts for a subscriber who has left. */
-    private void fail(Throwable thrown, Cause cause) {
-        if (!cancelled) {
-            beforeError.accept(cause);
-            downstream.onError(thrown);
+    private void fallBack(Throwable thrown, Cause cause) {
+        reported = true;
+        if (!isCancelled()) {
+            call.fallBack(thrown, cause).subscribe(this);
         }
     }
 
     @Override
     public void request(long items) {
-        super.request(items);
-        if (awaitsDemand.getAndSet(false)) {
+        Subscription current;
+        boolean first;
+        synchronized (this) {
+            requested = Operators.addCap(requested, Math.max(0, items));
+            current = upstream;
+            first = awaitsDemand;
+            awaitsDemand = false;
+        }
+        if (first) {
             acquireAndCall();
+        } else if (current != null) {
+            current.request(items);
         }
     }
 
     @Override
     public void cancel() {
-        cancelled = true;
-        awaitsDemand.set(false);
+        Subscription current;
+        synchronized (this) {
+            cancelled = true;
+            awaitsDemand = false;
+            current = upstream;
+        }
         CompletableFuture<RunningCall> waiting = place;
         if (waiting != null) {
             waiting.cancel(false);
         }
-        // First, since a source may answer its cancellation with an error.
-        giveUpIfCancelled();
-        super.cancel();
-        Subscription own = source;
-        if (own != null) {
-            own.cancel();
+        if (current != null) {
+            giveUp(current);
         }
     }
 
-    /** Whichever of the two comes last sees both. If they race it reports twice, and only the first report counts. */
-    private void giveUpIfCancelled() {
-        if (subscribed && cancelled) {
-            requireNonNull(running).end(responded ? Ending.Known.SUCCEEDED : Ending.Known.CANCELLED);
+    private void giveUp(Subscription current) {
+        if (running != null) {
+            running.end(responded ? Ending.Known.SUCCEEDED : Ending.Known.CANCELLED);
+        }
+        current.cancel();
+        Sinks.Empty<T> stream = stop;
+        if (stream != null && responded) {
+            stream.tryEmitEmpty();
         }
     }
 }
