@@ -50,6 +50,7 @@ import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
 
 /** Spans as a real tracer exports them. */
 class TracingTest {
@@ -202,9 +203,18 @@ class TracingTest {
         try {
             runner.run(context -> inRequest(() -> {
                 Shop shop = context.getBean(Shop.class);
-                var answer = mono ? shop.silentMono(this::traceId).toFuture() : shop.silentFuture(this::traceId);
-                CompletableFuture.runAsync(() -> ticker.advance(Duration.ofSeconds(1)))
+                var answer = mono
+                        ? shop.silentMono(this::traceId)
+                                .contextWrite(
+                                        Context.of("micrometer.observation", observations.getCurrentObservation()))
+                                .toFuture()
+                        : shop.silentFuture(this::traceId);
+                // A thread that inherited the trace would prove nothing.
+                CompletableFuture.runAsync(
+                                () -> ticker.advance(Duration.ofSeconds(1)),
+                                task -> new Thread(null, task, "timer", 0, false).start())
                         .join();
+
                 assertThat(traceId()).isNotEqualTo("none");
                 assertThat(answer).succeedsWithin(Duration.ofSeconds(30)).isEqualTo(traceId());
                 assertThat(warnedIn).containsExactly(traceId());
