@@ -14,6 +14,16 @@ import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
 
 class AsyncTest extends Fixture {
+    @Test
+    void aFallbackThatThrowsAtOnceFailsTheFuture() {
+        CompletableFuture<String> call = open(breaker(config())).executeAsync(CompletableFuture::new, cause -> {
+            throw new IllegalStateException();
+        });
+
+        assertThat(call).isCompletedExceptionally();
+        assertThat(call.handle((value, thrown) -> thrown).join()).isInstanceOf(IllegalStateException.class);
+    }
+
     private final CircuitBreaker breaker =
             breaker(config().halfOpenMaxAttempts(1).recordResult(value -> !((String) value).startsWith("ok")));
     private final CompletableFuture<String> source = new CompletableFuture<>();
