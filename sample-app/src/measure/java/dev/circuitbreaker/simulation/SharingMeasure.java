@@ -14,13 +14,15 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What requests and a batch each get of a cap or a quota that they share. */
+/** What requests and a batch each get of a cap, a learned limit or a quota that they share. */
 @SuppressWarnings("FutureReturnValueIgnored") // The callbacks do not throw.
 final class SharingMeasure {
     private static final BackgroundWork WORK = BackgroundWork.waitingUpTo(Duration.ofHours(1));
 
     private enum Kind {
         CAP,
+        /** The service has a queue, and the batch has enough workers to make every call time out in it. */
+        LIMIT,
         BUCKET,
         WINDOW,
         /** One request a second and six workers, under a window of two a second. */
@@ -38,6 +40,7 @@ final class SharingMeasure {
     private final double latency;
     private final double capacity;
     private final int workers;
+    private final Service service;
     private double tokens;
     private double filledAt;
     private double requests;
@@ -49,14 +52,23 @@ final class SharingMeasure {
         SplittableRandom random = sim.random();
         latencies = sim.random();
         int cap = (int) Sim.logUniform(random, 4, 50);
-        boolean capped = family.kind == Kind.CAP;
+        boolean capped = !hasQuota(family.kind);
         latency = capped ? Sim.logUniform(random, 0.5, 2) : Sim.logUniform(random, 0.02, 0.2);
         boolean checkout = family.kind == Kind.CHECKOUT;
         capacity = checkout ? 2 : capped ? cap / (latency * Math.exp(0.125)) : (int) Sim.logUniform(random, 2, 30);
-        workers = checkout ? 6 : capped ? 2 * cap : 8 + random.nextInt(9);
+        boolean queues = family.kind == Kind.LIMIT;
+        int timeoutInCalls = queues ? 4 + random.nextInt(9) : 0;
+        workers = checkout ? 6 : capped ? 2 * cap * Math.max(1, timeoutInCalls) : 8 + random.nextInt(9);
+        service = new Services.Workers(
+                sim, () -> queues ? cap : Services.ANY, Services.ANY, request -> request.takes(latency, 0.5));
         var config = (family.adaptive ? CircuitBreakerConfig.adaptive() : CircuitBreakerConfig.defaults()).toBuilder();
+        if (queues) {
+            config.callTimeout(Duration.ofMillis((long) (1000 * latency * timeoutInCalls)));
+        } else if (capped) {
+            config.maxConcurrentCalls(cap);
+        }
         breaker = CircuitBreakerFactory.builder()
-                .defaults((capped ? config.maxConcurrentCalls(cap) : config).build())
+                .defaults(config.build())
                 .ticker(ticker)
                 .classifier(new OutcomeClassifier() {
                     @Override
@@ -73,20 +85,26 @@ final class SharingMeasure {
                 .create("shared");
         request(random, checkout ? 1 : capacity * random.nextDouble(0.1, 0.6));
         for (int i = 0; withBatch && i < workers; i++) {
-            item();
+            sim.after(queues ? 30 : 0, this::item);
         }
         tokens = capacity * family.period;
         tick();
-        // A quota by the minute takes three windows to learn.
-        sim.run(180, 780, 0);
+        // A quota by the minute takes three windows to learn, and the batch tests it again only every few minutes.
+        sim.run(180, family.period > 1 ? 2000 : 780, 0);
+    }
+
+    private static boolean hasQuota(Kind kind) {
+        return kind != Kind.CAP && kind != Kind.LIMIT;
     }
 
     static void print(Options options) {
         Table.header("Sharing", Stream.of("Requests, of alone", "Lowest", "Batch, of the room", "Lowest"));
         for (Kind kind : options.wanted(List.of(Kind.values()), Kind::name)) {
             for (boolean adaptive : List.of(false, true)) {
-                if (kind == Kind.CAP) {
-                    print(new Family(kind, 0, false, adaptive), options);
+                if (!hasQuota(kind)) {
+                    if (adaptive || kind == Kind.CAP) {
+                        print(new Family(kind, 0, false, adaptive), options);
+                    }
                     continue;
                 }
                 for (int period : kind == Kind.CHECKOUT ? List.of(1) : List.of(1, 60)) {
@@ -145,9 +163,9 @@ final class SharingMeasure {
     }
 
     private CompletableFuture<Outcome> serve() {
-        Outcome outcome = family.kind == Kind.CAP ? Outcome.SUCCESS : takeQuota();
+        Outcome outcome = hasQuota(family.kind) ? takeQuota() : Outcome.SUCCESS;
         CompletableFuture<Outcome> answer = new CompletableFuture<>();
-        sim.after(Sim.lognormal(latencies, latency), () -> {
+        service.call(Service.Request.draw(latencies), reply -> {
             catchUp();
             answer.complete(outcome);
         });
