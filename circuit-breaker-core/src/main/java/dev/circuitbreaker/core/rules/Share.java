@@ -31,6 +31,9 @@ public final class Share {
     /** Such a quota tells of excess only at the window's end, so the gap then shrinks by this share a second: 5% a minute. */
     private static final double SLOW_LIFT = 0.05 / 60;
 
+    /** By then the pace has doubled with no such run, so that quota has gone. */
+    private static final long CAUTIOUS_FOR = Duration.ofMinutes(15).toNanos();
+
     private double reserve;
     private boolean sawForeground;
 
@@ -40,7 +43,7 @@ public final class Share {
     private double usualGap;
     private double pause;
     private int successes;
-    private long sentAt;
+    private long sentAt = -RECURS;
     private long pausedUntil;
     private long throttledAt;
     private long renewedAt = -RECURS;
@@ -82,7 +85,9 @@ public final class Share {
             if (now - renewedAt < RECURS) {
                 double meanGap = (now - renewedAt) / 1e9 / Math.max(1, sentSinceRenewal);
                 gap = Math.min(LONGEST_GAP, Math.max(gap, 2 * meanGap));
-                cautiousUntil = now + 3 * RECURS;
+            }
+            if (now - renewedAt < RECURS || now < cautiousUntil) {
+                cautiousUntil = now + CAUTIOUS_FOR;
             }
             renewedAt = now;
             sentSinceRenewal = 0;
@@ -94,10 +99,10 @@ public final class Share {
         }
     }
 
-    /** Takes a call that was asked to slow down. Returns false if pausing has not helped. */
+    /** Takes a call that was asked to slow down. Returns whether pausing background work may yet be the cure. */
     public synchronized boolean onThrottled(boolean background, Duration askedWait, long now) {
-        // Only the first of a run widens the gap, so an outage leaves little to undo. Harm to another call counts for
-        // more.
+        // Only the first of a run widens the gap, so an outage leaves little to undo.
+        // Harm to another call counts for more.
         if (pause == 0) {
             throttledAt = now;
             gap = Math.min(LONGEST_GAP, Math.max(gap, usualGap) * (background ? 1.2 : 1.5));
@@ -111,7 +116,7 @@ public final class Share {
             Duration asked = askedWait.compareTo(LONGEST_ASKED) < 0 ? askedWait : LONGEST_ASKED;
             pausedUntil = Math.max(pausedUntil, now + asked.toNanos());
         }
-        return pause < LONGEST_GAP;
+        return pause < LONGEST_GAP && (background || now - sentAt < LONGEST_GAP * 1e9);
     }
 
     public synchronized boolean isPacing() {

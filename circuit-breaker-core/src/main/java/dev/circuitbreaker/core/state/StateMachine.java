@@ -393,13 +393,15 @@ public final class StateMachine extends Lifecycle {
         group.totals.count(outcome, ending);
         noteOutcome(outcome);
         Phase origin = admitter.judgeGiven(phase);
+        // A quota that background work has used up must not open the breaker on the calls that it has harmed.
+        boolean excused = slowsBackground(outcome) && origin instanceof Closed && enforces();
         if (origin == null) {
             return;
         }
         if (ending == Ending.Known.SLOW) {
             origin.onSlowCall(group.clock.orNow(now));
         }
-        Verdict verdict = origin.judge(forRule(origin, outcome, ending), now);
+        Verdict verdict = origin.judge(excused ? Outcome.IGNORED : forRule(origin, outcome, ending), now);
         if (origin instanceof Closed closed && (outcome.isFailure() || (fastPath == null && closed.isAtRest()))) {
             updateFastPath(closed);
         }
@@ -417,13 +419,18 @@ public final class StateMachine extends Lifecycle {
         }
         if (outcome.isFailure()) {
             failedLast = true;
-            if (queue != null && outcome != Outcome.FAILURE) {
-                queue.share.onThrottled(false, outcome.retryAfter(), group.clock.now());
-            }
         } else if (failedLast && outcome == Outcome.SUCCESS) {
             failedLast = false;
             recoveries++;
         }
+    }
+
+    private boolean slowsBackground(Outcome outcome) {
+        WaitQueue queue = waiters;
+        return queue != null
+                && outcome.isFailure()
+                && outcome != Outcome.FAILURE
+                && queue.share.onThrottled(false, outcome.retryAfter(), group.clock.now());
     }
 
     /** Sends every call through the queue's checks again, until a success finds no need. */

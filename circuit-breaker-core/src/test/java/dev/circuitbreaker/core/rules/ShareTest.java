@@ -43,10 +43,17 @@ class ShareTest {
         }
         share.onBackground(now);
         assertThat(share.untilBackground(now) / 1e9).isBetween(0.189, 0.192);
-        for (int i = 0; i < 100; i++) {
-            share.onSuccess(now + 540 * SECOND);
+
+        // One more such run, however much later, shows that the quota is still there.
+        share.onThrottled(true, Duration.ZERO, now + 600 * SECOND);
+        now += 610 * SECOND;
+        share.onSuccess(now);
+        for (int seconds = 899; seconds <= 900; seconds++) {
+            for (int i = 0; i < 100; i++) {
+                share.onSuccess(now + seconds * SECOND);
+            }
+            assertThat(share.isPacing()).isEqualTo(seconds == 899);
         }
-        assertThat(share.isPacing()).isFalse();
     }
 
     @Test
