@@ -70,4 +70,8 @@ final class Sim {
     static double logUniform(SplittableRandom random, double least, double most) {
         return least * Math.pow(most / least, random.nextDouble());
     }
+
+    static double lognormal(SplittableRandom random, double median) {
+        return median * Math.exp(0.5 * random.nextGaussian());
+    }
 }
