@@ -21,7 +21,7 @@ abstract class ModelChecking {
     /** Immutable values, text and statistics decide nothing, and switching threads inside them wastes most runs. */
     private static final Pattern UNINTERESTING = Pattern.compile(
             "java\\.(time|text|util\\.(logging|regex|Optional|Formatter|concurrent\\.(TimeUnit|atomic\\.LongAdder))).*"
-                    + "|.*\\.(CircuitBreakerConfig.*|ConfigValues|Setting|Causes|Checks|Command|History|Outcome|Text|TrafficStats|Transition)");
+                    + "|.*\\.(CircuitBreakerConfig.*|ConfigValues|Setting|Causes|Checks|Command|History|Outcome|Text|Transition)");
 
     @BeforeAll
     static void prepare() {
@@ -45,11 +45,8 @@ abstract class ModelChecking {
                                 name -> UNINTERESTING.matcher(name).matches())
                         .allMethods()
                         .ignore())
-                // The adaptive rule walks its sample and its histogram, which by default would pass for a hang.
+                // A walk through a window would otherwise pass for a hang.
                 .loopBound(1000)
-                .addGuarantee(ManagedStrategyGuaranteeKt.forClasses("dev.circuitbreaker.core.rules.FailureLead")
-                        .methods("judge")
-                        .treatAsAtomic())
                 .threads(2)
                 .actorsBefore(0);
     }

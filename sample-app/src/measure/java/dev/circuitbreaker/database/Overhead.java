@@ -19,6 +19,9 @@ import org.springframework.context.ConfigurableApplicationContext;
 public final class Overhead {
     private static final int TURNS = 30_000;
 
+    /** A query timeout leaves work for the driver's timer thread, which would otherwise be charged to the next way. */
+    private static final int IN_A_ROW = 100;
+
     private Overhead() {}
 
     public static void main(String[] args) throws Exception {
@@ -43,11 +46,12 @@ public final class Overhead {
             DataSource bare = (DataSource) requireNonNull(AopProxyUtils.getSingletonTarget(guarded));
             long[][] nanos = new long[4][TURNS];
             // The first pass warms up, and the second writes over it.
-            for (int turn = 0; turn < 2 * TURNS; turn++) {
-                nanos[0][turn % TURNS] = select(bare, false, false);
-                nanos[1][turn % TURNS] = select(bare, true, false);
-                nanos[2][turn % TURNS] = select(bare, true, true);
-                nanos[3][turn % TURNS] = select(guarded, false, false);
+            for (int from = 0; from < 2 * TURNS; from += IN_A_ROW) {
+                for (int way = 0; way < nanos.length; way++) {
+                    for (int turn = from; turn < from + IN_A_ROW; turn++) {
+                        nanos[way][turn % TURNS] = select(way == 3 ? guarded : bare, way == 1 || way == 2, way == 2);
+                    }
+                }
             }
             return String.format(
                     Locale.ROOT,
