@@ -185,14 +185,41 @@ class OverloadTest extends Fixture {
         assertThat(changes).isEmpty();
     }
 
-    @Test
-    void quickErrorsThatAllTakeTheSameTimeAreNoTimeouts() {
-        service.work = 0.01;
+    @ParameterizedTest
+    @CsvSource({"0.01,0.06", "0.05,0.5", "0.2,2"})
+    void bearableErrorsThatAllTakeTheSameTimeAreNoTimeouts(double work, double errorLatency) {
+        service.workers = 10_000;
+        service.timeout = 60;
+        service.work = work;
         service.run(100, 10);
         service.errors = 0.6;
-        service.errorLatency = 0.06;
+        service.errorLatency = errorLatency;
         service.run(100, 30);
         assertThat(changes).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {80, 150, 300, 600, 900})
+    void aColdStartIntoSlowCallsOfManyLengthsIsLeftAlone(int perSecond) {
+        service.workers = 100_000;
+        service.timeout = 600;
+        service.work = 3;
+        service.sigma = 1.3;
+        service.run(perSecond, 45);
+        assertThat(changes).isEmpty();
+    }
+
+    @Test
+    void callsThatPileUpInAHangAreNotCalledAnOverload() {
+        service.workers = 10_000;
+        service.timeout = 8;
+        service.run(100, 20);
+        service.hangs = 1;
+        Set<String> reasons = watchReasons();
+        service.run(400, 5);
+        service.hangs = 0;
+        assertRecovers(400);
+        assertThat(reasons).contains("calls pile up unanswered").doesNotContain("overloaded");
     }
 
     @ParameterizedTest

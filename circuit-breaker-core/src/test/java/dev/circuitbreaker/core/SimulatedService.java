@@ -17,6 +17,7 @@ final class SimulatedService {
     int workers = 20;
     int queueLimit = Integer.MAX_VALUE;
     double work = 0.05;
+    double sigma = 0.5;
     double timeout = 1;
     /** The share of calls that fail without any work, and how long that takes. */
     double errors;
@@ -59,7 +60,7 @@ final class SimulatedService {
 
     /** Returns the calls that its workers can answer in so many seconds. */
     double capacity(double seconds) {
-        return seconds * workers / (work * Math.exp(0.125));
+        return seconds * workers / (work * Math.exp(sigma * sigma / 2));
     }
 
     Result run(double perSecond, double seconds) {
@@ -108,7 +109,7 @@ final class SimulatedService {
         while (busy < workers && !queue.isEmpty()) {
             Call call = queue.remove();
             busy++;
-            after(work * Math.exp(0.5 * random.nextGaussian()), () -> {
+            after(work * Math.exp(sigma * random.nextGaussian()), () -> {
                 busy--;
                 end(call, this::serve);
                 startWork();

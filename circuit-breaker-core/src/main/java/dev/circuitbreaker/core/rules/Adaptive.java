@@ -34,6 +34,9 @@ final class Adaptive implements RecoveryRule {
     /** Whether the limit began with calls that hang, and no outage has ended since. */
     private boolean hangs;
 
+    /** Calls have piled up with no answer to show a queue. If the next answer is quick, they only hung. */
+    private boolean unanswered;
+
     private final long began;
 
     /** No call has ended since the hold or the wait that it follows. */
@@ -88,6 +91,16 @@ final class Adaptive implements RecoveryRule {
         hangs = !queue;
         // With few answers so far, nothing speaks of a queue.
         overloaded &= queue || latency.isKnown();
+        unanswered = queue
+                && !latency.isSlow(latency.recent, latency.usual)
+                && signs.isSilent(now - (long) (latency.usual * 1e9));
+    }
+
+    /** A service that is just back may be cold. */
+    private void beginTrial(long now) {
+        double size = 2 * backlog.usualRunning() + Limit.ROUND / 2.0;
+        limit = new Limit(latency, backlog, size, Math.max(latency.usual, latency.recent), Limit.ROUND, now / 1e9);
+        overloaded = false;
     }
 
     @Override
@@ -111,15 +124,16 @@ final class Adaptive implements RecoveryRule {
 
     private void succeeded(long start, long now) {
         untried = false;
+        if (unanswered && limit != null && !latency.isSlow((now - start) / 1e9, latency.usual)) {
+            beginTrial(now);
+        }
+        unanswered = false;
         if (outage != null) {
             outage = null;
             signs.forgetFailures(start);
             hangs = false;
             if (limit == null) {
-                // A service that is just back may be cold.
-                double size = 2 * backlog.usualRunning() + Limit.ROUND / 2.0;
-                limit = new Limit(
-                        latency, backlog, size, Math.max(latency.usual, latency.recent), Limit.ROUND, now / 1e9);
+                beginTrial(now);
             } else if (limit.isOnTrial()) {
                 limit.cleanFrom = now / 1e9;
             }
@@ -228,6 +242,9 @@ final class Adaptive implements RecoveryRule {
             return signs.describeFailures(now);
         }
         String sends = "it sends " + Text.count(limit.slots(), "call", "calls") + " at once";
+        if (unanswered) {
+            return "calls pile up unanswered: " + sends;
+        }
         if (overloaded || limit.foundQueue) {
             return "overloaded: " + sends + ", and answers take " + Signs.spell(latency.recent) + " against a usual "
                     + Signs.spell(latency.usual);

@@ -10,6 +10,9 @@ final class Latency {
     /** The first calls to start teach the usual latency. The first to end would be the quickest. */
     private static final int TEACHERS = 20;
 
+    /** If they have not done so in this time, they may never end, and others take over. */
+    private static final double LOST_SECONDS = 60;
+
     /** Round trips that change what is usual, so that a queue is not taken for it. */
     private static final double MEMORY = 100;
 
@@ -54,7 +57,11 @@ final class Latency {
 
     /** Returns the longest wait in a queue that is better than a refusal. Half the timeout is left for the call itself. */
     double bearable() {
-        return Math.min(Math.max(BEARABLE_SECONDS, BEARABLE_CALLS * usual), timeout() / 2);
+        return Math.min(bearableWithNoTimeout(), timeout() / 2);
+    }
+
+    private double bearableWithNoTimeout() {
+        return Math.max(BEARABLE_SECONDS, BEARABLE_CALLS * usual);
     }
 
     boolean isKnown() {
@@ -74,16 +81,23 @@ final class Latency {
 
     @SuppressWarnings("NonAtomicVolatileUpdate")
     void onStart(double now) {
-        if (started < TEACHERS) {
-            started++;
+        if (started < TEACHERS || (!isKnown() && now - teachUntil > LOST_SECONDS)) {
+            started = started % TEACHERS + 1;
             teachUntil = now;
         }
     }
 
-    /** Takes a success, one of so many running. Only one in {@code calm} times says what is usual. */
+    /** Takes a call that has ended with no success. If it was to teach, the next call does. */
+    @SuppressWarnings("NonAtomicVolatileUpdate")
+    void onNoAnswer(double start) {
+        if (!isKnown() && start <= teachUntil && started > 0) {
+            started--;
+        }
+    }
+
+    /** Takes a success, one of so many running. After the teachers, only one in {@code calm} times says what is usual. */
     @SuppressWarnings("NonAtomicVolatileUpdate")
     void onSuccess(double start, double took, int running, boolean calm) {
-
         // The last calls to end before a hang are the slowest, so a few must not speak for many.
         recent += (took - recent) / Math.max(RECENT, running / 2.0);
         // One stray success must not hide every timeout that follows.
@@ -91,16 +105,16 @@ final class Latency {
         if (took > seenTimeout * (1 + 2 * SAME_AGE)) {
             seenTimeout = Double.POSITIVE_INFINITY;
         }
-        if (calm && (!isKnown() || start <= teachUntil)) {
+        if (start <= teachUntil) {
             usual += (took - usual) / ++lessons;
-        } else if (calm) {
+        } else if (calm && isKnown()) {
             usual += (Math.min(took, 4 * usual + JITTER) - usual) / (MEMORY * running);
         }
     }
 
     /**
      * Returns whether a call that failed or was cancelled had timed out, and learns the timeout if so. A timer ends calls
-     * at one age, which no success outlives. People, hedges and errors are not so regular.
+     * at one age, which no success outlives. People and hedges are not so regular.
      */
     boolean timedOut(double took, boolean saysSo, double sinceSuccess) {
         if (took < Math.min(QUICK, givenTimeout / 2)) {
@@ -115,6 +129,11 @@ final class Latency {
             seenTimeout = took;
         }
         return byTimer;
+    }
+
+    /** Returns whether a failure is no timeout, however regular: it is bearable, and successes come as quickly as ever. */
+    boolean isMereError(double took, double sinceSuccess) {
+        return isKnown() && took < bearableWithNoTimeout() && sinceSuccess < 2 * took && !isSlow(recent, usual);
     }
 
     private static boolean isSameAge(double one, double other) {

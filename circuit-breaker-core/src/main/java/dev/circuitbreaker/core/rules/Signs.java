@@ -262,9 +262,15 @@ final class Signs implements TripRule {
             }
             if (outcome == Outcome.SUCCESS) {
                 succeeded(start, now);
-            } else if (start >= countsFrom && (outcome.isFailure() || Classification.isCancellation(ending))) {
-                boolean timedOut = latency.timedOut(
-                        (now - start) / 1e9, Classification.isTimeout(ending), (now - succeededAt) / 1e9);
+                return;
+            }
+            latency.onNoAnswer(start / 1e9);
+            if (start >= countsFrom && (outcome.isFailure() || Classification.isCancellation(ending))) {
+                double took = (now - start) / 1e9;
+                double sinceSuccess = (now - succeededAt) / 1e9;
+                boolean saysSo = Classification.isTimeout(ending);
+                boolean mereError = outcome.isFailure() && !saysSo && latency.isMereError(took, sinceSuccess);
+                boolean timedOut = !mereError && latency.timedOut(took, saysSo, sinceSuccess);
                 if (timedOut || outcome.isFailure()) {
                     failed(outcome, timedOut, start, now);
                 }

@@ -39,6 +39,58 @@ class LatencyTest {
         assertThat(latency.usual).isCloseTo(1.1, withinPercentage(1));
     }
 
+    private void startTheTeachers() {
+        for (int i = 0; i < 20; i++) {
+            latency.onStart(0);
+        }
+    }
+
+    @Test
+    void laterCallsThatEndFirstTeachNothing() {
+        startTheTeachers();
+        succeed(50, 0.1);
+        assertThat(latency.isKnown()).isFalse();
+
+        for (int i = 0; i < 20; i++) {
+            latency.onSuccess(0, 5, 100, false);
+        }
+        assertThat(latency.usual).isEqualTo(5);
+    }
+
+    @Test
+    void anEarlyCallThatFailsIsReplaced() {
+        startTheTeachers();
+        for (int i = 0; i < 10; i++) {
+            latency.onNoAnswer(0);
+        }
+        succeed(10, 0.1);
+        assertThat(latency.isKnown()).isTrue();
+
+        latency.onNoAnswer(0);
+        succeed(1, 50, 1, false);
+        assertThat(latency.usual).isCloseTo(0.1, withinPercentage(1));
+    }
+
+    @Test
+    void earlyCallsThatNeverEndAreReplacedAfterAMinute() {
+        startTheTeachers();
+        succeed(69, 0.1);
+        assertThat(latency.isKnown()).isFalse();
+        succeed(1, 0.1);
+        assertThat(latency.isKnown()).isTrue();
+    }
+
+    @Test
+    void aBearableErrorBesideUsualSuccessesIsOnlyAnError() {
+        assertThat(latency.isMereError(1, 0)).isFalse();
+        succeed(100, 0.1);
+        assertThat(latency.isMereError(3.9, 7)).isTrue();
+        assertThat(latency.isMereError(4, 0)).isFalse();
+        assertThat(latency.isMereError(1, 2)).isFalse();
+        succeed(30, 0.9);
+        assertThat(latency.isMereError(1, 0)).isFalse();
+    }
+
     @Test
     void theRecentLatencyFollowsAtOnceAndTheUsualSlowly() {
         succeed(100, 0.1);
