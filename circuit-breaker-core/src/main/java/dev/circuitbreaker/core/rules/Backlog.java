@@ -23,6 +23,9 @@ final class Backlog {
     /** A queue that gains under one call for so many answers has levelled off. */
     private static final double LEVEL = 8;
 
+    /** A queue holds the calls that came during one answer's wait, to within this factor. */
+    private static final double LAG = 3;
+
     /** The usual rate of answers is that of about so many looks. */
     private static final double MEMORY = 16;
 
@@ -165,11 +168,13 @@ final class Backlog {
         if (isCalm() || dwindles || rate > CLEARLY * markRate + chance) {
             markRunning = running;
             markRate = rate;
-
             return false;
         }
-
-        return wait > latency.bearable() && running > (surge ? 1 : CLEARLY) * markRunning + Math.sqrt(markRunning) + 1;
+        // Nobody in a queue has waited much longer than those who leave it. Otherwise slow errors are what piles up.
+        double arrivals = rate + Math.max(0, running - runningBefore) / seconds;
+        return wait > latency.bearable()
+                && (surge || running < LAG * arrivals * servedSeconds / served)
+                && running > (surge ? 1 : CLEARLY) * markRunning + Math.sqrt(markRunning) + 1;
     }
 
     /** A short timeout says how long a silence is too long. With a long one, the slots of hung calls would be held for too long. */

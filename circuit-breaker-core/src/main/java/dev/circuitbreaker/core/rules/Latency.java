@@ -132,8 +132,8 @@ final class Latency {
     }
 
     /** Returns whether a failure is no timeout, however regular: it is bearable, and successes come as quickly as ever. */
-    boolean isMereError(double took, double sinceSuccess) {
-        return isKnown() && took < bearableWithNoTimeout() && sinceSuccess < 2 * took && !isSlow(recent, usual);
+    boolean isMereError(double took) {
+        return isKnown() && took < bearableWithNoTimeout() && !isSlow(recent, usual);
     }
 
     private static boolean isSameAge(double one, double other) {

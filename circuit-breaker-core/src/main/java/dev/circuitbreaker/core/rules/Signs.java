@@ -267,10 +267,9 @@ final class Signs implements TripRule {
             latency.onNoAnswer(start / 1e9);
             if (start >= countsFrom && (outcome.isFailure() || Classification.isCancellation(ending))) {
                 double took = (now - start) / 1e9;
-                double sinceSuccess = (now - succeededAt) / 1e9;
                 boolean saysSo = Classification.isTimeout(ending);
-                boolean mereError = outcome.isFailure() && !saysSo && latency.isMereError(took, sinceSuccess);
-                boolean timedOut = !mereError && latency.timedOut(took, saysSo, sinceSuccess);
+                boolean mereError = outcome.isFailure() && !saysSo && !allFail && latency.isMereError(took);
+                boolean timedOut = !mereError && latency.timedOut(took, saysSo, (now - succeededAt) / 1e9);
                 if (timedOut || outcome.isFailure()) {
                     failed(outcome, timedOut, start, now);
                 }

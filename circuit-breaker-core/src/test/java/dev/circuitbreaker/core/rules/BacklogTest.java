@@ -92,7 +92,12 @@ class BacklogTest {
     void aFewSlowAnswersProveNothing() {
         backlog.young.set(500);
         assertThat(run(5, 100, 1, 5)).containsOnly(NONE);
-        assertThat(run(30, 100, 1, 5)).contains(QUEUE);
+        assertThat(run(30, 100, 1, 20)).contains(QUEUE);
+    }
+
+    @Test
+    void moreCallsThanTheAnswersWaitExplainsAreNoQueue() {
+        assertThat(run(30, 130, 100, 0.9)).containsOnly(NONE);
     }
 
     @Test

@@ -82,13 +82,12 @@ class LatencyTest {
 
     @Test
     void aBearableErrorBesideUsualSuccessesIsOnlyAnError() {
-        assertThat(latency.isMereError(1, 0)).isFalse();
+        assertThat(latency.isMereError(1)).isFalse();
         succeed(100, 0.1);
-        assertThat(latency.isMereError(3.9, 7)).isTrue();
-        assertThat(latency.isMereError(4, 0)).isFalse();
-        assertThat(latency.isMereError(1, 2)).isFalse();
+        assertThat(latency.isMereError(3.9)).isTrue();
+        assertThat(latency.isMereError(4)).isFalse();
         succeed(30, 0.9);
-        assertThat(latency.isMereError(1, 0)).isFalse();
+        assertThat(latency.isMereError(1)).isFalse();
     }
 
     @Test
