@@ -5,7 +5,7 @@
 
   <groupId>dev.circuitbreaker</groupId>
   <artifactId>circuit-breaker-parent</artifactId>
-  <version>1.2.0</version>
+  <version>2.0.0</version>
   <packaging>pom</packaging>
 
   <name>Circuit Breaker</name>
@@ -22,7 +22,7 @@
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- The time of every file in a jar, so that builds are reproducible. -->
-    <project.build.outputTimestamp>2026-12-26T00:00:00Z</project.build.outputTimestamp>
+    <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
     <boot3.version>3.5.16</boot3.version>
     <boot4.version>4.2.0</boot4.version>
     <jspecify.version>1.0.1</jspecify.version>
@@ -250,7 +250,7 @@
                 <exclude>**/core/RunningCall.java</exclude>
                 <exclude>**/core/Shutdown.java</exclude>
               </sourceFileExcludes>
-              <excludePackageNames>dev.circuitbreaker.core.*:dev.circuitbreaker.spring.actuate:dev.circuitbreaker.spring.aop:dev.circuitbreaker.spring.autoconfigure:dev.circuitbreaker.spring.cloud:dev.circuitbreaker.spring.fleet:dev.circuitbreaker.spring.http:dev.circuitbreaker.spring.jdbc:dev.circuitbreaker.spring.metrics:dev.circuitbreaker.spring.migration:dev.circuitbreaker.spring.outcomes:dev.circuitbreaker.spring.reactive:dev.circuitbreaker.spring.setup:dev.circuitbreaker.spring.tracing</excludePackageNames>
+              <excludePackageNames>dev.circuitbreaker.core.*:dev.circuitbreaker.spring.actuate:dev.circuitbreaker.spring.aop:dev.circuitbreaker.spring.autoconfigure:dev.circuitbreaker.spring.cloud:dev.circuitbreaker.spring.fleet:dev.circuitbreaker.spring.http:dev.circuitbreaker.spring.jdbc:dev.circuitbreaker.spring.metrics:dev.circuitbreaker.spring.outcomes:dev.circuitbreaker.spring.reactive:dev.circuitbreaker.spring.setup:dev.circuitbreaker.spring.tracing</excludePackageNames>
             </configuration>
             <executions>
               <execution>

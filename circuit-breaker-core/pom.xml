@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.circuitbreaker</groupId>
     <artifactId>circuit-breaker-parent</artifactId>
-    <version>1.2.0</version>
+    <version>2.0.0</version>
   </parent>
 
   <artifactId>circuit-breaker-core</artifactId>

@@ -1,7 +1,5 @@
 package dev.circuitbreaker.core;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.circuitbreaker.core.util.Text;
 import java.time.Duration;
 import java.util.Objects;
@@ -30,8 +28,7 @@ public final class CircuitBreakerException extends RuntimeException {
 
     private final String serviceName;
     private final @Nullable String key;
-    /** Null in an exception that a release without kinds has serialized. */
-    private final @Nullable Kind kind;
+    private final Kind kind;
 
     private final CircuitState state;
     private final long waitNanos;
@@ -74,7 +71,7 @@ public final class CircuitBreakerException extends RuntimeException {
 
     /** {@return why it refused} */
     public Kind getKind() {
-        return requireNonNullElse(kind, state == CircuitState.OPEN ? Kind.OPEN : Kind.PROBING);
+        return kind;
     }
 
     /** {@return the breaker's state when it refused} */

@@ -3,16 +3,19 @@ package dev.circuitbreaker.spring;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.jayway.jsonpath.JsonPath;
 import dev.circuitbreaker.spring.testing.Contexts;
 import dev.circuitbreaker.spring.testing.EndpointRequests;
 import dev.circuitbreaker.testsupport.Programs;
 import java.io.ByteArrayOutputStream;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import javax.tools.ToolProvider;
@@ -29,6 +32,8 @@ import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 /** The manual's examples compile and start, its links lead somewhere, and its table of keys is whole. */
 class ManualTest extends Contexts {
+    private static final File METADATA = new File("target/classes/META-INF/spring-configuration-metadata.json");
+
     /** What the examples take for granted. */
     private static final String SURROUNDINGS = """
             import static org.springframework.security.config.Customizer.withDefaults;
@@ -165,16 +170,21 @@ class ManualTest extends Contexts {
         List<String> documented = find("(?m)^\\| `(.+?)` \\|[^|]+\\|[^|]+\\|$", Path.of("../docs/settings.md"));
         assertThat(documented)
                 .map(key -> "circuit-breaker." + key.replace("*", "defaults").replace("<name>", "*"))
-                .containsExactlyInAnyOrderElementsOf(ApiListingTest.keys().stream()
-                        .filter(key -> !key.endsWith(".services"))
-                        .toList());
+                .containsExactlyInAnyOrderElementsOf(
+                        JsonPath.<List<String>>read(METADATA, "$.properties[*].name").stream()
+                                .filter(key -> !key.endsWith(".services"))
+                                .toList());
     }
 
     @Test
     void idesShowTheDefaultsOfTheTable() throws IOException {
         assertThat(find("(?m)^\\| `(.+?` \\| (?!off|none|all)\\w+)[^|]*\\|[^|]+\\|$", Path.of("../docs/settings.md")))
                 .map(row -> "circuit-breaker." + row.replace("*", "defaults").replace("` | ", "="))
-                .containsExactlyInAnyOrderElementsOf(ApiListingTest.defaults());
+                .containsExactlyInAnyOrderElementsOf(
+                        JsonPath.<List<Map<String, Object>>>read(METADATA, "$.properties[*]").stream()
+                                .filter(key -> key.containsKey("defaultValue"))
+                                .map(key -> key.get("name") + "=" + key.get("defaultValue"))
+                                .toList());
     }
 
     private static List<String> examples(String language) throws IOException {

@@ -42,11 +42,11 @@ public interface Fleet {
         static final Trouble NONE = new Trouble(0, "", 0);
     }
 
-    /** Internal. One breaker's state on one instance, whose name need not be unique. An instance on 1.0 does not say if it is held. */
+    /** Internal. One breaker's state on one instance, whose name need not be unique.  */
     record Instance(
             String id,
             String state,
-            @Nullable Boolean held,
+            boolean held,
             @Nullable Boolean refusing,
             @Nullable String keyNotClosed) {}
 

@@ -29,7 +29,7 @@ public class AdviceConfiguration implements AopInfrastructureBean {
     public static final int DEFAULT_ORDER = Ordered.LOWEST_PRECEDENCE - 1000;
 
     /** The name of the place that Resilience4j's own breaker has: inside its retry, and outside its time limiter. */
-    static final String INSIDE_RETRY = "inside-retry";
+    private static final String INSIDE_RETRY = "inside-retry";
 
     private final ConfigurableApplicationContext context;
     private final Warnings warnings;

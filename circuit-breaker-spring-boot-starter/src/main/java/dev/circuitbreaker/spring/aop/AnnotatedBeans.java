@@ -37,7 +37,6 @@ public final class AnnotatedBeans implements BeanPostProcessor {
     private final ConfigurableListableBeanFactory beans;
     private final Warnings warnings;
     private final Set<Class<?>> checked = ConcurrentHashMap.newKeySet();
-    private final Set<Class<?>> chainChecked = ConcurrentHashMap.newKeySet();
 
     AnnotatedBeans(Declarations declarations, ConfigurableListableBeanFactory beans, Warnings warnings) {
         this.declarations = declarations;
@@ -124,12 +123,7 @@ public final class AnnotatedBeans implements BeanPostProcessor {
             declarations.of(AopUtils.getTargetClass(bean)).values().forEach(it -> checkExposed(it, bean, name));
         }
         if (bean instanceof Advised proxy && ProtectionAdvisor.isOn(proxy)) {
-            Class<?> type = ClassUtils.getUserClass(AopUtils.getTargetClass(bean));
-            check(type);
-            if (!chainChecked.contains(type)) {
-                declarations.of(type).values().forEach(it -> new RetryChecks(it, beans, warnings).run(proxy));
-                chainChecked.add(type);
-            }
+            check(ClassUtils.getUserClass(AopUtils.getTargetClass(bean)));
         }
         return bean;
     }

@@ -38,18 +38,19 @@ record FallbackChecks(Collection<Declaration> all, Declarations declarations, Wa
 
     private void checkAnnotations(Declaration declared, Layer layer, Fallback fallback) {
         if (FallbackAdvice.of(fallback.method()).isLost()) {
-            warnings.advise(
-                    about(declared, fallback.method(), "has annotations with no effect, as no proxy can reach it"),
+            warn(
+                    declared,
+                    fallback.method(),
+                    "has annotations with no effect, as no proxy can reach it",
                     "Make it a public instance method that is not final (in Kotlin: open).");
         }
         boolean listens = Methods.annotationsOf(declared.method()).stream()
                 .anyMatch(it -> LISTENER.matcher(it.getType().getSimpleName()).matches());
         if (listens && fallback.equals(layer.fallbacks().forRefusal())) {
-            warnings.advise(
-                    about(
-                            declared,
-                            fallback.method(),
-                            "acknowledges a message that was never processed, if it returns"),
+            warn(
+                    declared,
+                    fallback.method(),
+                    "acknowledges a message that was never processed, if it returns",
                     "Unless it saves the message or throws, remove it and give the listener @CanWait with repeat = true.");
         }
     }
@@ -133,14 +134,6 @@ record FallbackChecks(Collection<Declaration> all, Declarations declarations, Wa
     }
 
     private void warn(Declaration declared, Method fallback, String problem, String cure) {
-        if (Methods.sourceName(fallback).equals(fallback.getName())) {
-            warnings.warn(about(declared, fallback, problem), cure);
-        } else {
-            warnings.advise(about(declared, fallback, problem), cure); // 1.1.0 did not see it.
-        }
-    }
-
-    private static String about(Declaration declared, Method fallback, String problem) {
-        return Methods.at(declared.method(), "fallback " + Methods.describe(fallback) + " " + problem);
+        warnings.warn(Methods.at(declared.method(), "fallback " + Methods.describe(fallback) + " " + problem), cure);
     }
 }

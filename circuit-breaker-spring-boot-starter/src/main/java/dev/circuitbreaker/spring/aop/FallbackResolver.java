@@ -7,12 +7,10 @@ import dev.circuitbreaker.spring.setup.SetupException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.BeanFactory;
@@ -43,25 +41,14 @@ record FallbackResolver(
         List<Method> unfit = new ArrayList<>();
         List<Method> named = Methods.of(holder).stream()
                 .filter(it -> Methods.isNamed(it, name) && !(holder == owner && it.equals(method)))
-                .sorted(Comparator.comparing(it -> !it.getName().equals(name)))
                 .toList();
         for (Method candidate : named) {
-            // 1.1.0 did not see an overload that Kotlin renames, so a fault in one must not stop what started then.
-            boolean optional =
-                    !candidate.getName().equals(name) && named.get(0).getName().equals(name);
             Fallback fallback = match(candidate, holder);
-            try {
-                if (fallback != null) {
-                    check(fallback, holder, fitting);
-                    fitting.add(fallback);
-                } else if (!optional) {
-                    unfit.add(candidate);
-                }
-            } catch (SetupException mistake) {
-                if (!optional) {
-                    throw mistake;
-                }
-                LogFactory.getLog(FallbackResolver.class).warn(mistake.getMessage());
+            if (fallback == null) {
+                unfit.add(candidate);
+            } else {
+                check(fallback, holder, fitting);
+                fitting.add(fallback);
             }
         }
         if (fitting.isEmpty()) {

@@ -16,7 +16,7 @@ final class MethodHints implements BeanFactoryInitializationAotProcessor {
     public BeanFactoryInitializationAotContribution processAheadOfTime(ConfigurableListableBeanFactory beans) {
         return (generation, code) -> {
             if (beans.getBeanNamesForType(AnnotatedBeans.class, false, false).length > 0) {
-                new AnnotatedBeans(new Declarations(beans), beans, new Warnings(Warnings.Strict.FALSE))
+                new AnnotatedBeans(new Declarations(beans), beans, new Warnings(false))
                         .declarations()
                         .forEach(declared ->
                                 register(declared, generation.getRuntimeHints().reflection()));

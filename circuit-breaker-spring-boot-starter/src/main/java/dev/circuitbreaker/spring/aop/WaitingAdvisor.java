@@ -99,7 +99,7 @@ final class WaitingAdvisor extends StaticMethodMatcherPointcutAdvisor
         var adapter = ReactiveAdapterRegistry.getSharedInstance().getAdapter(method.getReturnType());
         if (KotlinDetector.isSuspendingFunction(method)
                 || (adapter != null && adapter.getDescriptor().isDeferred())) {
-            warnings.advise(
+            warnings.warn(
                     place + "its work runs after it has returned, and so does not wait.",
                     "Make it a blocking method, or set max-wait for the service.");
         }

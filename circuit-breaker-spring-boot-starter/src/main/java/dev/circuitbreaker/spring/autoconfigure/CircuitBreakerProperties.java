@@ -15,7 +15,7 @@ import org.springframework.boot.convert.DurationUnit;
  * Internal. The keys under {@code circuit-breaker}. The comments here become the descriptions that IDEs show.
  *
  * @param enabled Whether annotated methods are protected. When false they run unprotected, and the registry bean is still there.
- * @param strict Which warnings about an annotation, setting or bean stop start-up: none (false), those that version 1.1.0 had (true), or every one (all).
+ * @param strict Whether a warning about an annotation or a setting stops start-up. The value all means the same as true.
  * @param order Order of the advice among other Spring advice. By default it sits inside method security and caching, and outside transactions. A number, or inside-retry for a place inside Resilience4j's retry.
  * @param httpClients Protection of HTTP clients.
  * @param observations Spans and timers for annotated calls.

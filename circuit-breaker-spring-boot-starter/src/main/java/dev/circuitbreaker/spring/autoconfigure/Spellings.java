@@ -1,6 +1,5 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
-import dev.circuitbreaker.spring.migration.Translation;
 import dev.circuitbreaker.spring.setup.Library;
 import dev.circuitbreaker.spring.setup.Names;
 import dev.circuitbreaker.spring.setup.SetupException;
@@ -45,7 +44,7 @@ final class Spellings {
                     source instanceof EnumerablePropertySource<?> listed ? listed.getPropertyNames() : new String[0];
             for (String key : keys) {
                 String lower = key.toLowerCase(Locale.ROOT);
-                hasTheirs |= lower.startsWith("resilience4j");
+                hasTheirs |= lower.startsWith("resilience4j.") || lower.startsWith("resilience4j_");
                 if (lower.contains("circuit") && source instanceof SystemEnvironmentPropertySource) {
                     readVariable(key);
                 } else if (lower.contains("circuit")) {
@@ -54,7 +53,10 @@ final class Spellings {
             }
         }
         if (hasTheirs && !Library.RESILIENCE4J.isPresent()) {
-            Translation.offer(environment, warnings);
+            warnings.warn(
+                    "The keys under resilience4j are ignored, since that library is not on the class path.",
+                    "Start with circuit-breaker.defaults.preset=adaptive and a call-timeout for each service, and remove them."
+                            + " The manual's page on Resilience4j has a table of keys.");
         }
     }
 

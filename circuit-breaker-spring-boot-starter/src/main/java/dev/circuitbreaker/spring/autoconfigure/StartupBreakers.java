@@ -4,6 +4,7 @@ import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.spring.aop.AnnotatedBeans;
 import dev.circuitbreaker.spring.setup.Names;
 import dev.circuitbreaker.spring.setup.Warnings;
+import io.micrometer.observation.ObservationRegistry;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -53,7 +54,24 @@ final class StartupBreakers implements SmartInitializingSingleton {
             }
         }
         report(unclaimed, unconfigured, configs.warnings());
-        new IdleBeans(beans, registry, live, configs.warnings()).report();
+        checkSettingsAreUsed(configs);
+    }
+
+    private void checkSettingsAreUsed(ServiceConfigs configs) {
+        if (configs.hasSettings() && registry.getAll().stream().anyMatch(it -> !live.hasServed(it.getName()))) {
+            configs.warnings()
+                    .warn(
+                            "The keys under circuit-breaker.defaults and circuit-breaker.services have no effect, because the"
+                                    + " registry's breakers come from a CircuitBreakerFactory of the application's own.",
+                            "Remove your factory, and set what YAML cannot in a CircuitBreakerConfigCustomizer bean.");
+        }
+        if (configs.bound().observations().enabled()
+                && beans.getBeanNamesForType(ObservationRegistry.class).length == 0) {
+            configs.warnings()
+                    .warn(
+                            "circuit-breaker.observations.enabled has no effect: there is no ObservationRegistry bean.",
+                            "Add spring-boot-starter-actuator.");
+        }
     }
 
     /** Code and HTTP clients use services too, so settings that no annotation names are not always a mistake. */

@@ -37,14 +37,14 @@ final class StrictBinder {
                 value -> placeholders.resolvePlaceholders(value instanceof String text ? text.strip() : value));
     }
 
-    Warnings.Strict strict() {
+    boolean strict() {
         if ("all".equalsIgnoreCase(find(STRICT, String.class))) {
-            return Warnings.Strict.ALL;
+            return true;
         }
         try {
-            return binder.bind(STRICT, Boolean.class).orElse(false) ? Warnings.Strict.TRUE : Warnings.Strict.FALSE;
+            return binder.bind(STRICT, Boolean.class).orElse(false);
         } catch (BindException failure) {
-            throw BindFailures.unreadable(failure, "Use false, true or all.");
+            throw BindFailures.unreadable(failure, "Use true or false.");
         }
     }
 

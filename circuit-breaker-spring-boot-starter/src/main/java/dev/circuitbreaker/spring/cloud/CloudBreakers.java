@@ -21,7 +21,7 @@ public final class CloudBreakers {
     /** At most one for each group of HTTP services. */
     private final Map<String, String> aliases = new ConcurrentHashMap<>();
     /** Never strict, since Feign asks for its breaker during a call. */
-    private final Warnings warnings = new Warnings(Warnings.Strict.FALSE);
+    private final Warnings warnings = new Warnings(false);
 
     /** {@code configured} says whether the application has given a name settings of its own. */
     public CloudBreakers(CircuitBreakerRegistry registry, boolean enabled, Predicate<String> configured) {

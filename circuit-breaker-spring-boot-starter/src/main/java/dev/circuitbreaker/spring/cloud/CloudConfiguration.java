@@ -2,7 +2,6 @@ package dev.circuitbreaker.spring.cloud;
 
 import dev.circuitbreaker.spring.setup.Warnings;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -29,11 +28,6 @@ public class CloudConfiguration {
     @Bean
     static HttpServiceGroups circuitProtectedHttpServiceGroups(ApplicationContext context) {
         return new HttpServiceGroups(context);
-    }
-
-    @Bean
-    UnusedCustomizers circuitProtectedUnusedCustomizers(ConfigurableListableBeanFactory beans, Warnings warnings) {
-        return new UnusedCustomizers(beans, warnings);
     }
 
     @Order(1)

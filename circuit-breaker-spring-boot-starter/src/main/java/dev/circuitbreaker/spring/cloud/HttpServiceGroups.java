@@ -58,15 +58,11 @@ record HttpServiceGroups(ApplicationContext context) implements BeanPostProcesso
         String name = (String) call(ClassUtils.getMethod(load(GROUP), "name"), group);
         Set<?> services = (Set<?>) call(ClassUtils.getMethod(load(GROUP), "httpServiceTypes"), group);
         // Spring Cloud gives a WebClient group a second id, for its methods that return a publisher.
-        String second = name + "-reactive";
-        boolean secondConfigured = reactive && breakers.isConfigured(second);
-        if (reactive && !secondConfigured) {
-            breakers.alias(second, name);
+        if (reactive) {
+            breakers.alias(name + "-reactive", name);
         }
         String key = "spring.cloud.circuitbreaker." + (reactive ? "reactive-" : "") + "http-services.enabled";
-        boolean asked = secondConfigured
-                || breakers.isConfigured(name)
-                || context.getEnvironment().containsProperty(key);
+        boolean asked = breakers.isConfigured(name) || context.getEnvironment().containsProperty(key);
         return (asked && breakers.enabled()) || hasFallback(name, services);
     }
 

@@ -74,14 +74,9 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
     public @Nullable String send(CircuitBreaker breaker, Command command) {
         try {
             String target = breaker.getName();
-            Store.Receipt receipt = poller.store.command(COMMAND_PATIENCE, target, applied.seq(target), command);
-            applied.learn(receipt.command());
+            applied.learn(poller.store.command(COMMAND_PATIENCE, target, applied.seq(target), command));
             poller.confirmWrite();
-            return receipt.unreached() == 0
-                    ? null
-                    : "Applied on all instances but the " + receipt.unreached()
-                            + " on version 1.0, because a bad record"
-                            + " has used up this breaker's sequence numbers. They follow once they restart.";
+            return null;
         } catch (Unavailable lost) {
             applyHere(breaker, command);
             return "Applied on this instance only, because Redis did not confirm it (" + lost.getMessage()

@@ -35,9 +35,6 @@ final class Store implements AutoCloseable {
     private final ThreadPoolExecutor worker =
             new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), Threads.daemons("redis"));
 
-    /** A command as Redis took it, and the number of live instances on 1.0 that will not follow it. */
-    record Receipt(StoredCommand command, int unreached) {}
-
     Store(RedisConnectionFactory connections, String fleet) {
         this.shared = new StringRedisTemplate(connections);
         // By name, since Lettuce may be absent. A subclass may choose its connections in a way of its own.
@@ -54,7 +51,7 @@ final class Store implements AutoCloseable {
     }
 
     /** Stores a command, unless it reaches Redis after the sender has stopped waiting. */
-    Receipt command(Duration patience, String name, long knownSeq, Command command) throws Unavailable {
+    StoredCommand command(Duration patience, String name, long knownSeq, Command command) throws Unavailable {
         long deadline = System.nanoTime() + patience.toNanos();
         return await(patience, () -> {
             long now = Long.parseLong(execute(List.of("time")).get(0).get(0));
@@ -68,8 +65,7 @@ final class Store implements AutoCloseable {
                     duration == null ? "" : Long.toString(Math.max(1, duration.toMillis())),
                     Objects.toString(command.reason(), ""),
                     Objects.toString(command.by(), "")));
-            return new Receipt(
-                    StoredCommand.of(rows.get(0)), Integer.parseInt(rows.get(1).get(0)));
+            return StoredCommand.of(rows.get(0));
         });
     }
 

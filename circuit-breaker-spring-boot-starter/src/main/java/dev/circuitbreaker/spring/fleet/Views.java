@@ -14,11 +14,8 @@ import org.apache.commons.logging.LogFactory;
 /** Turns the rows of the script's {@code list} and {@code detail} into what the endpoint shows. */
 final class Views {
     private static final Log LOG = LogFactory.getLog(Member.class);
-    private static final Comparator<Fleet.Instance> TROUBLE_FIRST = Comparator.comparing(
-                    (Fleet.Instance it) -> it.state().equals("CLOSED")
-                            && !Boolean.TRUE.equals(it.held())
-                            && it.refusing() == null
-                            && it.keyNotClosed() == null)
+    private static final Comparator<Fleet.Instance> TROUBLE_FIRST = Comparator.comparing((Fleet.Instance it) ->
+                    it.state().equals("CLOSED") && !it.held() && it.refusing() == null && it.keyNotClosed() == null)
             .thenComparing(Fleet.Instance::id);
 
     private final AtomicBoolean warned = new AtomicBoolean();
@@ -36,7 +33,7 @@ final class Views {
                 instances.add(new Fleet.Instance(
                         row.get(0),
                         row.get(1),
-                        row.get(2).isEmpty() ? null : Boolean.valueOf(row.get(2)),
+                        Boolean.parseBoolean(row.get(2)),
                         row.get(3).isEmpty() ? null : true,
                         row.get(4).isEmpty() ? null : row.get(4)));
             } else {

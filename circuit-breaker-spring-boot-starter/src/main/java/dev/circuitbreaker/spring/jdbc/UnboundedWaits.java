@@ -150,7 +150,7 @@ final class UnboundedWaits {
     }
 
     private void advise(String wait, String cure) {
-        warnings.advise(
+        warnings.warn(
                 "If the server of data source '" + bean + "' freezes, call-timeout cannot end " + wait + ".", cure);
     }
 

@@ -7,7 +7,7 @@ local MAX_COMMANDS, MAX_LISTED, MAX_REAPED = 10000, 1000, 100
 local LIFE_MS = 5000
 local COLUMN = {CLOSED = 1, OPEN = 2, HALF_OPEN = 3}
 local HELD_COLUMN = {CLOSED = 4, OPEN = 5}
--- Version 1.0 reads no seq from 1e14 on. It reads this one and rounds it up, so it follows every whole number.
+-- The format has no seq from 1e14 on, so this one comes after every whole number.
 local SEQ_LIMIT, LAST_SEQ = 1e14, '99999999999999.75'
 
 -- Redis does not say which command of a script its ACL has refused.
@@ -25,7 +25,7 @@ local function isTime(value) return type(value) == 'number' and value > 0 and va
 local function isText(value) return value == nil or type(value) == 'string' end
 local function given(text) return text ~= '' and text or nil end
 
--- A key of another type would fail every script, those of version 1.0 too. The instances put back what belongs there.
+-- A key of another type would fail every script. The instances put back what belongs there.
 local deleted = ''
 for i, wanted in ipairs({'hash', 'hash', 'zset', 'string'}) do
   local found = call('TYPE', KEYS[i]).ok
@@ -95,7 +95,6 @@ local function eachInstance(visit)
       if decoded[json] == nil then
         local record = decode(json)
         decoded[json] = record and type(record.states) == 'table' and record or false
-        if decoded[json] and type(record.held) ~= 'table' then record.held = nil end -- As on version 1.0.
       end
       if decoded[json] then visit(id, decoded[json]) else skipped = skipped + 1 end
     end
@@ -103,9 +102,9 @@ local function eachInstance(visit)
   return skipped
 end
 
-local function isHeld(record, name) return record.held ~= nil and record.held[name] == true end
+-- A record need not have `held`, `refusing` or `keys`.
+local function isHeld(record, name) return type(record.held) == 'table' and record.held[name] == true end
 
--- Versions before 1.2 report neither of these.
 local function isRefusing(record, name) return type(record.refusing) == 'table' and record.refusing[name] == true end
 
 local function keyNotClosed(record, name)
@@ -143,7 +142,7 @@ local function isRow(row, size, first, last)
   return true
 end
 
--- Returns the rows of the last list, if they are fresh and whole. Those that earlier versions keep are shorter.
+-- Returns the rows of the last list, if they are fresh and whole.
 local function keptList()
   local life = call('PTTL', tally)
   local kept = life >= 0 and life <= LIFE_MS and decode(call('GET', tally))
@@ -203,7 +202,7 @@ function operations.sync(id, knownRevision)
   return rows
 end
 
--- Rows: the command as stored, then the number of instances on version 1.0 that will not see it as a new one.
+-- The one row is the command as stored.
 function operations.command(notAfter, name, knownSeq, state, millis, reason, by)
   -- The sender has given up, and told the operator that the command stayed local.
   if now > tonumber(notAfter) then return redis.error_reply('the command arrived too late') end
@@ -217,9 +216,7 @@ function operations.command(notAfter, name, knownSeq, state, millis, reason, by)
   json = encodeCommand({v = VERSION, at = now, state = state, ['until'] = given(millis) and now + millis,
     reason = given(reason), by = given(by)}, place)
   store(name, json)
-  local unreached = 0
-  if place > SEQ_LIMIT then eachInstance(function(_, record) unreached = unreached + (record.held and 0 or 1) end) end
-  return {commandRow(name, json), {digits(unreached)}}
+  return {commandRow(name, json)}
 end
 
 function operations.restore()
@@ -255,7 +252,7 @@ function operations.detail(name)
     local state, held = record.states[name], isHeld(record, name)
     count(counts, record, name, 1)
     if COLUMN[state] then
-      local row = record.held and {id:match('^(.+)/%x+$') or id, state, tostring(held)} or {id, state, ''}
+      local row = {id:match('^(.+)/%x+$') or id, state, tostring(held)}
       row[4], row[5] = isRefusing(record, name) and 'true' or '', keyNotClosed(record, name) or ''
       table.insert(state == 'CLOSED' and not held and row[4] .. row[5] == '' and closed or troubled, row)
     end

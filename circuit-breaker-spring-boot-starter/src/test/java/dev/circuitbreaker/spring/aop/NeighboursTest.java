@@ -399,12 +399,10 @@ class NeighboursTest extends Contexts {
     }
 
     @Test
-    void annotationsThatNoProxyReachesAreANewKindOfWarning() {
+    void annotationsThatNoProxyReachesAreAWarning() {
         var unreachable = runner.withBean(Unreachable.class);
-        assertStops(unreachable.withPropertyValues("circuit-breaker.strict=all"), "spare", "no proxy can reach");
-        unreachable
-                .withPropertyValues("circuit-breaker.strict=true")
-                .run(context -> assertThat(context).hasNotFailed());
+        assertStops(unreachable.withPropertyValues("circuit-breaker.strict=true"), "spare", "no proxy can reach");
+        unreachable.run(context -> assertThat(context).hasNotFailed());
     }
 
     static class Slow {

@@ -240,7 +240,7 @@ class SettingsTest extends Contexts {
                                 "Did you mean 'payment-api'?",
                                 "keys under spring.circuit-breaker.",
                                 "keys under circuit-breakers.",
-                                "keys under resilience4j.circuitbreaker.",
+                                "keys under resilience4j are ignored",
                                 "[order-api, payment-api] run on the defaults")
                         .doesNotContain("keys under circuit-breaker."));
     }

@@ -20,14 +20,13 @@ import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.env.PropertySource;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 
-/** Which warnings each value of {@code strict} turns into errors. */
+/** The values of {@code strict}, as people write them. */
 @ExtendWith(OutputCaptureExtension.class)
 class StrictTest extends Contexts {
-    private static final Consumer<Warnings> OLD = warnings -> warnings.warn("An old mistake.", "Mend it.");
-    private static final Consumer<Warnings> NEW = warnings -> warnings.advise("A new mistake.", "Mend it.");
+    private static final Consumer<Warnings> WARN = warnings -> warnings.warn("A mistake.", "Mend it.");
 
     static Stream<Object> on() {
-        return Stream.of(true, "TRUE", "on", "Yes", "1");
+        return Stream.of(true, "TRUE", "on", "Yes", "1", "all", "ALL ");
     }
 
     static Stream<Object> off() {
@@ -36,33 +35,23 @@ class StrictTest extends Contexts {
 
     @ParameterizedTest
     @MethodSource("on")
-    void trueStopsOnlyForTheOldWarnings(Object value, CapturedOutput output) {
-        assertStops(reporting(OLD, key(value)), "An old mistake.", "strict=false");
-        reporting(NEW.andThen(NEW), key(value))
-                .run(context -> assertThat(context).hasNotFailed());
-        assertThat(output.getAll()).containsOnlyOnce("A new mistake. Mend it.");
+    void trueStopsStartUp(Object value) {
+        assertStops(reporting(WARN, key(value)), "A mistake.", "strict=false");
     }
 
     @ParameterizedTest
     @MethodSource("off")
-    void falseOnlyLogs(Object value, CapturedOutput output) {
-        reporting(OLD.andThen(NEW), key(value))
+    void falseLogsEachWarningOnce(Object value, CapturedOutput output) {
+        reporting(WARN.andThen(WARN), key(value))
                 .run(context -> assertThat(context).hasNotFailed());
-        assertThat(output.getAll()).contains("An old mistake.", "A new mistake.");
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"all", "ALL "})
-    void allStopsForEveryWarning(String value) {
-        assertStops(reporting(OLD, key(value)), "An old mistake.");
-        assertStops(reporting(NEW, key(value)), "A new mistake.", "strict=all");
+        assertThat(output.getAll()).containsOnlyOnce("A mistake. Mend it.");
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"CIRCUIT_BREAKER_STRICT", "CIRCUITBREAKER_STRICT"})
     void aVariableSetsIt(String name) {
-        assertStops(reporting(NEW, variable(name, "all")), "A new mistake.");
-        assertStops(reporting(OLD, variable(name, "yes")), "An old mistake.");
+        assertStops(reporting(WARN, variable(name, "all")), "A mistake.");
+        assertStops(reporting(WARN, variable(name, "yes")), "A mistake.");
     }
 
     @Test
@@ -71,7 +60,7 @@ class StrictTest extends Contexts {
                 runner.withPropertyValues("circuit-breaker.strict=every"),
                 "circuit-breaker.strict",
                 "cannot be 'every'",
-                "Use false, true or all.");
+                "Use true or false.");
     }
 
     private static PropertySource<?> key(Object value) {

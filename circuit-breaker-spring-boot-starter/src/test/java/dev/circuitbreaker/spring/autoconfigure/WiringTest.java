@@ -3,7 +3,6 @@ package dev.circuitbreaker.spring.autoconfigure;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.circuitbreaker.core.CircuitBreaker;
-import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerFactory;
 import dev.circuitbreaker.core.CircuitBreakerListener;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
@@ -45,7 +44,9 @@ class WiringTest extends Contexts {
         "circuit-breaker.services.payment.hosts=pay.example.com, hosts has no effect",
         "circuit-breaker.services.payment.record-exceptions=java.lang.OutOfMemoryError, every java.lang.Error is ignored",
         "circuit-breaker.services.paymnet.failure-threshold=2, Did you mean 'payment'",
-        "spring.circuit-breaker.defaults.failure-threshold=2, No circuit breaker reads"
+        "spring.circuit-breaker.defaults.failure-threshold=2, No circuit breaker reads",
+        "resilience4j.timelimiter.configs.default.timeout-duration=2s, keys under resilience4j are ignored",
+        "RESILIENCE4J_RETRY_INSTANCES_PAYMENT_MAXATTEMPTS=2, keys under resilience4j are ignored"
     })
     void aWarningStopsStartUpOnlyWhenStrict(String mistake, String words, CapturedOutput output) {
         var mistaken = runner.withBean(Payments.class).withPropertyValues(mistake);
@@ -66,13 +67,13 @@ class WiringTest extends Contexts {
     }
 
     @Test
-    void settingsAndBeansThatReachNoBreakerAreWarnedOf() {
+    void settingsThatReachNoBreakerAreWarnedOf() {
         var strict = runner.withBean(Payments.class).withPropertyValues("circuit-breaker.strict=true");
         var ownFactory = strict.withUserConfiguration(OwnFactory.class);
         String setting = "circuit-breaker.defaults.preset=lenient";
         ownFactory.run(context -> assertThat(context).hasNotFailed());
         assertStops(ownFactory.withPropertyValues(setting), "have no effect", "CircuitBreakerConfigCustomizer");
-        assertStops(ownFactory.withUserConfiguration(Customizing.class), "'fromEnvironment' has no effect");
+
         assertStops(
                 strict.withPropertyValues(setting)
                         .withBean(
@@ -80,15 +81,6 @@ class WiringTest extends Contexts {
                                 () -> new CircuitBreakerRegistry(
                                         CircuitBreakerFactory.builder().build())),
                 "have no effect");
-        assertStops(
-                strict.withBean("mine", CircuitBreakerConfig.class, CircuitBreakerConfig::lenient),
-                "'mine' has no effect");
-        assertStops(
-                strict.withBean(
-                        "mine",
-                        CircuitBreaker.class,
-                        () -> CircuitBreaker.of("payment", CircuitBreakerConfig.lenient())),
-                "second breaker named 'payment'");
         assertStops(
                 strict.withSystemProperties("circuit-breaker.defaults.failure-treshold=2"),
                 "Did you mean 'failure-threshold'");

@@ -16,11 +16,8 @@ import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
-import org.springframework.cloud.client.circuitbreaker.CircuitBreakerFactory;
-import org.springframework.cloud.client.circuitbreaker.Customizer;
 import org.springframework.cloud.openfeign.EnableFeignClients;
 import org.springframework.cloud.openfeign.FeignClient;
-import org.springframework.context.annotation.Bean;
 import org.springframework.web.bind.annotation.GetMapping;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -89,27 +86,6 @@ class CloudSettingsTest extends Contexts {
                             .blockLast())
                     .isEqualTo("spare");
         });
-    }
-
-    static class Customized {
-        @Bean
-        Customizer<CircuitBreakerFactory<?, ?>> slowDefaults() {
-            return factory -> factory.create("unused");
-        }
-
-        @Bean
-        Customizer<StringBuilder> unrelated() {
-            return text -> text.append('!');
-        }
-    }
-
-    @Test
-    void aCustomizerThatNoFactoryAppliesIsAWarning(CapturedOutput log) {
-        cloud.withUserConfiguration(Customized.class)
-                .run(context -> assertThat(context).hasNotFailed());
-        assertThat(log)
-                .contains("'slowDefaults' has no effect", "circuit-breaker.services")
-                .doesNotContain("'unrelated'");
     }
 
     @Test

@@ -79,14 +79,13 @@ class HttpServiceGroupsBoot4Test extends Contexts {
         }
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"stock", "stock-reactive"})
-    void aServicesSettingsReachItsWebClientGroupAlone(String name) {
-        try (App app = app(List.of(Clients.class), "circuit-breaker.services." + name + ".failure-threshold=1")) {
+    @Test
+    void aServicesSettingsReachItsWebClientGroupAlone() {
+        try (App app = app(List.of(Clients.class), "circuit-breaker.services.stock.failure-threshold=1")) {
             Stock stock = app.bean(Stock.class);
             assertThatThrownBy(() -> stock.get(500).block()).isInstanceOf(NoFallbackAvailableException.class);
             assertThatThrownBy(() -> stock.get(200).block()).hasRootCauseInstanceOf(CircuitBreakerException.class);
-            assertThat(counts(app.breaker(name))).containsExactly(0L, 1L, 0L);
+            assertThat(counts(app.breaker("stock"))).containsExactly(0L, 1L, 0L);
             assertPricesUnwrapped(app);
         }
     }

@@ -5,7 +5,6 @@ import static dev.circuitbreaker.core.CircuitState.OPEN;
 import static dev.circuitbreaker.spring.fleet.Node.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.spring.actuate.Fleet;
 import java.io.IOException;
@@ -42,57 +41,16 @@ class FleetRecordsTest extends Fleets {
             old.poll(OPEN);
             assertThat(node.fleet().view("pay").instances())
                     .containsExactly(
-                            new Fleet.Instance(OldInstance.ID, "OPEN", null, null, null),
-                            new Fleet.Instance("new", "OPEN", true, null, null));
+                            new Fleet.Instance("new", "OPEN", true, null, null),
+                            new Fleet.Instance("old", "OPEN", false, null, null));
         });
-        assertThat(old.run("detail", "pay"))
-                .contains(List.of("0"), List.of("pay", "0", "2", "0"))
-                .anyMatch(row -> row.get(0).startsWith("new/") && row.get(1).equals("OPEN"));
+        assertThat(old.run("detail", "pay")).contains(List.of("0"), List.of("new", "OPEN", "true", "", ""));
 
         // Each may come upon the list that the other has just kept.
-        String tally = PREFIX + "tally";
-        redis.cli("SET", tally, "{\"v\":1,\"rows\":[[\"0\"],[\"pay\",\"0\",\"2\",\"0\"]]}", "PX", "4000");
-        assertThat(node.fleet().view(null).holds().get("pay")).isEqualTo(Map.of("CLOSED", 0, "OPEN", 1));
         await().until(() -> {
             old.poll(OPEN);
             return keptByTheNewScript(old).equals(List.of("pay", "0", "2", "0", "0", "1", "0", "0", ""));
         });
-    }
-
-    @Test
-    void holdsPassEveryWayBetweenThreeReleases() {
-        redis.start();
-        Node node = named("new");
-        List<OldInstance> olds =
-                List.of(keep(new OldInstance(redis)), keep(new OldInstance(redis, "1.1.0", "second/0a")));
-        // What only this release reports is in Redis all the while.
-        node.context
-                .getBean(CircuitBreakerRegistry.class)
-                .get("http", "pay.example.com:443")
-                .forceOpen();
-        await().until(() -> redis.cli("HVALS", PREFIX + "instances").contains("pay.example.com"));
-
-        for (OldInstance sender : olds) {
-            sender.send(OPEN, "3600000", "from " + olds.indexOf(sender), "bob");
-            await().until(() ->
-                    node.breaker("pay").snapshot().reason().endsWith("by bob: from " + olds.indexOf(sender)));
-            assertThat(olds)
-                    .allSatisfy(old -> assertThat(old.poll(OPEN))
-                            .startsWith("OPEN")
-                            .endsWith("from " + olds.indexOf(sender), "bob"));
-            node.awaitCounts("pay", 0, 3);
-
-            assertThat(node.send("pay", CLOSED, HOUR)).isNull();
-            assertThat(olds)
-                    .allSatisfy(old ->
-                            assertThat(old.poll(CLOSED)).startsWith("CLOSED").endsWith("ada"));
-            await().untilAsserted(() -> {
-                olds.forEach(old -> old.poll(CLOSED));
-                assertThat(sender.run("list"))
-                        .contains(List.of("0"))
-                        .anyMatch(row -> String.join(" ", row).startsWith("pay 3 0 0"));
-            });
-        }
     }
 
     @Test
@@ -213,13 +171,9 @@ class FleetRecordsTest extends Fleets {
         other.awaitState("pay", CLOSED);
         assertThat(old.poll(CLOSED)).startsWith("CLOSED");
 
-        // There is no higher number that 1.0.0 reads, and the answer says so.
-        assertThat(sender.send("pay", OPEN, null)).contains("all instances but the 1 on version 1.0");
+        assertThat(sender.send("pay", OPEN, null)).isNull();
         other.awaitState("pay", OPEN);
-        assertThat(old.poll(CLOSED)).startsWith("CLOSED");
-        assertThat(keep(new OldInstance(redis)).poll(OPEN)).startsWith("OPEN");
-
-        old.run("leave", OldInstance.ID);
+        assertThat(old.poll(CLOSED)).startsWith("OPEN");
         assertThat(other.send("pay", CLOSED, null)).isNull();
         sender.awaitState("pay", CLOSED);
 

@@ -10,32 +10,25 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.data.redis.core.script.RedisScript;
 
-/** Plays an instance on an earlier release. It runs that release's script, which must not be edited, and keeps that release's rules. */
+/** Plays an instance on 1.2.0. It runs that release's script, which must not be edited, and keeps that release's rules. */
 final class OldInstance implements AutoCloseable {
-    static final String ID = "7@shop-1/0a1b2c3d";
-
+    static final String ID = "old/0a1b2c3d";
     private static final List<String> KEYS =
             Fleets.KEYS.stream().map(Fleets.PREFIX::concat).toList();
 
-    private final String id;
     private final RedisScript<?> script;
     private final LettuceConnectionFactory connections;
     private final Map<String, List<String>> known = new HashMap<>();
 
     OldInstance(Redis redis) {
-        this(redis, "1.0.0", ID);
-    }
-
-    OldInstance(Redis redis, String release, String id) {
-        this.id = id;
-        script = RedisScript.of(new ClassPathResource("fleet-" + release + ".lua"), List.class);
+        script = RedisScript.of(new ClassPathResource("fleet-1.2.0.lua"), List.class);
         connections = Node.connections(redis);
         connections.afterPropertiesSet();
     }
 
     /** Polls once with {@code pay} in the given state, and returns the state, time left, reason and author of its command. */
     List<String> poll(CircuitState state) {
-        List<List<String>> rows = run("sync", id, "", "true", "pay", state.name());
+        List<List<String>> rows = run("sync", ID, "", "true", "pay", state.name());
         for (List<String> row : rows.subList(1, rows.size())) {
             if (row.size() > 2 && Long.parseLong(row.get(2)) > seq(row.get(0))) {
                 known.put(row.get(0), row);

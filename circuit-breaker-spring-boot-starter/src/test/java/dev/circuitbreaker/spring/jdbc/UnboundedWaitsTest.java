@@ -128,16 +128,14 @@ class UnboundedWaitsTest extends Contexts {
     }
 
     @Test
-    void strictTrueOnlyLogsItEvenForALazyBean(CapturedOutput output) {
+    void itIsLoggedEvenForALazyBean(CapturedOutput output) {
         runner.withBean(
                         "pool",
                         DataSource.class,
                         () -> PoolSetup.make("dbcp2", url("mysql")),
                         definition -> definition.setLazyInit(true))
                 .withPropertyValues(
-                        "circuit-breaker.strict=true",
-                        "circuit-breaker.services.db.data-sources=pool",
-                        "circuit-breaker.services.db.call-timeout=2s")
+                        "circuit-breaker.services.db.data-sources=pool", "circuit-breaker.services.db.call-timeout=2s")
                 .run(context -> context.getBean("pool"));
         assertThat(output).contains("testOnBorrow=false", "socketTimeout=3000").doesNotContain("secret");
     }

@@ -18,8 +18,8 @@ import org.springframework.util.ClassUtils;
 /** {@link Resilience4jRetryTest} runs each public method, with Resilience4j on the class path. */
 public class Resilience4jRetries extends Retries {
     private static final String ORDER = "circuit-breaker.order=inside-retry";
-    /** What earlier manuals gave, and applications therefore still have. */
-    private static final String OLD_ORDER = "circuit-breaker.order=2147483643";
+
+    private static final String AS_NUMBER = "circuit-breaker.order=2147483643";
 
     private static final String IGNORE =
             "resilience4j.retry.instances.payment-gateway.ignore-exceptions=dev.circuitbreaker.core.CircuitBreakerException";
@@ -49,14 +49,6 @@ public class Resilience4jRetries extends Retries {
         }
     }
 
-    static class Hidden {
-        @Retry(name = "payment-gateway")
-        @CircuitProtected(name = "a", fallbackMethod = "any")
-        public void call() {}
-
-        void any(Exception cause) {}
-    }
-
     static class Limited {
         @TimeLimiter(name = "slow")
         @CircuitProtected("slow")
@@ -70,7 +62,7 @@ public class Resilience4jRetries extends Retries {
     }
 
     public void itsNumberDoesTheSame() {
-        checkTheRecipe(OLD_ORDER);
+        checkTheRecipe(AS_NUMBER);
     }
 
     private void checkTheRecipe(String order) {
@@ -87,16 +79,5 @@ public class Resilience4jRetries extends Retries {
             assertThatThrownBy(context.getBean(Limited.class).call()::join).hasCauseInstanceOf(TimeoutException.class);
             assertThat(counts(breaker(context, "slow"))).containsExactly(0L, 1L, 0L);
         });
-    }
-
-    public void annotationsThatDefeatEachOtherAreReported() {
-        assertStops(both.withPropertyValues(IGNORE).withBean(Recipe.class), "@Retry runs inside", "inside-retry");
-        assertStops(both.withPropertyValues("circuit-breaker.order=first"), "order is 'first'", "inside-retry");
-        assertStops(
-                both.withPropertyValues(ORDER, IGNORE).withBean(Hidden.class), "never retried", "Move fallbackMethod");
-        assertStops(
-                both.withPropertyValues("circuit-breaker.order=2147483647").withBean(Limited.class),
-                "@TimeLimiter runs outside",
-                "call-timeout");
     }
 }

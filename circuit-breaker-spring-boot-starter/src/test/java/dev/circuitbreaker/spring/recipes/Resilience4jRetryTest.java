@@ -16,7 +16,7 @@ import org.springframework.util.ReflectionUtils;
 /** Other tests must not see Resilience4j, so these run in a class loader of their own. */
 class Resilience4jRetryTest {
     @Test
-    void theRecipeAndItsWarnings() throws Exception {
+    void theRecipeWorks() throws Exception {
         String path = System.getProperty("java.class.path")
                 + File.pathSeparator
                 + Files.readString(Path.of("target/resilience4j.classpath")).strip();

@@ -41,20 +41,6 @@ class RetryableBoot4Test extends Retries {
         }
     }
 
-    static class Bare {
-        @CircuitProtected("a")
-        @Retryable
-        public void call() {}
-    }
-
-    static class Hidden {
-        @CircuitProtected(name = "a", fallbackMethod = "any")
-        @Retryable
-        public void call() {}
-
-        void any(Throwable cause) {}
-    }
-
     static class Cured {
         @Autowired
         Gateway gateway;
@@ -83,11 +69,5 @@ class RetryableBoot4Test extends Retries {
             assertThat(gateway.calls).isEqualTo(5);
             assertThat(breaker(context, "a").snapshot().rejected()).isOne();
         });
-    }
-
-    @Test
-    void annotationsThatDefeatEachOtherAreReported() {
-        assertStops(retrying.withBean(Bare.class), "retries its refusals", "excludes = CircuitBreakerException.class");
-        assertStops(retrying.withBean(Hidden.class), "never retried", "another bean");
     }
 }

@@ -1,22 +1,17 @@
 package dev.circuitbreaker.spring.recipes;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.spring.CircuitProtected;
-import java.io.IOException;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.retry.annotation.Backoff;
 import org.springframework.retry.annotation.EnableRetry;
-import org.springframework.retry.annotation.Recover;
 import org.springframework.retry.annotation.Retryable;
 
 class SpringRetryTest extends Retries {
     private final ApplicationContextRunner inside = strict.withUserConfiguration(Enabled.class);
-    private final ApplicationContextRunner outside = inside.withPropertyValues("circuit-breaker.order=2147483647");
 
     @EnableRetry
     static class Enabled {}
@@ -36,33 +31,6 @@ class SpringRetryTest extends Retries {
         }
     }
 
-    static class Bare {
-        @CircuitProtected("a")
-        @Retryable
-        public void call() {}
-    }
-
-    static class Recovering extends Bare {
-        @Recover
-        public void recover(Exception cause) {}
-    }
-
-    static class Careful {
-        @CircuitProtected("a")
-        @Retryable(noRetryFor = CircuitBreakerException.class)
-        public void excluded() {}
-
-        @CircuitProtected("a")
-        @Retryable(retryFor = IOException.class)
-        public void narrow() {}
-
-        @CircuitProtected(name = "a", fallbackMethod = "refused")
-        @Retryable
-        public void answered() {}
-
-        void refused() {}
-    }
-
     @Test
     void triesHappenARefusalIsNotRetriedAndTheFallbackAnswersLast() {
         inside.withBean(Recipe.class).run(context -> {
@@ -71,25 +39,5 @@ class SpringRetryTest extends Retries {
             assertThat(breaker(context, "payment-gateway").snapshot().rejected())
                     .isOne();
         });
-    }
-
-    @Test
-    void annotationsThatDefeatEachOtherAreReported() {
-        assertStops(outside.withBean(Recipe.class), "Recipe.charge", "never retried", "circuit-breaker.order");
-        assertStops(outside.withBean(Bare.class), "retries its refusals", "noRetryFor = CircuitBreakerException.class");
-        assertStops(inside.withBean(Recovering.class), "@Recover", "fallbackMethod");
-    }
-
-    @Test
-    void thoseThatAgreeAreNot() {
-        outside.withBean(Careful.class).run(context -> assertThat(context).hasNotFailed());
-        inside.withBean(Bare.class).run(context -> assertThat(context).hasNotFailed());
-    }
-
-    @Test
-    void aLazyBeanIsCheckedWhenItIsMade() {
-        outside.withBean(Bare.class, Bare::new, bean -> bean.setLazyInit(true))
-                .run(context -> assertThatThrownBy(() -> context.getBean(Bare.class))
-                        .hasStackTraceContaining("retries its refusals"));
     }
 }

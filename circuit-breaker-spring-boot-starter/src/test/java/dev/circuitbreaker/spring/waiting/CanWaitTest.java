@@ -244,11 +244,10 @@ class CanWaitTest extends Contexts {
 
     @ParameterizedTest
     @ValueSource(classes = {OnMethod.class, OnClass.class})
-    void aListenersFallbackIsANewKindOfWarning(Class<?> listener) {
+    void aListenersFallbackIsAWarning(Class<?> listener) {
         var with = runner.withUserConfiguration(listener);
         assertStops(with.withPropertyValues("circuit-breaker.strict=all"), "never processed", "@CanWait");
-        with.withPropertyValues("circuit-breaker.strict=true")
-                .run(context -> assertThat(context).hasNotFailed());
+        with.run(context -> assertThat(context).hasNotFailed());
     }
 
     private static CircuitBreaker held(CircuitBreaker breaker) {

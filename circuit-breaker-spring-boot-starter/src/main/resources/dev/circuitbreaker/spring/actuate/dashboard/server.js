@@ -10,8 +10,6 @@ const COMMAND_TIMEOUT_MS = 15000;
 // A load balancer picks the instance, so reaching a given one can take several requests.
 const READ_TRIES = 3;
 const COMMAND_TRIES = 30;
-// Instances on 1.0 can answer during a rolling upgrade, and do not give their names.
-const UNNAMED = '(unnamed)';
 
 // The page's own address is right under any base path, port or proxy prefix.
 const pageUrl = location.origin + location.pathname;
@@ -22,12 +20,6 @@ function kindOf(response, body) {
   if (response.ok) return body.circuitBreakers || body.state ? 'answer' : 'diversion';
   // Some proxies report their own timeout as a 408.
   return response.status >= 400 && response.status < 500 && response.status !== 408 ? 'refusal' : 'silence';
-}
-
-/** Instances before 1.2 can answer during a rolling upgrade, and give no condition. */
-function plainCondition({state, forced, reason, keys, fleet}) {
-  const attention = Boolean(state !== 'CLOSED' || forced || keys?.OPEN || keys?.HALF_OPEN || fleet?.OPEN || fleet?.HALF_OPEN);
-  return {attention, urgency: attention ? 3 : 0, label: word(state), summary: reason, states: [word(state).toLowerCase()]};
 }
 
 function parse(text) {
@@ -46,12 +38,6 @@ async function request(url, options = {}) {
       {cache: 'no-store', redirect: 'manual', signal: AbortSignal.timeout(READ_TIMEOUT_MS), ...options, headers});
     const body = parse(await response.text());
     const kind = kindOf(response, body);
-    if (kind === 'answer') {
-      body.instance ??= UNNAMED;
-      Object.values(body.circuitBreakers ?? {}).forEach(view => view.condition ??= plainCondition(view));
-      body.now ??= response.headers.get('Date') ?? Date.now();
-    }
-    body.instanceId ??= body.instance;
     const cause = kind === 'diversion' ? 'another page answered' : `HTTP ${response.status}`;
     return {kind, cause, body, status: response.status, headers: response.headers};
   } catch (error) {

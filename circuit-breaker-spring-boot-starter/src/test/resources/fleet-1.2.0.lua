@@ -10,7 +10,14 @@ local HELD_COLUMN = {CLOSED = 4, OPEN = 5}
 -- Version 1.0 reads no seq from 1e14 on. It reads this one and rounds it up, so it follows every whole number.
 local SEQ_LIMIT, LAST_SEQ = 1e14, '99999999999999.75'
 
-local time = redis.call('TIME')
+-- Redis does not say which command of a script its ACL has refused.
+local function call(command, ...)
+  local answer = redis.pcall(command, ...)
+  if type(answer) == 'table' and answer.err then error(answer.err .. ' [' .. command .. ']', 0) end
+  return answer
+end
+
+local time = call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
 local function digits(number) return string.format('%.0f', number) end
@@ -21,9 +28,9 @@ local function given(text) return text ~= '' and text or nil end
 -- A key of another type would fail every script, those of version 1.0 too. The instances put back what belongs there.
 local deleted = ''
 for i, wanted in ipairs({'hash', 'hash', 'zset', 'string'}) do
-  local found = redis.call('TYPE', KEYS[i]).ok
+  local found = call('TYPE', KEYS[i]).ok
   if found ~= wanted and found ~= 'none' then
-    redis.call('DEL', KEYS[i])
+    call('DEL', KEYS[i])
     deleted = deleted .. ' ' .. KEYS[i]
   end
 end
@@ -63,17 +70,17 @@ local function commandRow(name, json)
 end
 
 local function store(name, json)
-  local before = redis.call('HGET', commands, REVISION) or ''
+  local before = call('HGET', commands, REVISION) or ''
   local revision = cjson.encode({v = VERSION, id = redis.sha1hex(before .. name .. json)})
-  redis.call('HSET', commands, name, json, REVISION, revision)
+  call('HSET', commands, name, json, REVISION, revision)
 end
 
 -- Returns whether there is room for one more name, if need be at the cost of a record that cannot be read.
 local function makeRoom()
-  if redis.call('HLEN', commands) <= MAX_COMMANDS then return true end
-  local fields = redis.call('HGETALL', commands)
+  if call('HLEN', commands) <= MAX_COMMANDS then return true end
+  local fields = call('HGETALL', commands)
   for i = 1, #fields, 2 do
-    if fields[i] ~= REVISION and not decodeCommand(fields[i + 1]) then return redis.call('HDEL', commands, fields[i]) end
+    if fields[i] ~= REVISION and not decodeCommand(fields[i + 1]) then return call('HDEL', commands, fields[i]) end
   end
   return false
 end
@@ -82,8 +89,8 @@ end
 -- the same states, so each distinct record is decoded once.
 local function eachInstance(visit)
   local decoded, skipped = {}, 0
-  for _, id in ipairs(redis.call('ZRANGEBYSCORE', alive, now - LIFE_MS, '+inf')) do
-    local json = redis.call('HGET', instances, id)
+  for _, id in ipairs(call('ZRANGEBYSCORE', alive, now - LIFE_MS, '+inf')) do
+    local json = call('HGET', instances, id)
     if json then
       if decoded[json] == nil then
         local record = decode(json)
@@ -98,63 +105,81 @@ end
 
 local function isHeld(record, name) return record.held ~= nil and record.held[name] == true end
 
+-- Versions before 1.2 report neither of these.
+local function isRefusing(record, name) return type(record.refusing) == 'table' and record.refusing[name] == true end
+
+local function keyNotClosed(record, name)
+  local key = type(record.keys) == 'table' and record.keys[name]
+  return type(key) == 'string' and key or nil
+end
+
+local function noCounts() return {0, 0, 0, 0, 0, 0, 0} end
+
 local function count(counts, record, name, times)
-  local state = record.states[name]
+  local state, key = record.states[name], keyNotClosed(record, name)
   if type(name) == 'string' and COLUMN[state] then
-    local n = counts[name] or {0, 0, 0, 0, 0}
+    local n = counts[name] or noCounts()
     counts[name] = n
     n[COLUMN[state]] = n[COLUMN[state]] + times
     if HELD_COLUMN[state] and isHeld(record, name) then n[HELD_COLUMN[state]] = n[HELD_COLUMN[state]] + times end
+    if key then n[6], n.key = n[6] + times, n.key and n.key < key and n.key or key end
+    if isRefusing(record, name) then n[7] = n[7] + times end
   end
 end
 
-local function countRow(name, n) return {name, digits(n[1]), digits(n[2]), digits(n[3]), digits(n[4]), digits(n[5])} end
+local function countRow(name, n)
+  local row = {name}
+  for i = 1, 7 do row[i + 1] = digits(n[i]) end
+  row[9] = n.key or ''
+  return row
+end
 
--- Whether the row has `size` texts, with a count in each from `first` on.
-local function isRow(row, size, first)
+-- Whether the row has `size` texts, with a count in each from `first` to `last`.
+local function isRow(row, size, first, last)
   if type(row) ~= 'table' or #row ~= size then return false end
   for i = 1, size do
-    if type(row[i]) ~= 'string' or i >= first and (#row[i] > 9 or not row[i]:find('^%d+$')) then return false end
+    if type(row[i]) ~= 'string' or i >= first and i <= last and (#row[i] > 9 or not row[i]:find('^%d+$')) then return false end
   end
   return true
 end
 
--- Returns the rows of the last list, if they are fresh and whole. Those that version 1.0 keeps lack the holds.
+-- Returns the rows of the last list, if they are fresh and whole. Those that earlier versions keep are shorter.
 local function keptList()
-  local life = redis.call('PTTL', tally)
-  local kept = life >= 0 and life <= LIFE_MS and decode(redis.call('GET', tally))
-  if not kept or type(kept.rows) ~= 'table' or not isRow(kept.rows[1], 1, 1) then return nil end
+  local life = call('PTTL', tally)
+  local kept = life >= 0 and life <= LIFE_MS and decode(call('GET', tally))
+  if not kept or type(kept.rows) ~= 'table' or not isRow(kept.rows[1], 1, 1, 1) then return nil end
   local rows = {kept.rows[1]}
   for i = 2, #kept.rows do
-    if not isRow(kept.rows[i], 6, 2) then return nil end
+    if not isRow(kept.rows[i], 9, 2, 8) then return nil end
     rows[i] = kept.rows[i]
   end
   return rows
 end
 
 local function forget(id)
-  redis.call('ZREM', alive, id)
-  redis.call('HDEL', instances, id)
+  call('ZREM', alive, id)
+  call('HDEL', instances, id)
 end
 
 -- ARGV[4] says whether pairs of name and state follow. Returns whether Redis has this instance's states.
 local function beat(id)
-  for _, dead in ipairs(redis.call('ZRANGEBYSCORE', alive, '-inf', now - LIFE_MS, 'LIMIT', 0, MAX_REAPED)) do
+  for _, dead in ipairs(call('ZRANGEBYSCORE', alive, '-inf', now - LIFE_MS, 'LIMIT', 0, MAX_REAPED)) do
     forget(dead)
   end
   if ARGV[4] == 'true' then
-    local states, held = {}, {}
+    local record = {v = VERSION, states = {}, held = {}, refusing = {}, keys = {}}
     for i = 5, #ARGV, 2 do
-      local heldAs = ARGV[i + 1]:match('^held (.*)')
-      states[ARGV[i]] = heldAs or ARGV[i + 1]
-      if heldAs then held[ARGV[i]] = true end
+      local mark, state, key = ARGV[i + 1]:match('^([a-z]*) ?([A-Z_]+)(.*)$')
+      record.states[ARGV[i]] = state
+      if mark ~= '' then record[mark][ARGV[i]] = true end
+      if key ~= '' then record.keys[ARGV[i]] = key:sub(2) end
     end
-    redis.call('HSET', instances, id, cjson.encode({v = VERSION, states = states, held = held}))
+    call('HSET', instances, id, cjson.encode(record))
   end
-  redis.call('ZADD', alive, now, id)
-  redis.call('PEXPIRE', alive, LIFE_MS)
-  redis.call('PEXPIRE', instances, LIFE_MS)
-  return redis.call('HEXISTS', instances, id) == 1
+  call('ZADD', alive, now, id)
+  call('PEXPIRE', alive, LIFE_MS)
+  call('PEXPIRE', instances, LIFE_MS)
+  return call('HEXISTS', instances, id) == 1
 end
 
 local operations = {}
@@ -164,13 +189,13 @@ function operations.time() return {{digits(now)}} end
 -- The first row has the revision, whether Redis has this instance's states, whether it has any command, the keys that
 -- were deleted, and why nothing could be written. A Redis that is full or read-only still hands out the commands.
 function operations.sync(id, knownRevision)
-  local size = redis.call('HLEN', commands)
-  local revision = redis.sha1hex(size .. (redis.call('HGET', commands, REVISION) or ''))
+  local size = call('HLEN', commands)
+  local revision = redis.sha1hex(size .. (call('HGET', commands, REVISION) or ''))
   local written, result = pcall(function() return id ~= '' and beat(id) end)
   local refusal = written and '' or tostring(type(result) == 'table' and result.err or result)
   local rows = {{revision, tostring(written and result), tostring(size > 0), deleted, refusal}}
   if revision ~= knownRevision then
-    local fields = redis.call('HGETALL', commands)
+    local fields = call('HGETALL', commands)
     for i = 1, #fields, 2 do
       if fields[i] ~= REVISION then rows[#rows + 1] = commandRow(fields[i], fields[i + 1]) end
     end
@@ -182,7 +207,7 @@ end
 function operations.command(notAfter, name, knownSeq, state, millis, reason, by)
   -- The sender has given up, and told the operator that the command stayed local.
   if now > tonumber(notAfter) then return redis.error_reply('the command arrived too late') end
-  local json = redis.call('HGET', commands, name)
+  local json = call('HGET', commands, name)
   if not json and not makeRoom() then
     return redis.error_reply('a fleet keeps commands for at most ' .. MAX_COMMANDS .. ' names')
   end
@@ -199,15 +224,16 @@ end
 
 function operations.restore()
   for i = 2, #ARGV, 2 do
-    local json = redis.call('HGET', commands, ARGV[i])
+    local json = call('HGET', commands, ARGV[i])
     local stored, known = decodeCommand(json), decodeCommand(ARGV[i + 1])
     if known and (not json or stored and order(stored) < order(known)) then store(ARGV[i], ARGV[i + 1]) end
   end
   return {{''}}
 end
 
--- Rows: the number of skipped records, then a name, its three counts and its two counts of holds. The answer is kept
--- for a millisecond an instance, so that any number of open dashboards costs a large fleet one count a second.
+-- Rows: the number of skipped records, then a name, its instances in three states, those held in two, those with keys
+-- that are not closed, those that are refusing, and one such key. The answer is kept for a millisecond an instance, so
+-- that any number of open dashboards costs a large fleet one count a second.
 function operations.list()
   local kept = keptList()
   if kept then return kept end
@@ -218,19 +244,20 @@ function operations.list()
     for name in pairs(record.states) do count(counts, record, name, times) end
   end
   for name, n in pairs(counts) do rows[#rows + 1] = countRow(name, n) end
-  redis.call('SET', tally, cjson.encode({v = VERSION, rows = rows}), 'PX', math.min(size, LIFE_MS))
+  call('SET', tally, cjson.encode({v = VERSION, rows = rows}), 'PX', math.min(size, LIFE_MS))
   return rows
 end
 
--- Rows: as for list, for one name, then an instance's name, its state and whether it is held, with trouble first.
+-- Rows: as for list, for one name, then an instance's name, state, held, refusing and key, with trouble first.
 function operations.detail(name)
-  local counts, troubled, closed = {[name] = {0, 0, 0, 0, 0}}, {}, {}
+  local counts, troubled, closed = {[name] = noCounts()}, {}, {}
   local skipped = eachInstance(function(id, record)
     local state, held = record.states[name], isHeld(record, name)
     count(counts, record, name, 1)
     if COLUMN[state] then
       local row = record.held and {id:match('^(.+)/%x+$') or id, state, tostring(held)} or {id, state, ''}
-      table.insert(state == 'CLOSED' and not held and closed or troubled, row)
+      row[4], row[5] = isRefusing(record, name) and 'true' or '', keyNotClosed(record, name) or ''
+      table.insert(state == 'CLOSED' and not held and row[4] .. row[5] == '' and closed or troubled, row)
     end
   end)
   local rows = {{digits(skipped)}, countRow(name, counts[name])}
