@@ -1,6 +1,7 @@
 package dev.circuitbreaker.core;
 
 import dev.circuitbreaker.core.state.Admission;
+import dev.circuitbreaker.core.state.Exemption;
 import dev.circuitbreaker.core.state.Refusal;
 import dev.circuitbreaker.core.state.StateMachine;
 import dev.circuitbreaker.core.state.WaitQueue;
@@ -21,7 +22,7 @@ final class Entrance {
     private Entrance() {}
 
     static boolean mayWait(StateMachine machine) {
-        return machine.maxWaitNanos() != 0 || BackgroundRun.current() != null;
+        return (machine.maxWaitNanos() != 0 || BackgroundRun.current() != null) && !Exemption.applies();
     }
 
     static boolean mayBlock() {

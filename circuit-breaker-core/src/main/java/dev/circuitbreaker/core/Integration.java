@@ -1,10 +1,13 @@
 package dev.circuitbreaker.core;
 
+import dev.circuitbreaker.core.rules.Classification;
+import dev.circuitbreaker.core.state.Exemption;
 import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.core.util.Checks;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -60,6 +63,23 @@ public final class Integration {
     public static void neverWait(BooleanSupplier holdsTransaction, BooleanSupplier isEventLoop) {
         Entrance.holdsTransaction = holdsTransaction;
         Entrance.isEventLoop = isEventLoop;
+    }
+
+    /** Ends what was begun on this thread. */
+    public interface Scope extends AutoCloseable {
+        @Override
+        void close();
+    }
+
+    /** Until the scope ends, a call on this thread that would be refused is made uncounted, if {@code applies} says so then. */
+    public static Scope exempt(BooleanSupplier applies) {
+        BooleanSupplier outer = Exemption.swap(applies);
+        return () -> Exemption.swap(outer);
+    }
+
+    /** Says how to tell that the application's own client has gone. Such calls are ignored. */
+    public static void ignoreHangUps(Predicate<Throwable> isHangUp) {
+        Classification.isHangUp = isHangUp;
     }
 
     /** Runs code in a trace, if there is one, on what may be another thread than the caller's. */

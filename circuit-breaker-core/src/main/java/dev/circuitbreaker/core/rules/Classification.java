@@ -33,6 +33,9 @@ public final class Classification {
 
     private static final Pattern TIMEOUT = Pattern.compile("time(d )?out", Pattern.CASE_INSENSITIVE);
 
+    /** Knows how a web server says that its own client has gone. That is the caller's cancellation, whatever the lists say. */
+    public static volatile Predicate<Throwable> isHangUp = thrown -> false;
+
     private final String name;
     private final OutcomeClassifier classifier;
     private volatile boolean warned;
@@ -85,6 +88,7 @@ public final class Classification {
     private Outcome classify(CircuitBreakerConfig config, Throwable thrown, CallKind kind) {
         if (thrown instanceof Error
                 || isRefusal(thrown)
+                || Causes.any(thrown, isHangUp)
                 || isListed(thrown, config.ignoreExceptions(), config.ignoreException())
                 || (isCallersCancellation(thrown, kind) && !Causes.any(thrown, Classification::saysTimeout))) {
             return Outcome.IGNORED;

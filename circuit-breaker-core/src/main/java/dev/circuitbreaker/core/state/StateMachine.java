@@ -102,7 +102,10 @@ public final class StateMachine extends Lifecycle {
         if (queue != null) {
             queue.share.onForeground(!(admission instanceof Refusal refused && refused.kind == Kind.LIMIT));
         }
-        return admission instanceof Refusal refusal ? refuse(refusal, start) : admission;
+        if (admission instanceof Refusal refusal) {
+            return Exemption.applies() ? Admission.UNCOUNTED : refuse(refusal, start);
+        }
+        return admission;
     }
 
     /** Counts a refusal, and returns what the call gets. */

@@ -95,16 +95,15 @@ public abstract class BreakersEndpoint implements DisposableBean {
 
     /** Shows one breaker in detail. */
     @ReadOperation
-    public WebEndpointResponse<Object> one(@Selector String name) {
+    public WebEndpointResponse<Object> one(@Selector String breakerToShow) {
         CsrfOffer.onServlet();
-        return registry.find(name)
-                .map(breaker -> detail(breaker, fleet(name), null, null))
+        return registry.find(breakerToShow)
+                .map(breaker -> detail(breaker, fleet(breakerToShow), null, null))
                 .orElseGet(this::unknown);
     }
 
     /**
-     * Forces or holds one breaker. Actuator lets a field of the body replace the part of the path that has its name, so the
-     * selector has a name that no body would use. {@link GivenFields} supplies {@code givenFields}.
+     * Forces or holds one breaker. {@link GivenFields} supplies {@code givenFields}, and {@link UrlNames} guards the selector.
      */
     @WriteOperation
     public WebEndpointResponse<Object> force(

@@ -18,7 +18,7 @@ import org.springframework.context.annotation.Lazy;
 @Configuration(proxyBeanMethods = false)
 @RegisterReflectionForBinding({BreakerView.class, Fleet.Status.class})
 @ImportRuntimeHints(Dashboard.Hints.class)
-@Import({HealthConfiguration.class, BodyLimit.class, GivenFields.class})
+@Import({HealthConfiguration.class, BodyLimit.class, GivenFields.class, UrlNames.class})
 public class EndpointConfiguration {
     EndpointConfiguration(ApplicationContext context) {
         if (Resilience4j.isIn(context.getClassLoader())) {

@@ -3,6 +3,7 @@ package dev.circuitbreaker.spring.actuate;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.springframework.boot.actuate.endpoint.EndpointId;
 import org.springframework.boot.actuate.endpoint.InvocationContext;
 import org.springframework.boot.actuate.endpoint.OperationType;
@@ -27,7 +28,8 @@ final class GivenFields implements OperationInvokerAdvisor {
             arguments.put(
                     "givenFields",
                     arguments.keySet().stream()
-                            .filter(field -> !field.equals(SELECTOR) && !field.equals("_csrf"))
+                            .filter(field ->
+                                    !Set.of(SELECTOR, UrlNames.NAME, "_csrf").contains(field))
                             .toArray(String[]::new));
             return invoker.invoke(new InvocationContext(
                     Objects.requireNonNull(context.resolveArgument(SecurityContext.class)), arguments));

@@ -20,6 +20,9 @@ public final class PublisherCall<C, T> {
     /** Where Micrometer keeps the current observation in Reactor's context. */
     public static final String OBSERVATION = "micrometer.observation";
 
+    /** Where Reactor's context has the {@code BooleanSupplier} of {@link Integration#exempt}, if any. */
+    public static final String EXEMPTION = "circuit-breaker.exemption";
+
     final CircuitBreaker breaker;
     final CallHandler<C, Publisher<T>> handler;
     final C context;

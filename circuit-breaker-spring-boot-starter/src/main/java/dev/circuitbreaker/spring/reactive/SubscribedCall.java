@@ -7,8 +7,10 @@ import dev.circuitbreaker.core.CallKind;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.Ending;
+import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.core.RunningCall;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
@@ -74,9 +76,16 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
         acquireAndCall();
     }
 
+    private void acquireAndCall() {
+        BooleanSupplier exemption = currentContext().getOrDefault(PublisherCall.EXEMPTION, null);
+        try (var scope = exemption == null ? null : Integration.exempt(exemption)) {
+            enter();
+        }
+    }
+
     @SuppressWarnings(
             "FutureReturnValueIgnored") // Only a fatal error leaves the callback, and the source has reported that.
-    private void acquireAndCall() {
+    private void enter() {
         CompletableFuture<RunningCall> later = RunningCall.startLater(call.breaker);
         if (later != null) {
             place = later;

@@ -10,6 +10,7 @@ import dev.circuitbreaker.spring.testing.App;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.URI;
+import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.List;
@@ -81,6 +82,43 @@ class CommandFieldsTest {
     }
 
     @ParameterizedTest
+    @EnumSource(names = {"SERVLET", "REACTIVE"})
+    void onlyThePathNamesTheBreaker(WebApplicationType type) {
+        try (App app = new App(type, List.of(), App.EXPOSED, App.WRITABLE)) {
+            List<CircuitBreaker> both = List.of(app.breaker("payments"), app.breaker("stock"));
+            String spoof = UrlNames.NAME;
+            for (String path : List.of(
+                    ENDPOINT + "/no-such-name",
+                    ENDPOINT + "/stock",
+                    ENDPOINT + "/stock;a=b",
+                    ENDPOINT + "/st%6Fck",
+                    "/actuator/circuit%62reakers/stock",
+                    ENDPOINT + "/stock/",
+                    ENDPOINT + "/a%2Fb")) {
+                assertThat(List.of(
+                                post(app, path, "{'state': 'open', 'breakerToForce': 'payments'}"),
+                                post(
+                                        app,
+                                        path,
+                                        "{'state': 'open', 'breakerToForce': 'payments', '" + spoof + "': 'payments'}"),
+                                post(
+                                        app,
+                                        path + "?breakerToForce=payments&" + spoof + "=payments",
+                                        "{'state': 'open'}"),
+                                app.get(path + "?breakerToShow=payments")))
+                        .as(path)
+                        .allSatisfy(answer -> assertThat(answer.statusCode()).isIn(400, 404));
+            }
+            assertThat(both)
+                    .allSatisfy(
+                            breaker -> assertThat(breaker.snapshot().history()).isEmpty());
+            app.breaker("caf\u00e9 100%");
+            assertThat(json(app.post(ENDPOINT + "/caf%C3%A9%20100%25", "{'state': 'open'}"), "$.state"))
+                    .isEqualTo("OPEN");
+        }
+    }
+
+    @ParameterizedTest
     @CsvSource({"1h30m, 5400", "9m 58s, 598", "1d 2H, 93600", "90, 90", "PT10M, 600", "' 10m ', 600"})
     void durationsAreReadAsThePageWritesThem(String written, long seconds) {
         assertThat(Commands.parse("open", written, null, null).duration()).hasSeconds(seconds);
@@ -111,6 +149,17 @@ class CommandFieldsTest {
             recent.endStep();
             assertThat(recent.of("payments")).isNull();
         }
+    }
+
+    /** Uses a new connection, since a server may close one whose body it has not read. */
+    private static HttpResponse<String> post(App app, String path, String json) {
+        var request = HttpRequest.newBuilder(URI.create(app.url(path)))
+                .version(HttpClient.Version.HTTP_1_1)
+                .header("Content-Type", "application/json")
+                .POST(HttpRequest.BodyPublishers.ofString(json.replace('\'', '"')));
+        return HttpClient.newHttpClient()
+                .sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
+                .join();
     }
 
     private static void assertRefused(App app, String field, int status, String... words) {
