@@ -15,22 +15,26 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.function.Supplier;
+import javax.sql.DataSource;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.jdbc.support.JdbcUtils;
 
 /** Starts a call at each {@code getConnection}. The connection that it gives out ends the call when it is closed. */
 final class ConnectionInterceptor implements MethodInterceptor {
-    /** The breaker that this thread is getting a connection through. A listed data source may lead to another. */
-    private static final ThreadLocal<@Nullable CircuitBreaker> ASKING = new ThreadLocal<>();
+    /** Whom this thread is getting a connection through. A listed data source may lead to another. */
+    private static final ThreadLocal<@Nullable Loans> ASKING = new ThreadLocal<>();
 
     private final Supplier<@Nullable Loans> loans;
+    private final Routes routes;
     private final @Nullable HikariWaits hikari;
 
     /** {@code loans} gives null for as long as calls are to go unprotected. */
-    ConnectionInterceptor(Supplier<@Nullable Loans> loans, @Nullable HikariWaits hikari) {
+    ConnectionInterceptor(Supplier<@Nullable Loans> loans, Routes routes, @Nullable HikariWaits hikari) {
         this.loans = loans;
+        this.routes = routes;
         this.hikari = hikari;
     }
 
@@ -45,7 +49,8 @@ final class ConnectionInterceptor implements MethodInterceptor {
     public @Nullable Object invoke(MethodInvocation call) throws Throwable {
         String name = call.getMethod().getName();
         Object[] arguments = call.getArguments();
-        if (name.equals("getConnection")) {
+        if (name.equals("getConnection")
+                && Connection.class.isAssignableFrom(call.getMethod().getReturnType())) {
             Loans lender = loans.get();
             return lender == null ? call.proceed() : lend(lender, call);
         }
@@ -67,31 +72,31 @@ final class ConnectionInterceptor implements MethodInterceptor {
     }
 
     private Object lend(Loans lender, MethodInvocation call) throws Throwable {
-        CircuitBreaker breaker = lender.breaker;
-        Duration timeout = timeoutOf(breaker.getConfig());
-        CircuitBreaker outer = ASKING.get();
-        if (breaker == outer) {
-            return borrow(call, timeout);
+        Duration timeout = timeoutOf(lender.breaker.getConfig());
+        Loans outer = ASKING.get();
+        Routes.Choice choice = lender == outer ? null : routes.choose(call.getMethod());
+        if (choice == null) {
+            return borrow(call, null, timeout);
         }
-        lender.reclaim();
+        CircuitBreaker breaker =
+                Integration.forKey(lender.breaker, choice.route().key());
+        lender.reclaim(breaker);
         RunningCall running;
         try {
             running = RunningCall.start(breaker, CallKind.BLOCKING);
         } catch (CircuitBreakerException refusal) {
-            if (HealthChecks.isAsking()) {
-                return borrow(call, timeout);
-            }
+
             Integration.traceAndLog(breaker, null, refusal, CallHandler.Cause.REFUSED, false);
             throw refusal;
         }
-        ASKING.set(breaker);
+        ASKING.set(lender);
         long start = System.nanoTime();
         try {
-            Connection connection = running.callInTime(() -> borrow(call, timeout));
+            Driver driver = running.callInTime(() -> connect(call, choice, timeout));
             running.shareWithThread();
-            Loan loan = new Loan(connection, running, breaker, timeout, lender);
+            Loan loan = new Loan(driver, running, breaker, timeout, lender);
             lender.add(loan);
-            return new JdbcWrapper(loan, connection, null).proxy;
+            return JdbcWrapper.lend(loan, driver.connection(), call.getMethod().getReturnType());
         } catch (Throwable thrown) {
             // The pool's wait and our interrupt end together, and the caller is told the same whichever is first.
             Throwable told = thrown instanceof SQLException
@@ -110,9 +115,36 @@ final class ConnectionInterceptor implements MethodInterceptor {
         }
     }
 
-    private Connection borrow(MethodInvocation call, @Nullable Duration timeout) throws Throwable {
-        return hikari != null && call.getArguments().length == 0
+    private Driver connect(MethodInvocation call, Routes.Choice choice, @Nullable Duration timeout) throws Throwable {
+        DriverSupport support = choice.route().support();
+        for (int spares = DriverSupport.Timeout.values().length; ; spares--) {
+            Connection connection = borrow(call, choice.target(), timeout);
+            if (timeout == null) {
+                return new Driver(connection, support, null);
+            }
+            try {
+                if (support.learnFrom(connection, timeout) || spares == 0) {
+                    return new Driver(connection, support, SessionLimit.of(connection, timeout, support));
+                }
+            } catch (Throwable thrown) {
+                JdbcUtils.closeConnection(connection);
+                throw thrown;
+            }
+            JdbcUtils.closeConnection(connection);
+        }
+    }
+
+    private Connection borrow(MethodInvocation call, @Nullable DataSource target, @Nullable Duration timeout)
+            throws Throwable {
+        Object[] login = call.getArguments();
+        if (target != null) {
+            return login.length == 0
+                    ? target.getConnection()
+                    : target.getConnection((String) login[0], (String) login[1]);
+        }
+        return hikari != null && login.length == 0
                 ? hikari.borrow(timeout)
-                : (Connection) requireNonNull(call.proceed());
+                : (Connection) requireNonNull(
+                        ((ProxyMethodInvocation) call).invocableClone().proceed());
     }
 }

@@ -1,5 +1,8 @@
 package dev.circuitbreaker.spring.jdbc;
 
+import static dev.circuitbreaker.spring.jdbc.DriverSupport.Timeout.NETWORK;
+import static dev.circuitbreaker.spring.jdbc.DriverSupport.Timeout.QUERY;
+
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.spring.outcomes.SqlTrouble;
 import java.sql.Connection;
@@ -29,6 +32,7 @@ final class DriverTimeouts implements AutoCloseable {
     private final Connection connection;
     private final @Nullable Statement statement;
     private final Duration timeout;
+    private final DriverSupport support;
     private final int seconds;
     private final long start = System.nanoTime();
     private int ownNetworkTimeout = UNCHANGED;
@@ -36,12 +40,13 @@ final class DriverTimeouts implements AutoCloseable {
     private @Nullable SQLException loss;
 
     /** Sets them, except where the application's own are no longer. {@code statement} is one that is about to run. */
-    DriverTimeouts(Connection connection, @Nullable Statement statement, Duration timeout) {
+    DriverTimeouts(Connection connection, @Nullable Statement statement, Duration timeout, DriverSupport support) {
+        this.support = support;
         this.connection = connection;
         this.statement = statement;
         this.timeout = timeout;
         this.seconds = wholeSeconds(timeout);
-        ifPossible(() -> {
+        ifPossible(NETWORK, () -> {
             int own = connection.getNetworkTimeout();
             if (own == 0 || own > networkMillis()) {
                 connection.setNetworkTimeout(Runnable::run, networkMillis());
@@ -49,7 +54,7 @@ final class DriverTimeouts implements AutoCloseable {
             }
         });
         if (statement != null) {
-            ifPossible(() -> {
+            ifPossible(QUERY, () -> {
                 int own = statement.getQueryTimeout();
                 if (own == 0 || own > seconds) {
                     statement.setQueryTimeout(seconds);
@@ -91,18 +96,21 @@ final class DriverTimeouts implements AutoCloseable {
     @Override
     public void close() {
         if (statement != null && ownQueryTimeout != UNCHANGED) {
-            ifPossible(() -> statement.setQueryTimeout(ownQueryTimeout));
+            ifPossible(QUERY, () -> statement.setQueryTimeout(ownQueryTimeout));
         }
         if (ownNetworkTimeout != UNCHANGED) {
-            ifPossible(() -> connection.setNetworkTimeout(Runnable::run, ownNetworkTimeout));
+            ifPossible(NETWORK, () -> connection.setNetworkTimeout(Runnable::run, ownNetworkTimeout));
         }
     }
 
-    private void ifPossible(CircuitBreaker.Action<SQLException> step) {
+    private void ifPossible(DriverSupport.Timeout kind, CircuitBreaker.Action<SQLException> step) {
         try {
-            step.run();
+            if (support.has(kind)) {
+                step.run();
+            }
         } catch (SQLException | RuntimeException | AbstractMethodError impossible) {
             // The driver lacks this timeout, or the connection is lost, and then the application's own call says so.
+            support.failed(kind, impossible);
             if (impossible instanceof SQLException failure && SqlTrouble.isLost(failure)) {
                 loss = failure;
             }

@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.jdbc;
 
+import dev.circuitbreaker.core.Integration;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -24,18 +25,12 @@ import org.springframework.util.ClassUtils;
  * or a limit or a hold would take every instance out of service.
  */
 final class HealthChecks {
-    private static final ThreadLocal<Boolean> ASKING = ThreadLocal.withInitial(() -> false);
 
     private static final List<String> INDICATORS = List.of(
             "org.springframework.boot.actuate.jdbc.DataSourceHealthIndicator",
             "org.springframework.boot.jdbc.health.DataSourceHealthIndicator");
 
     private HealthChecks() {}
-
-    /** Whether this thread is getting a connection for a health check. */
-    static boolean isAsking() {
-        return ASKING.get();
-    }
 
     /** Finds the checks in a bean. Several data sources, or the routes of one, make a composite. Boot 4 moved the types. */
     static void exempt(Object bean) {
@@ -74,8 +69,7 @@ final class HealthChecks {
         @Override
         public Connection getConnection() throws SQLException {
             Connection connection = null;
-            ASKING.set(true);
-            try {
+            try (var scope = Integration.exempt(() -> true)) {
                 connection = super.getConnection();
                 // A lazy connection would otherwise ask the pool later, like any other caller.
                 connection.getMetaData();
@@ -83,8 +77,6 @@ final class HealthChecks {
             } catch (SQLException | RuntimeException failed) {
                 JdbcUtils.closeConnection(connection);
                 throw failed;
-            } finally {
-                ASKING.remove();
             }
         }
     }

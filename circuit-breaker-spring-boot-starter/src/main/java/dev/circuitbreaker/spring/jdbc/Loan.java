@@ -18,6 +18,7 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.support.JdbcUtils;
 
 /**
  * One call through a data source, from {@code getConnection} to {@code close}. It bounds each wait for the server, notes
@@ -52,6 +53,7 @@ final class Loan {
         IN_DOUBT
     }
 
+    private final Driver driver;
     private final Connection target;
     private final RunningCall running;
     private final CircuitBreaker breaker;
@@ -72,8 +74,9 @@ final class Loan {
     /** Counts the starts and ends of waits for the server, so it is odd during one. */
     private volatile int activity;
 
-    Loan(Connection target, RunningCall running, CircuitBreaker breaker, @Nullable Duration timeout, Loans loans) {
-        this.target = target;
+    Loan(Driver driver, RunningCall running, CircuitBreaker breaker, @Nullable Duration timeout, Loans loans) {
+        this.driver = driver;
+        this.target = driver.connection();
         this.running = running;
         this.breaker = breaker;
         this.timeout = timeout;
@@ -84,6 +87,9 @@ final class Loan {
     @Nullable
     Object call(Object real, Method method, Object @Nullable [] arguments) throws Throwable {
         String name = method.getName();
+        if (arguments != null && arguments[0] instanceof String sql && takesSql(name)) {
+            driver.see(sql);
+        }
         if (real == target) {
             return callConnection(name, method, arguments);
         }
@@ -97,6 +103,10 @@ final class Loan {
             return pass(real, method, arguments);
         }
         return await(real, method, arguments);
+    }
+
+    private static boolean takesSql(String method) {
+        return method.startsWith("prepare") || method.startsWith("execute") || method.equals("addBatch");
     }
 
     private @Nullable Object callConnection(String name, Method method, Object @Nullable [] arguments)
@@ -185,7 +195,7 @@ final class Loan {
 
     /** Rolls back in the application's place. If that fails it drops the connection, and returns false. */
     private boolean undo() {
-        try (DriverTimeouts bounds = new DriverTimeouts(target, null, requireNonNull(timeout))) {
+        try (DriverTimeouts bounds = driver.bound(null, requireNonNull(timeout))) {
             boolean automatic = target.getAutoCommit();
             target.setAutoCommit(false);
             target.rollback();
@@ -212,7 +222,7 @@ final class Loan {
             throws Throwable {
         String name = method.getName();
         Statement running = real instanceof Statement statement && name.startsWith("execute") ? statement : null;
-        DriverTimeouts bounds = new DriverTimeouts(target, running, limit);
+        DriverTimeouts bounds = driver.bound(running, limit);
         try (bounds) {
             Object result = pass(real, method, arguments);
             overdue |= bounds.mayHaveCutOff();
@@ -275,10 +285,14 @@ final class Loan {
     /** Closes the real connection, which may be in mid-reply, so that no pool lends it again. */
     private void drop() {
         dropped = true;
+        Connection own = DriverSupport.driversOwn(target);
         try {
             target.abort(Runnable::run);
-        } catch (SQLException | RuntimeException closed) {
-            // The driver or the pool has closed it already.
+        } catch (SQLException | RuntimeException | AbstractMethodError failure) {
+            // Otherwise the driver or the pool has closed it already.
+            if (DriverSupport.isUnsupported(failure)) {
+                JdbcUtils.closeConnection(own);
+            }
         }
     }
 

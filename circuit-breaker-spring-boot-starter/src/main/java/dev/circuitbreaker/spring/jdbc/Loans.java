@@ -7,7 +7,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The connections that one breaker has lent. A pool can take a connection back without a word to us, so the next borrower
+ * The connections that one breaker and its keys have lent. A pool can take a connection back without a word to us, so the next borrower
  * looks for those and ends their calls. It ends those of idle connections too: they may have been leaked, and some pools
  * reclaim leaks only when somebody borrows, which a full breaker would prevent.
  */
@@ -36,9 +36,10 @@ final class Loans {
         open.remove(loan);
     }
 
-    void reclaim() {
+    /** Looks now and then, and whenever the breaker that is about to be asked would refuse. */
+    void reclaim(CircuitBreaker asked) {
         long now = ticker.nanos();
-        if (now - lookedAt < LOOK_EVERY && breaker.canExecute()) {
+        if (now - lookedAt < LOOK_EVERY && asked.canExecute()) {
             return;
         }
         lookedAt = now;

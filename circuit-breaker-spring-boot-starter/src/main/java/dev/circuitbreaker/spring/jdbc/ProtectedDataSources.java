@@ -2,11 +2,11 @@ package dev.circuitbreaker.spring.jdbc;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
-import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.core.Ticker;
 import dev.circuitbreaker.spring.setup.Library;
 import dev.circuitbreaker.spring.setup.SetupException;
 import dev.circuitbreaker.spring.setup.Warnings;
+import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.time.Duration;
 import java.util.Collections;
@@ -35,6 +35,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Internal. Puts a proxy in the place of each listed data source, which protects it once the application is ready. */
@@ -114,13 +115,15 @@ public final class ProtectedDataSources
             return outer;
         }
         ProxyFactory factory = new ProxyFactory(source);
-        // So that it can still be injected by its class.
-        factory.setProxyTargetClass(!Modifier.isFinal(source.getClass().getModifiers()));
-        Supplier<Loans> lender = SingletonSupplier.of(() -> loansOf(Integration.forKey(breakers.apply(service), key)));
+        // So that it can still be injected by its class, wherever a subclass can intercept getConnection.
+        Method lends = ClassUtils.getMethod(source.getClass(), "getConnection", new Class<?>[0]);
+        factory.setProxyTargetClass(!Modifier.isFinal(source.getClass().getModifiers() | lends.getModifiers()));
+        Supplier<Loans> lender = SingletonSupplier.of(() -> loansOf(breakers.apply(service)));
         HikariWaits hikari = Library.HIKARI.isPresent()
                 ? HikariWaits.of(source, ConnectionInterceptor.timeoutOf(configs.apply(service)))
                 : null;
-        factory.addAdvice(new ConnectionInterceptor(() -> ready ? lender.get() : null, hikari));
+        factory.addAdvice(
+                new ConnectionInterceptor(() -> ready ? lender.get() : null, new Routes(source, key), hikari));
         // Spring then works out the advice for each method once, and not at every call.
         factory.setFrozen(true);
         DataSource proxy = (DataSource) factory.getProxy(context.getClassLoader());

@@ -16,9 +16,12 @@ public enum Library {
     TRANSACTIONS("org.springframework.transaction.support.TransactionSynchronizationManager"),
     POOL_METERS("org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider"),
     HIKARI("com.zaxxer.hikari.HikariDataSource"),
+    MARIADB("org.mariadb.jdbc.Connection"),
+    H2("org.h2.jdbc.JdbcConnection"),
+
     MONGO("com.mongodb.ClientBulkWriteException"),
     REDIS("org.springframework.data.redis.core.StringRedisTemplate"),
-    SPRING_CLOUD("org.springframework.cloud.client.circuitbreaker.CircuitBreakerFactory"),
+
     RESILIENCE4J("io.github.resilience4j.circuitbreaker.CircuitBreaker"),
     REACTOR("reactor.core.publisher.Mono"),
     COROUTINES("kotlinx.coroutines.reactor.MonoKt");
@@ -37,6 +40,11 @@ public enum Library {
     /** Looks it up through the given loader. */
     public boolean isPresent(@Nullable ClassLoader loader) {
         return ClassUtils.isPresent(className, loader);
+    }
+
+    /** Returns the class by which a library that is present is known. */
+    public Class<?> type() {
+        return ClassUtils.resolveClassName(className, Library.class.getClassLoader());
     }
 
     /** In a native image, a class with no hint seems to be absent. */
