@@ -10,6 +10,7 @@ import dev.circuitbreaker.spring.aop.AdviceConfiguration;
 import dev.circuitbreaker.spring.fleet.FleetConfiguration;
 import dev.circuitbreaker.spring.fleet.FleetName;
 import dev.circuitbreaker.spring.fleet.StartWait;
+import dev.circuitbreaker.spring.http.HangUps;
 import dev.circuitbreaker.spring.http.HostBreakers;
 import dev.circuitbreaker.spring.http.HttpClientsConfiguration;
 import dev.circuitbreaker.spring.http.RefusalAdvice;
@@ -73,6 +74,7 @@ public class CircuitProtectionAutoConfiguration {
                 .classifier(new Classifiers(beans))
                 .listener(beans::publishEvent);
         Integration.observe(builder, new TraceMarks());
+        Integration.ignoreHangUps(HangUps::isOne);
         ticker.ifAvailable(builder::ticker);
         new ListenerBeans(beans).each().forEach(builder::listener);
         return builder.build();

@@ -1,5 +1,7 @@
 package dev.circuitbreaker.spring.http;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.OutcomeClassifier;
 import dev.circuitbreaker.spring.setup.Causes;
@@ -32,13 +34,14 @@ public final class HttpOutcomes implements OutcomeClassifier {
         if (WEB && result instanceof ResponseEntity<?> http) {
             return Statuses.of(http.getStatusCode(), http.getHeaders());
         }
-        return FEIGN && result instanceof feign.Response http
-                ? ofFeign(http.status(), http.headers())
-                : Outcome.SUCCESS;
+        if (FEIGN && result instanceof feign.Response http) {
+            return ofFeign(http.status(), http.headers());
+        }
+        return result == null ? Outcome.SUCCESS : requireNonNullElse(Responses.judge(result), Outcome.SUCCESS);
     }
 
     private static Outcome ofFeign(int status, Map<String, Collection<String>> headers) {
-        return Statuses.of(
+        return StatusRule.of(
                 status,
                 () -> headers.getOrDefault("retry-after", List.of()).stream()
                         .findFirst()
@@ -62,12 +65,12 @@ public final class HttpOutcomes implements OutcomeClassifier {
             }
             if (AWS && cause instanceof SdkServiceException aws && aws.statusCode() >= 400) {
                 // Many of its services throttle with a 400.
-                return aws.isThrottlingException() ? Outcome.FAILURE : Statuses.of(aws.statusCode(), () -> null);
+                return aws.isThrottlingException() ? Outcome.FAILURE : StatusRule.of(aws.statusCode(), () -> null);
             }
             if (cause.getClass().getName().equals(AI_CLIENT_ERROR) && cause.getCause() == null) {
                 Matcher status = AI_STATUS.matcher(String.valueOf(cause.getMessage()));
                 return status.lookingAt()
-                        ? Statuses.of(Integer.parseInt(status.group(1)), () -> null)
+                        ? StatusRule.of(Integer.parseInt(status.group(1)), () -> null)
                         : Outcome.SUCCESS;
             }
             if (WEB
@@ -84,6 +87,13 @@ public final class HttpOutcomes implements OutcomeClassifier {
                     && cause instanceof ErrorResponse http
                     && http.getStatusCode().isError()) {
                 return Statuses.of(http.getStatusCode(), http.getHeaders());
+            }
+            Outcome carried = Responses.judge(cause);
+            if (carried != null) {
+                return carried;
+            }
+            if (WEB && Statuses.isMarkedAsCallersError(cause)) {
+                return Outcome.SUCCESS;
             }
         }
         return Outcome.FAILURE;

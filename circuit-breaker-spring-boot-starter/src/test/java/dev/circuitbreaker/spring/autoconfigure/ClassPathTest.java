@@ -2,8 +2,14 @@ package dev.circuitbreaker.spring.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.spring.CircuitProtected;
+import dev.circuitbreaker.spring.testing.Backend;
 import java.io.File;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,8 +41,21 @@ class ClassPathTest {
             return "answered by the fallback";
         }
 
-        public static void main(String[] args) {
-            try (ConfigurableApplicationContext context = SpringApplication.run(Minimal.class, args)) {
+        @CircuitProtected("plain-http")
+        public HttpResponse<Void> get(String url) throws Exception {
+            return HttpClient.newHttpClient()
+                    .send(HttpRequest.newBuilder(URI.create(url)).build(), HttpResponse.BodyHandlers.discarding());
+        }
+
+        public static void main(String[] args) throws Exception {
+            try (ConfigurableApplicationContext context = SpringApplication.run(Minimal.class, args);
+                    Backend backend = new Backend()) {
+                context.getBean(Minimal.class).get(backend.url(503));
+                System.out.println("failures: "
+                        + context.getBean(CircuitBreakerRegistry.class)
+                                .get("plain-http")
+                                .snapshot()
+                                .failures());
                 System.out.println(context.getBean(Minimal.class).call());
             }
         }
@@ -60,7 +79,7 @@ class ClassPathTest {
     void worksWithNothingButBoot() throws Exception {
         assertThat(run(CLASS_PATH.stream()
                         .filter(entry -> new File(entry).getName().matches(BOOT_ALONE))))
-                .contains("answered by the fallback")
+                .contains("answered by the fallback", "failures: 1")
                 .doesNotContainPattern("WARN(?!.*used a fallback)");
     }
 
