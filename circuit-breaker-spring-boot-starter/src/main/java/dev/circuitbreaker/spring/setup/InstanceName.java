@@ -10,8 +10,11 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.env.Environment;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Internal. What people call this instance: {@code circuit-breaker.fleet.instance-name}, or else its host and port. */
-public final class InstanceName implements Supplier<String> {
+/**
+ * Internal. What people call this instance: {@code circuit-breaker.fleet.instance-name}, or else its host and port. It must not
+ * be a {@code Supplier}, since Spring Cloud Stream takes every such bean for the application's own.
+ */
+public final class InstanceName {
     private static final int MAX_LENGTH = 200;
 
     private final @Nullable String given;
@@ -43,7 +46,6 @@ public final class InstanceName implements Supplier<String> {
     }
 
     /** Until a web server has started, the process's number stands in for a port that is not known. */
-    @Override
     public String get() {
         if (given != null) {
             return given;

@@ -22,7 +22,12 @@ public final class OptionalLibraries implements AutoConfigurationImportFilter, E
             "jpa",
             "kafka",
             "jms",
-            "sql");
+            "sql",
+            "batch",
+            "integration",
+            "graphql",
+            "cloud.stream",
+            "cloud.function");
 
     private String wanted = "";
 
