@@ -39,12 +39,15 @@ class FleetFailoverTest extends Fleets {
                 "--repl-diskless-sync-delay", "0",
                 "--dir", folder.toString());
         busPorts.forEach((other, bus) -> node.cli("CLUSTER", "MEET", "127.0.0.1", "" + other.port, "" + bus));
+        addTheManualsUser(node);
         return node;
     }
 
     private Node member(List<Redis> seeds) {
         RedisClusterConfiguration cluster = new RedisClusterConfiguration(
                 seeds.stream().map(seed -> "127.0.0.1:" + seed.port).toList());
+        cluster.setUsername("shop");
+        cluster.setPassword("secret");
         return keep(new Node(new LettuceConnectionFactory(cluster), Node.QUICK, Map.of()));
     }
 

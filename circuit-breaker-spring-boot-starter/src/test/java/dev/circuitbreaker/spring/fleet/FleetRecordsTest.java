@@ -7,16 +7,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.spring.actuate.Fleet;
+import dev.circuitbreaker.testsupport.Programs;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.script.RedisScript;
@@ -56,11 +60,7 @@ class FleetRecordsTest extends Fleets {
     @Test
     void theManualsAclIsEnoughAndAMissingCommandIsNamed() throws IOException {
         redis.start();
-        String line = Files.readAllLines(Path.of("../docs/fleet.md")).stream()
-                .filter(it -> it.startsWith("ACL SETUSER"))
-                .findFirst()
-                .orElseThrow();
-        assertThat(redis.cli(line.split(" "))).isEqualTo("OK");
+        addTheManualsUser(redis);
         var server = new RedisStandaloneConfiguration("127.0.0.1", redis.port);
         server.setUsername("shop");
         server.setPassword("secret");
@@ -79,6 +79,39 @@ class FleetRecordsTest extends Fleets {
         }
         redis.cli("ACL", "SETUSER", "shop", "resetkeys");
         await().untilAsserted(() -> assertThat(node.status().problem()).contains("from the keys"));
+    }
+
+    @Test
+    void itIsEnoughOnAClusterAndAllowsNothingElse(@TempDir Path folder) throws IOException {
+        redis.start(
+                "--cluster-enabled",
+                "yes",
+                "--cluster-port",
+                "" + Programs.freePort(),
+                "--cluster-announce-ip",
+                "127.0.0.1",
+                "--dir",
+                folder.toString());
+        redis.cli("CLUSTER", "ADDSLOTSRANGE", "0", "16383");
+        await().until(() -> redis.cli("CLUSTER", "INFO").contains("cluster_state:ok"));
+        addTheManualsUser(redis);
+        var cluster = new RedisClusterConfiguration(List.of("127.0.0.1:" + redis.port));
+        cluster.setUsername("shop");
+        cluster.setPassword("secret");
+        Node node = keep(
+                new Node(new LettuceConnectionFactory(cluster, Node.client().build()), Node.QUICK, Map.of()));
+        assertThat(node.send("pay", OPEN, HOUR)).isNull();
+        node.awaitCounts("pay", 0, 1);
+
+        assertThat(redis.cli("ACL", "DRYRUN", "shop", "FLUSHALL")).contains("no permissions");
+        assertThat(redis.cli("ACL", "DRYRUN", "shop", "GET", "sessions")).contains("no permissions");
+        Stream<String> inScript = Pattern.compile("call\\('(\\w+)'")
+                .matcher(RedisScript.of(Store.SOURCE).getScriptAsString())
+                .results()
+                .map(call -> call.group(1).toLowerCase(Locale.ROOT));
+        assertThat(manualsAcl().stream().filter(word -> word.startsWith("+")).map(word -> word.substring(1)))
+                .hasSameElementsAs(Stream.concat(inScript, Stream.of("eval", "evalsha", "cluster|nodes"))
+                        .toList());
     }
 
     /** The kept list lasts only milliseconds, so the old script gets a copy that lasts. */

@@ -1,10 +1,12 @@
 package dev.circuitbreaker.spring.fleet;
 
 import static dev.circuitbreaker.spring.fleet.Node.await;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.testsupport.Redis;
+import java.io.File;
 import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
@@ -12,6 +14,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.stream.Stream;
+import org.assertj.core.util.Files;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 
@@ -38,6 +41,17 @@ abstract class Fleets {
     <T extends AutoCloseable> T keep(T part) {
         started.push(part);
         return part;
+    }
+
+    static List<String> manualsAcl() {
+        return Files.linesOf(new File("../docs/fleet.md"), UTF_8).stream()
+                .filter(line -> line.startsWith("ACL SETUSER"))
+                .flatMap(line -> Stream.of(line.split(" ")))
+                .toList();
+    }
+
+    static void addTheManualsUser(Redis redis) {
+        assertThat(redis.cli(manualsAcl().toArray(String[]::new))).isEqualTo("OK");
     }
 
     static boolean hasThreads() {
