@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.circuitbreaker.core.BackgroundWork;
 import dev.circuitbreaker.core.Shutdown;
 import dev.circuitbreaker.spring.CanWait;
+import dev.circuitbreaker.spring.setup.BareDurations;
 import dev.circuitbreaker.spring.setup.SetupException;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.lang.reflect.Method;
@@ -105,6 +106,7 @@ final class WaitingAdvisor extends StaticMethodMatcherPointcutAdvisor
         }
         try {
             String text = context.getEnvironment().resolveRequiredPlaceholders(written.value());
+            BareDurations.check(place + "its value", text, false);
             BackgroundWork work =
                     BackgroundWork.waitingUpTo(DurationStyle.detectAndParse(text.strip(), ChronoUnit.SECONDS));
             return shutdown.ending(written.repeat() ? work.repeating() : work);

@@ -6,7 +6,6 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -33,9 +32,6 @@ final class BindFailures {
         } else if (wanted == Class.class || wanted == List.class) {
             cure =
                     "List exception classes that are on the class path, by their full names, such as java.io.IOException.";
-        } else if (wanted.isRecord() || wanted == Map.class) {
-            cure = "It takes keys, not a value. A breaker's settings go under circuit-breaker.defaults or " + SERVICES
-                    + ".<name>.";
         } else {
             cure = ClassUtils.isAssignable(boolean.class, wanted)
                     ? "Use true or false."
@@ -50,6 +46,15 @@ final class BindFailures {
                 ? failure.getName() + " cannot be read."
                 : place(property) + " cannot be '" + property.getValue() + "'.";
         return new SetupException(problem, cure, failure);
+    }
+
+    static SetupException textForKeys(ConfigurationProperty property) {
+        String text = property.getValue().toString();
+        return new SetupException(
+                place(property) + " cannot be '" + text + "'. It takes keys, not a value.",
+                text.contains(":")
+                        ? "In YAML, a key's colon needs a plain space after it. Copied text often has a no-break space there."
+                        : "A breaker's settings go under circuit-breaker.defaults or " + SERVICES + ".<name>.");
     }
 
     static SetupException unknown(ConfigurationProperty property) {

@@ -1,9 +1,12 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
+import dev.circuitbreaker.spring.setup.BareDurations;
+import dev.circuitbreaker.spring.setup.SetupException;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindContext;
 import org.springframework.boot.context.properties.bind.BindException;
@@ -23,14 +26,15 @@ import org.springframework.core.convert.ConverterNotFoundException;
 import org.springframework.core.env.Environment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 
-/** Boot's binder, with unknown keys refused and a warning for a duration whose unit is in doubt. */
+/** Boot's binder, which here refuses unknown keys, values that it would drop, and durations whose unit is in doubt. */
 final class StrictBinder {
     private static final String STRICT = CircuitBreakerProperties.PREFIX + ".strict";
 
+    private final PlaceholdersResolver placeholders;
     private final Binder binder;
 
     StrictBinder(Environment environment) {
-        PlaceholdersResolver placeholders = new PropertySourcesPlaceholdersResolver(environment);
+        this.placeholders = new PropertySourcesPlaceholdersResolver(environment);
         // A properties file keeps the spaces at the end of a line.
         this.binder = new Binder(
                 ConfigurationPropertySources.get(environment),
@@ -54,7 +58,7 @@ final class StrictBinder {
         try {
             bound = binder.bindOrCreate(name, Bindable.of(type), handler);
         } catch (BindException failure) {
-            throw BindFailures.unreadable(failure);
+            throw failure.getCause() instanceof SetupException own ? own : BindFailures.unreadable(failure);
         }
         for (ConfigurationProperty property : handler.unknown) {
             // System properties may belong to others, so an unknown one does not stop start-up.
@@ -62,11 +66,6 @@ final class StrictBinder {
                 throw BindFailures.unknown(property);
             }
             BindFailures.unknown(property).asWarning(warnings);
-        }
-        for (ConfigurationProperty property : handler.doubtful) {
-            warnings.warn(
-                    BindFailures.place(property) + " is " + property.getValue() + " seconds.",
-                    "If you mean milliseconds, add 'ms'; if not, 's'.");
         }
         return bound;
     }
@@ -80,16 +79,33 @@ final class StrictBinder {
     }
 
     /** Collects the keys that deserve a word. Unknown environment variables are left to {@link Spellings}. */
-    private static final class Handler extends NoUnboundElementsBindHandler {
+    private final class Handler extends NoUnboundElementsBindHandler {
         final List<ConfigurationProperty> unknown = new ArrayList<>();
-
-        /** Durations whose unit is in doubt. */
-        final List<ConfigurationProperty> doubtful = new ArrayList<>();
 
         Handler() {
             super(
                     BindHandler.DEFAULT,
                     source -> !(source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource));
+        }
+
+        /** If one source has keys under a heading, the binder passes over another's text in their place. */
+        @Override
+        public <T> Bindable<T> onStart(ConfigurationPropertyName name, Bindable<T> target, BindContext context) {
+            Class<?> type = target.getType().toClass();
+            if (type.isRecord() || type == Map.class) {
+                for (ConfigurationPropertySource source : context.getSources()) {
+                    ConfigurationProperty property = source.getConfigurationProperty(name);
+                    String text = property == null ? "" : property.getValue().toString();
+                    // A value on the prefix itself may be somebody else's variable.
+                    if (property != null
+                            && !text.isBlank()
+                            && (name.getNumberOfElements() > 1
+                                    || (text.contains(":") && new UnboundElementsSourceFilter().apply(source)))) {
+                        throw BindFailures.textForKeys(property);
+                    }
+                }
+            }
+            return super.onStart(name, target, context);
         }
 
         @Override
@@ -114,17 +130,15 @@ final class StrictBinder {
                     && written != whole.doubleValue()) {
                 throw new IllegalArgumentException("not a whole number");
             }
-            if (result instanceof Duration
-                    && property != null
-                    && property.getValue().toString().strip().matches(boundsOneCall(name) ? "\\d{3,}" : "\\d{4,}")) {
-                doubtful.add(property);
+            if (result instanceof Duration && property != null) {
+                String key = name.getLastElement(ConfigurationPropertyName.Form.UNIFORM);
+                Object written = placeholders.resolvePlaceholders(property.getValue());
+                BareDurations.check(
+                        BindFailures.place(property),
+                        String.valueOf(written),
+                        key.contains("call") || key.contains("wait"));
             }
             return super.onSuccess(name, target, context, result);
-        }
-
-        /** Minutes are plausible for a wait or a window, but not for one call. */
-        private static boolean boundsOneCall(ConfigurationPropertyName name) {
-            return name.getLastElement(ConfigurationPropertyName.Form.UNIFORM).contains("call");
         }
 
         @Override

@@ -188,6 +188,10 @@ class SettingsTest extends Contexts {
             defaults: {hosts: [x.test]}                        | defaults.hosts                | Move it
             defaults: {preset: adaptive, failure-threshold: 2} | failure-threshold beside preset: adaptive | Remove it
             services: {a: {preset: adaptive, open-timeout: 2}} | services.a sets open-timeout  | max-open-timeout
+            services: {a: {call-timeout: 2000}}                | 2000 milliseconds or 2000 seconds | Write 2000ms or 2000s
+            defaults: {open-timeout: 30_000}                   | defaults.open-timeout         | 30000ms or 30000s
+            defaults: {slowCallThreshold: "${absent:500}"}     | slow-call-threshold           | 500ms or 500s
+            defaults: {max-wait: " 250"}                       | defaults.max-wait             | 250ms or 250s
             enabled: perhaps                                   | circuit-breaker.enabled       | true or false
             order: first                                       | circuit-breaker.order         | whole number
             """)
@@ -227,8 +231,8 @@ class SettingsTest extends Contexts {
 
     @Test
     @ExtendWith(OutputCaptureExtension.class)
-    void settingsThatWouldBeLostOrMisreadGetAWarning(CapturedOutput output) {
-        yaml("services: {other: {open-timeout: 30000}}", "CIRCUIT_BREAKER_SERVICES_PAYMNT_API_PRESET", "lenient")
+    void settingsThatWouldBeLostGetAWarning(CapturedOutput output) {
+        yaml("services: {other: {open-timeout: 30}}", "CIRCUIT_BREAKER_SERVICES_PAYMNT_API_PRESET", "lenient")
                 .withPropertyValues(
                         "spring.circuit-breaker.defaults.preset=lenient",
                         "circuit-breakers.services.shop.preset=lenient",
@@ -236,13 +240,35 @@ class SettingsTest extends Contexts {
                 .withBean(Clients.class)
                 .run(context -> assertThat(output.getAll())
                         .contains(
-                                "is 30000 seconds",
                                 "Did you mean 'payment-api'?",
                                 "keys under spring.circuit-breaker.",
                                 "keys under circuit-breakers.",
                                 "keys under resilience4j are ignored",
                                 "[order-api, payment-api] run on the defaults")
                         .doesNotContain("keys under circuit-breaker."));
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "defaults | open-timeout | defaults.failure-threshold=2",
+                "services.a | call-timeout | services.a.failure-threshold=2",
+                "services | a | services.b.failure-threshold=2",
+                "fleet | start-wait | fleet.instance-name=here",
+                "http-clients | enabled | http-clients.enabled=false"
+            })
+    void textInPlaceOfABlockStopsStartUpEvenIfAnotherFileHasTheBlock(String block, String key, String other) {
+        var pasted = yaml(block + ":\n  " + key + ":\u00a020s");
+        assertStops(pasted, block, "no-break space");
+        assertStops(pasted.withPropertyValues("circuit-breaker." + other), block, "no-break space");
+    }
+
+    @Test
+    void soDoesTextInPlaceOfAllTheSettingsUnlessItIsAVariable() {
+        assertStops(yaml("enabled:\u00a0false").withPropertyValues("circuit-breaker.strict=false"), "no-break space");
+        yaml("strict: true", "CIRCUIT_BREAKER", "tcp://10.0.0.1:80")
+                .run(context -> assertThat(context).hasNotFailed());
     }
 
     @Test

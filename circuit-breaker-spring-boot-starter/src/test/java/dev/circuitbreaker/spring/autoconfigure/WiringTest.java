@@ -37,10 +37,8 @@ class WiringTest extends Contexts {
 
     @ParameterizedTest
     @CsvSource({
-        "circuit-breaker.defaults.open-timeout=30000, is 30000 seconds",
         "circuit-breaker.services.payment.window-calls=5, window-calls has no effect",
         "circuit-breaker.defaults.window-calls=5, defaults.window-calls has no effect",
-        "circuit-breaker.services.payment.slow-call-threshold=500, is 500 seconds",
         "circuit-breaker.services.payment.hosts=pay.example.com, hosts has no effect",
         "circuit-breaker.services.payment.record-exceptions=java.lang.OutOfMemoryError, every java.lang.Error is ignored",
         "circuit-breaker.services.paymnet.failure-threshold=2, Did you mean 'payment'",

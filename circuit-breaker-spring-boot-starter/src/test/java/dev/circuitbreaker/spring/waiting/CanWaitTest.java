@@ -250,6 +250,16 @@ class CanWaitTest extends Contexts {
         with.run(context -> assertThat(context).hasNotFailed());
     }
 
+    static class InMilliseconds {
+        @CanWait("30000")
+        public void work() {}
+    }
+
+    @Test
+    void aBareNumberThatLooksLikeMillisecondsStopsStartUp() {
+        assertStops(runner.withBean(InMilliseconds.class), "InMilliseconds.work", "30000ms or 30000s");
+    }
+
     private static CircuitBreaker held(CircuitBreaker breaker) {
         breaker.holdOpen(Duration.ofHours(1), "test");
         return breaker;
