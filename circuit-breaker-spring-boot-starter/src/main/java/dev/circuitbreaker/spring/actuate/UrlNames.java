@@ -2,6 +2,7 @@ package dev.circuitbreaker.spring.actuate;
 
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.EndpointId;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
@@ -19,8 +20,8 @@ import org.springframework.web.context.request.RequestContextHolder;
  * path, which would get round a security rule for it.
  */
 final class UrlNames implements OperationInvokerAdvisor {
-    /** Where the filters of {@link OperatorAccess} leave the name: in a servlet's attribute, or in an argument. */
-    static final String NAME = UrlNames.class.getName();
+    /** Where the filters of {@link OperatorAccess} leave the name: in a servlet's attribute, or in an argument that no caller can guess. */
+    static final String NAME = UUID.randomUUID().toString();
 
     /** No other endpoint has a selector of these names. */
     private static final Set<String> SELECTORS = Set.of("breakerToShow", GivenFields.SELECTOR);

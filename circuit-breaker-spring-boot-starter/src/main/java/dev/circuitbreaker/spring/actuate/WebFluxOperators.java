@@ -82,7 +82,7 @@ final class WebFluxOperators implements WebFilter, Ordered {
                 .collect(Collectors.joining());
     }
 
-    /** An operation cannot reach its request, so {@link UrlNames} gets the name as a parameter that overrides the caller's. */
+    /** An operation cannot reach its request, so {@link UrlNames} gets the name as a parameter. */
     private static ServerWebExchange naming(String name, ServerWebExchange exchange) {
         var request = new ServerHttpRequestDecorator(exchange.getRequest()) {
             @Override

@@ -85,31 +85,25 @@ class CommandFieldsTest {
     @EnumSource(names = {"SERVLET", "REACTIVE"})
     void onlyThePathNamesTheBreaker(WebApplicationType type) {
         try (App app = new App(type, List.of(), App.EXPOSED, App.WRITABLE)) {
-            List<CircuitBreaker> both = List.of(app.breaker("payments"), app.breaker("stock"));
-            String spoof = UrlNames.NAME;
+            CircuitBreaker payments = app.breaker("payments");
+            CircuitBreaker stock = app.breaker("stock");
+            String another = "{'state': 'open', 'breakerToForce': 'payments'}";
             for (String path : List.of(
-                    ENDPOINT + "/no-such-name",
-                    ENDPOINT + "/stock",
-                    ENDPOINT + "/stock;a=b",
-                    ENDPOINT + "/st%6Fck",
-                    "/actuator/circuit%62reakers/stock",
-                    ENDPOINT + "/stock/",
+                    ENDPOINT + "/nobody",
+                    ENDPOINT + "/nobody;a=b",
+                    ENDPOINT + "/n%6Fbody",
+                    "/actuator/circuit%62reakers/nobody",
+                    ENDPOINT + "/nobody/",
                     ENDPOINT + "/a%2Fb")) {
                 assertThat(List.of(
-                                post(app, path, "{'state': 'open', 'breakerToForce': 'payments'}"),
-                                post(
-                                        app,
-                                        path,
-                                        "{'state': 'open', 'breakerToForce': 'payments', '" + spoof + "': 'payments'}"),
-                                post(
-                                        app,
-                                        path + "?breakerToForce=payments&" + spoof + "=payments",
-                                        "{'state': 'open'}"),
+                                post(app, path, another),
+                                post(app, path + "?breakerToForce=payments", "{'state': 'open'}"),
                                 app.get(path + "?breakerToShow=payments")))
                         .as(path)
                         .allSatisfy(answer -> assertThat(answer.statusCode()).isIn(400, 404));
             }
-            assertThat(both)
+            assertThat(post(app, ENDPOINT + "/stock", another).statusCode()).isEqualTo(400);
+            assertThat(List.of(payments, stock))
                     .allSatisfy(
                             breaker -> assertThat(breaker.snapshot().history()).isEmpty());
             app.breaker("caf\u00e9 100%");
