@@ -104,7 +104,8 @@ class AddingTheStarterTest {
                         .as(name)
                         .isNotInstanceOfAny(
                                 Supplier.class, Function.class, Consumer.class, Runnable.class, Callable.class);
-            } else if (bean != null) {
+            } else if (bean != null && !name.endsWith("CircuitBreakerInterfaceClientsAutoConfiguration")) {
+                // Any factory switches that one on, and HttpServiceGroupsBoot4Test shows that it changes no client.
                 beans.put(
                         name.replaceFirst("^\\d+", ""),
                         ClassUtils.getUserClass(bean).getName().replaceAll("\\$\\$Lambda.*|.*\\$Proxy\\d+", "") + " "
