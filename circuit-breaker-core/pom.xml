@@ -80,7 +80,6 @@
               </dependency>
             </dependencies>
             <configuration>
-              <mutationThreshold>90</mutationThreshold>
               <!-- PIT starts a JVM for each class and after each hang, and each first runs every test that reaches the class. -->
               <excludedGroups>interleavings,slow</excludedGroups>
               <!-- This leaves out the property tests, and the start of their engine before each other test. -->

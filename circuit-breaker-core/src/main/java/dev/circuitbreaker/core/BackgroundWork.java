@@ -2,8 +2,10 @@ package dev.circuitbreaker.core;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.circuitbreaker.core.engine.BackgroundRun;
+import dev.circuitbreaker.core.engine.Shutdown;
 import dev.circuitbreaker.core.util.Checks;
-import dev.circuitbreaker.core.util.Clock;
+import dev.circuitbreaker.core.util.Nanos;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -20,14 +22,10 @@ import org.jspecify.annotations.Nullable;
  * object is immutable, and meant to be shared.
  */
 public final class BackgroundWork {
-    final long nanos;
-    final boolean repeats;
-    final Shutdown shutdown;
+    private final BackgroundRun.Work work;
 
-    BackgroundWork(long nanos, boolean repeats, Shutdown shutdown) {
-        this.nanos = nanos;
-        this.repeats = repeats;
-        this.shutdown = shutdown;
+    private BackgroundWork(BackgroundRun.Work work) {
+        this.work = work;
     }
 
     /**
@@ -38,7 +36,8 @@ public final class BackgroundWork {
      * @throws IllegalArgumentException if the duration is not positive
      */
     public static BackgroundWork waitingUpTo(Duration longest) {
-        return new BackgroundWork(Clock.nanos(Checks.positive("wait", longest)), false, new Shutdown());
+        return new BackgroundWork(
+                new BackgroundRun.Work(Nanos.of(Checks.positive("wait", longest)), false, new Shutdown()));
     }
 
     /**
@@ -49,7 +48,7 @@ public final class BackgroundWork {
      * @return a description that repeats
      */
     public BackgroundWork repeating() {
-        return new BackgroundWork(nanos, true, shutdown);
+        return new BackgroundWork(new BackgroundRun.Work(work.nanos(), true, work.shutdown()));
     }
 
     /**
@@ -60,7 +59,7 @@ public final class BackgroundWork {
      * @throws X if its last try throws it; it is never wrapped
      */
     public <T extends @Nullable Object, X extends Throwable> T execute(CircuitBreaker.Call<T, X> work) throws X {
-        return BackgroundRun.run(this, requireNonNull(work, "work"));
+        return BackgroundRun.run(this.work, requireNonNull(work, "work")::call);
     }
 
     /**

@@ -2,13 +2,17 @@ package dev.circuitbreaker.core;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.Objects.requireNonNullElseGet;
 
-import dev.circuitbreaker.core.rules.Classification;
-import dev.circuitbreaker.core.state.Admission;
-import dev.circuitbreaker.core.state.Keys;
-import dev.circuitbreaker.core.state.Refusal;
-import dev.circuitbreaker.core.state.StateMachine;
+import dev.circuitbreaker.core.engine.BlockingCall;
+import dev.circuitbreaker.core.engine.Body;
+import dev.circuitbreaker.core.engine.Call.Style;
+import dev.circuitbreaker.core.engine.Cause;
+import dev.circuitbreaker.core.engine.Ending;
+import dev.circuitbreaker.core.engine.FutureCall;
+import dev.circuitbreaker.core.engine.Gate;
+import dev.circuitbreaker.core.engine.Handle;
+import dev.circuitbreaker.core.engine.Operation;
+import dev.circuitbreaker.core.rules.Refusal;
 import dev.circuitbreaker.core.util.Log;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -44,27 +48,25 @@ import org.jspecify.annotations.Nullable;
  * <p>A breaker keeps its state in memory, so a restart ends any {@linkplain #forceOpen() force} or
  * {@linkplain #holdOpen hold}.
  *
- * <p>A call nested in another, on the same thread and through the same breaker, shares the outer call's probe slot.
+ * <p>A call nested in another, on the same thread and through the same breaker, shares the outer call's slot. The two count as
+ * one call, which has failed if the outer one or the last inner one has.
  *
  * <p>A breaker is thread-safe and meant to be shared. It runs each operation on the caller's thread. It starts a thread
  * only while it has something to time: a call timeout, a waiting call, or the end of a wait that listeners are to hear of.
  */
-public final class CircuitBreaker {
-    /** A wait that has changed by less is not worth a write to shared memory. */
-    private static final long SAME_WAIT_NANOS = 1_000_000;
+public final class CircuitBreaker extends Handle {
+    /** What an operation with no result returns, and no classifier is asked about. */
+    private static final Object NO_RESULT = new Object();
 
-    /** Only {@link #becomeLike} replaces these two. */
-    private volatile StateMachine machine;
-
-    volatile Reporter reporter;
-    /** Made on first use, since most names have none. */
-    volatile @Nullable Keys<CircuitBreaker> keys;
-    /** The latest answer for which {@link #tryAcquire} gave null. */
+    /** The latest call for which {@link #tryAcquire} gave null. */
     private volatile @Nullable Refusal lastRefusal;
 
-    CircuitBreaker(StateMachine machine, Reporter reporter) {
-        this.machine = machine;
-        this.reporter = reporter;
+    CircuitBreaker(Gate gate) {
+        super(gate);
+    }
+
+    private Gate gate() {
+        return Gate.of(this);
     }
 
     /**
@@ -98,17 +100,17 @@ public final class CircuitBreaker {
 
     /** {@return the name} */
     public String getName() {
-        return machine.group.name;
+        return gate().service().name();
     }
 
     /** {@return the settings in force} */
     public CircuitBreakerConfig getConfig() {
-        return machine.group.config();
+        return gate().service().config();
     }
 
     /** {@return the current state} An open breaker becomes half-open when its wait is over, even with no traffic. */
     public CircuitState getState() {
-        return announced(machine.state());
+        return announced(gate().state());
     }
 
     /**
@@ -116,12 +118,12 @@ public final class CircuitBreaker {
      * refused.
      */
     public boolean canExecute() {
-        return announced(machine.peek() == null);
+        return announced(gate().peek() == null);
     }
 
     /** {@return an immutable view of the current state, its reason and the call totals} */
     public CircuitBreakerSnapshot snapshot() {
-        return announced(Snapshot.of(machine));
+        return announced(gate().snapshot());
     }
 
     /**
@@ -133,7 +135,7 @@ public final class CircuitBreaker {
      * @throws CircuitBreakerException if the breaker refuses the call
      */
     public <T extends @Nullable Object, X extends Throwable> T execute(Call<T, X> operation) throws X {
-        return BlockingCall.run(this, operation, PlainHandlers.none(), this);
+        return BlockingCall.run(gate(), new Plain<>(operation, null, null));
     }
 
     /**
@@ -148,7 +150,7 @@ public final class CircuitBreaker {
      */
     public <T extends @Nullable Object, X extends Throwable, Y extends Throwable> T execute(
             Call<T, X> operation, Call<T, Y> fallback) throws X, Y {
-        return BlockingCall.run(this, operation, PlainHandlers.forRefusals(), requireNonNull(fallback, "fallback"));
+        return BlockingCall.run(gate(), new Plain<>(operation, requireNonNull(fallback, "fallback"), null));
     }
 
     /**
@@ -165,7 +167,7 @@ public final class CircuitBreaker {
      */
     public <T extends @Nullable Object, X extends Throwable, Y extends Throwable> T execute(
             Call<T, X> operation, Fallback<T, Y> fallback) throws X, Y {
-        return BlockingCall.run(this, operation, PlainHandlers.forFailures(), requireNonNull(fallback, "fallback"));
+        return BlockingCall.run(gate(), new Plain<>(operation, null, requireNonNull(fallback, "fallback")));
     }
 
     /**
@@ -204,7 +206,7 @@ public final class CircuitBreaker {
         requireNonNull(fallback, "fallback");
         this.<Object, X, Y>execute(withoutResult(operation), cause -> {
             fallback.run(cause);
-            return Classification.NO_RESULT;
+            return NO_RESULT;
         });
     }
 
@@ -213,9 +215,9 @@ public final class CircuitBreaker {
      *
      * <p>A refusal, or an exception from the supplier, fails the returned future and is not thrown.
      *
-     * <p>If you cancel the returned future, the call is ignored. If you end it with a {@code TimeoutException}, as
-     * {@link CompletableFuture#orTimeout orTimeout} does, the call is a failure. Both cancel the operation's stage, if
-     * it supports cancellation.
+     * <p>If you cancel or complete the returned future yourself, the call is ignored. If you end it through
+     * {@link CompletableFuture#orTimeout orTimeout} or {@link CompletableFuture#completeOnTimeout completeOnTimeout}, the call is a
+     * failure. Either way the operation's stage is cancelled, if it supports that.
      *
      * <p>An operation that has had to wait for a permit starts on another thread, without this one's thread-local values.
      *
@@ -224,7 +226,7 @@ public final class CircuitBreaker {
      */
     public <T extends @Nullable Object> CompletableFuture<T> executeAsync(
             Supplier<? extends CompletionStage<T>> operation) {
-        return new FutureCall<Object, T>(this, PlainHandlers.none(), this).start(operation::get, false);
+        return FutureCall.start(gate(), new Plain<CompletionStage<T>>(operation::get, null, null), false);
     }
 
     /**
@@ -238,8 +240,7 @@ public final class CircuitBreaker {
     public <T extends @Nullable Object> CompletableFuture<T> executeAsync(
             Supplier<? extends CompletionStage<T>> operation, Supplier<? extends CompletionStage<T>> fallback) {
         requireNonNull(fallback, "fallback");
-        return new FutureCall<>(this, PlainHandlers.<CompletionStage<T>>forRefusals(), fallback::get)
-                .start(operation::get, false);
+        return FutureCall.start(gate(), new Plain<CompletionStage<T>>(operation::get, fallback::get, null), false);
     }
 
     /**
@@ -254,8 +255,7 @@ public final class CircuitBreaker {
             Supplier<? extends CompletionStage<T>> operation,
             Function<Exception, ? extends CompletionStage<T>> fallback) {
         requireNonNull(fallback, "fallback");
-        return new FutureCall<>(this, PlainHandlers.<CompletionStage<T>>forFailures(), fallback::apply)
-                .start(operation::get, false);
+        return FutureCall.start(gate(), new Plain<CompletionStage<T>>(operation::get, null, fallback::apply), false);
     }
 
     /**
@@ -265,7 +265,11 @@ public final class CircuitBreaker {
      * @throws CircuitBreakerException if the breaker refuses the call
      */
     public Permit acquire() {
-        return new Permit(Entrance.enter(machine, CallKind.MANUAL));
+        var call = gate().enter(Style.PERMIT);
+        if (call.isRefused()) {
+            throw call.refusal();
+        }
+        return new Permit(call);
     }
 
     /**
@@ -274,19 +278,11 @@ public final class CircuitBreaker {
      * @return the permit, or null if the breaker refuses the call
      */
     public @Nullable Permit tryAcquire() {
-        long start = machine.arrive();
-        Admission admission = machine.admit(start);
-        if (!(admission instanceof Refusal refusal)) {
-            return new Permit(
-                    new RunningCall(machine, CallKind.MANUAL, admission, admission.begin(start), null).inFlight());
+        var call = gate().tryEnter(Style.PERMIT);
+        if (!call.isRefused()) {
+            return new Permit(call);
         }
-        Refusal last = lastRefusal;
-        if (last == null
-                || last.kind != refusal.kind
-                || last.state != refusal.state
-                || Math.abs(last.waitNanos - refusal.waitNanos) > SAME_WAIT_NANOS) {
-            lastRefusal = refusal;
-        }
+        lastRefusal = call.refusedBy();
         return null;
     }
 
@@ -299,15 +295,15 @@ public final class CircuitBreaker {
      */
     public CircuitBreakerException refusal() {
         Refusal last = lastRefusal;
-        Refusal now = machine.peek();
-        machine.announce();
-        boolean stillTrue = now != null && (last == null || now.kind == last.kind);
-        return CallSteps.exception(machine, requireNonNullElse(stillTrue ? now : last, Refusal.PROBING));
+        Refusal now = gate().peek();
+        gate().announce();
+        boolean stillTrue = now != null && (last == null || now.kind() == last.kind());
+        return gate().exception(requireNonNullElse(stillTrue ? now : last, Refusal.PROBING));
     }
 
     /** Counts a call that a fallback answered. Intended for integrations that run fallbacks themselves. */
     public void recordFallback() {
-        machine.group.totals.fallbacks.increment();
+        gate().service().countFallback();
     }
 
     /**
@@ -353,7 +349,7 @@ public final class CircuitBreaker {
      * @param command the state to force, with an optional duration, reason and author
      */
     public void apply(Command command) {
-        machine.apply(requireNonNull(command, "command"));
+        gate().apply(requireNonNull(command, "command"));
     }
 
     /**
@@ -363,7 +359,7 @@ public final class CircuitBreaker {
      * @param config the new settings
      */
     public void reconfigure(CircuitBreakerConfig config) {
-        machine.reconfigure(requireNonNull(config, "config"));
+        gate().service().reconfigure(requireNonNull(config, "config"));
         Log.LOG.log(
                 System.Logger.Level.INFO, "Circuit breaker '" + getName() + "' has new settings: " + config.toMap());
     }
@@ -373,43 +369,9 @@ public final class CircuitBreaker {
         return "CircuitBreaker[" + getName() + "]";
     }
 
-    /** Forgets everything, while those who hold this object go on using it. */
-    void becomeLike(CircuitBreaker fresh) {
-        machine.group.handOver(fresh.machine.group);
-        machine.cancelWakeUp();
-        machine = fresh.machine;
-        reporter = fresh.reporter;
-        keys = null;
-        lastRefusal = null;
-        machine.group.tellFollowers();
-    }
-
-    StateMachine machine() {
-        return machine;
-    }
-
-    /** Returns a key's breaker, or this one if there is no key or no room for it. */
-    CircuitBreaker forKey(@Nullable String key) {
-        if (key == null) {
-            return this;
-        }
-        Keys<CircuitBreaker> existing = keys;
-        return requireNonNullElse((existing != null ? existing : makeKeys()).get(key), this);
-    }
-
-    private Keys<CircuitBreaker> makeKeys() {
-        Keys<CircuitBreaker> made;
-        synchronized (machine.group) {
-            made = requireNonNullElseGet(keys, () -> new Keys<>(machine, keyed -> new CircuitBreaker(keyed, reporter)));
-            keys = made;
-        }
-        machine.group.tellFollowers();
-        return made;
-    }
-
     /** A read may have noticed that time has passed, and listeners hear of that before the reader does. */
-    private <T> T announced(T seen) {
-        machine.announce();
+    private <T extends @Nullable Object> T announced(T seen) {
+        gate().announce();
         return seen;
     }
 
@@ -417,8 +379,36 @@ public final class CircuitBreaker {
         requireNonNull(action, "action");
         return () -> {
             action.run();
-            return Classification.NO_RESULT;
+            return NO_RESULT;
         };
+    }
+
+    /** An operation with at most one of the two kinds of fallback. */
+    private record Plain<T extends @Nullable Object>(
+            Call<T, ?> body,
+            @Nullable Call<T, ?> onRefusal,
+            @Nullable Fallback<T, ?> onFailure) implements Operation<T> {
+        Plain {
+            requireNonNull(body, "operation");
+        }
+
+        @Override
+        public T call() throws Throwable {
+            return body.call();
+        }
+
+        @Override
+        public Ending endingOf(@Nullable Object value) {
+            return value == NO_RESULT ? Ending.Known.SUCCEEDED : new Ending.Returned(value);
+        }
+
+        @Override
+        public @Nullable Body<T> fallbackFor(Throwable thrown, Cause cause) {
+            if (onFailure != null && cause.needsFallback() && thrown instanceof Exception exception) {
+                return () -> onFailure.call(exception);
+            }
+            return onRefusal != null && cause == Cause.REFUSED ? onRefusal::call : null;
+        }
     }
 
     /**

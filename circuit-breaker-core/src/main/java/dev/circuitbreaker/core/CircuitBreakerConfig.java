@@ -6,8 +6,12 @@ import dev.circuitbreaker.core.util.Checks;
 import dev.circuitbreaker.core.util.Text;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -32,9 +36,9 @@ public final class CircuitBreakerConfig {
     private static final CircuitBreakerConfig LENIENT = preset(10, 2, 15);
 
     /** A private copy that nothing changes. The final field publishes it safely. */
-    private final ConfigValues values;
+    private final Builder values;
 
-    private CircuitBreakerConfig(ConfigValues values) {
+    private CircuitBreakerConfig(Builder values) {
         this.values = values;
     }
 
@@ -81,12 +85,12 @@ public final class CircuitBreakerConfig {
 
     /** {@return a builder that starts from {@link #defaults()}} */
     public static Builder builder() {
-        return new Builder(new ConfigValues());
+        return new Builder();
     }
 
     /** {@return a builder that starts from these settings} */
     public Builder toBuilder() {
-        return new Builder(new ConfigValues(values));
+        return values.copy();
     }
 
     /**
@@ -94,7 +98,7 @@ public final class CircuitBreakerConfig {
      * number of probes do not apply.
      */
     public boolean isAdaptive() {
-        return !values.isFixed();
+        return values.adaptive;
     }
 
     /**
@@ -102,107 +106,108 @@ public final class CircuitBreakerConfig {
      * adaptive rule.
      */
     public int failureThreshold() {
-        return values.get(Setting.FAILURE_THRESHOLD);
+        return values.failureThreshold;
     }
 
     /** {@return the number of successful probes that closes the breaker} */
     public int successThreshold() {
-        return values.get(Setting.SUCCESS_THRESHOLD);
+        return values.successThreshold;
     }
 
     /** {@return how long the breaker stays open before it allows probes} */
     public Duration openTimeout() {
-        return values.get(Setting.OPEN_TIMEOUT);
+        return values.openTimeout;
     }
 
     /** {@return how many probes may run at once} */
     public int halfOpenMaxAttempts() {
-        return values.get(Setting.HALF_OPEN_MAX_ATTEMPTS);
+        return values.halfOpenMaxAttempts;
     }
 
     /** {@return the percentage of failed probes that opens the breaker again, or empty if one is enough} */
     public Optional<Double> halfOpenFailureRate() {
-        return values.find(Setting.HALF_OPEN_FAILURE_RATE);
+        return Optional.ofNullable(values.halfOpenFailureRate);
     }
 
     /** {@return the exceptions that are neither success nor failure} */
     public List<Class<? extends Throwable>> ignoreExceptions() {
-        return values.get(Setting.IGNORE_EXCEPTIONS);
+        return values.ignoreExceptions;
     }
 
     /** {@return the exception types that count as failures, or an empty list if there is no such restriction} */
     public List<Class<? extends Throwable>> recordExceptions() {
-        return values.get(Setting.RECORD_EXCEPTIONS);
+        return values.recordExceptions;
     }
 
     /** {@return the percentage of failed calls that opens the breaker, or empty under another rule} */
     public Optional<Double> failureRateThreshold() {
-        return values.find(Setting.FAILURE_RATE_THRESHOLD);
+        return Optional.ofNullable(values.failureRateThreshold);
     }
 
     /** {@return the size of the window in calls} It does not apply if {@link #windowDuration()} is set. */
     public int windowCalls() {
-        return values.get(Setting.WINDOW_CALLS);
+        return values.windowCalls;
     }
 
     /** {@return the length of the window, or empty if it is measured in calls} */
     public Optional<Duration> windowDuration() {
-        return values.find(Setting.WINDOW_DURATION);
+        return Optional.ofNullable(values.windowDuration);
     }
 
     /** {@return the calls needed before the rate is judged} */
     public int minimumCalls() {
-        return values.minimumCalls();
+        int window = values.windowDuration != null ? Integer.MAX_VALUE : values.windowCalls;
+        return values.minimumCalls != null ? values.minimumCalls : Math.min(20, window);
     }
 
     /** {@return the time after which a call is a failure, if there is one} */
     public Optional<Duration> slowCallThreshold() {
-        return values.find(Setting.SLOW_CALL_THRESHOLD);
+        return Optional.ofNullable(values.slowCallThreshold);
     }
 
     /** {@return the time after which a call is ended, if there is one} */
     public Optional<Duration> callTimeout() {
-        return values.find(Setting.CALL_TIMEOUT);
+        return Optional.ofNullable(values.callTimeout);
     }
 
     /** {@return how long a call waits for a slot under a limit, if it waits at all} */
     public Optional<Duration> maxWait() {
-        return values.find(Setting.MAX_WAIT);
+        return Optional.ofNullable(values.maxWait);
     }
 
     /** {@return the upper limit on the open timeout as it backs off, if one is set} */
     public Optional<Duration> maxOpenTimeout() {
-        return values.find(Setting.MAX_OPEN_TIMEOUT);
+        return Optional.ofNullable(values.maxOpenTimeout);
     }
 
     /** {@return whether the breaker refuses calls or only observes} */
     public Mode mode() {
-        return values.get(Setting.MODE);
+        return values.mode;
     }
 
     /** {@return how many keyed breakers a name keeps} */
     public int maxKeys() {
-        return values.get(Setting.MAX_KEYS);
+        return values.maxKeys;
     }
 
     /** {@return the most calls that may be in flight, if that is limited} */
     public Optional<Integer> maxConcurrentCalls() {
-        return values.find(Setting.MAX_CONCURRENT_CALLS);
+        return Optional.ofNullable(values.maxConcurrentCalls);
     }
 
     /** {@return the test that adds to {@link #ignoreExceptions()}, if there is one} */
     public Optional<Predicate<Throwable>> ignoreException() {
-        return values.find(Setting.IGNORE_EXCEPTION);
+        return Optional.ofNullable(values.ignoreException);
     }
 
     /** {@return the test that adds to {@link #recordExceptions()}, if there is one} */
     public Optional<Predicate<Throwable>> recordException() {
-        return values.find(Setting.RECORD_EXCEPTION);
+        return Optional.ofNullable(values.recordException);
     }
 
     /** {@return the test for results that are failures, if there is one} */
     public Optional<Predicate<Object>> recordResult() {
-        return values.find(Setting.RECORD_RESULT);
+        return Optional.ofNullable(values.recordResult);
     }
 
     /**
@@ -210,13 +215,51 @@ public final class CircuitBreakerConfig {
      * meant for display.
      */
     public Map<String, Object> toMap() {
-        return values.toMap();
+        Map<String, @Nullable Object> shown = new LinkedHashMap<>();
+        if (values.adaptive) {
+            shown.put("preset", "adaptive");
+        } else if (values.failureRateThreshold == null) {
+            shown.put("failure-threshold", values.failureThreshold);
+        } else {
+            shown.put("failure-rate-threshold", values.failureRateThreshold);
+            shown.put("window-duration", values.windowDuration);
+            shown.put("window-calls", values.windowDuration == null ? values.windowCalls : null);
+            shown.put("minimum-calls", minimumCalls());
+        }
+        if (!values.adaptive) {
+            shown.put("success-threshold", values.successThreshold);
+            shown.put("open-timeout", values.openTimeout);
+            shown.put("half-open-max-attempts", values.halfOpenMaxAttempts);
+            shown.put("half-open-failure-rate", values.halfOpenFailureRate);
+        }
+        shown.put("max-open-timeout", values.maxOpenTimeout);
+        shown.put("slow-call-threshold", values.slowCallThreshold);
+        shown.put("call-timeout", values.callTimeout);
+        shown.put("max-wait", values.maxWait);
+        shown.put("max-concurrent-calls", values.maxConcurrentCalls);
+        shown.put("max-keys", values.maxKeys);
+        shown.put("mode", values.mode.name().toLowerCase(Locale.ROOT));
+        shown.put(
+                "ignore-exceptions",
+                values.ignoreExceptions.stream().map(Class::getName).toList());
+        shown.put(
+                "record-exceptions",
+                values.recordExceptions.stream().map(Class::getName).toList());
+        shown.values().removeIf(Objects::isNull);
+        shown.replaceAll((key, value) -> value instanceof Duration time ? Text.exactly(time) : value);
+        return Collections.unmodifiableMap(shown);
+    }
+
+    private List<Optional<?>> tests() {
+        return List.of(ignoreException(), recordException(), recordResult());
     }
 
     /** Two configurations are equal when the same settings are in force. */
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof CircuitBreakerConfig that && values.inForce().equals(that.values.inForce());
+        return other instanceof CircuitBreakerConfig that
+                && toMap().equals(that.toMap())
+                && tests().equals(that.tests());
     }
 
     @Override
@@ -245,12 +288,33 @@ public final class CircuitBreakerConfig {
      * combination. An invalid value causes an {@link IllegalArgumentException} that names the setting and its valid
      * range.
      */
-    public static final class Builder {
-        private final ConfigValues values;
+    public static final class Builder implements Cloneable {
+        private int failureThreshold = 5;
+        private int successThreshold = 3;
+        private Duration openTimeout = Duration.ofSeconds(30);
+        private int halfOpenMaxAttempts = 3;
+        private int windowCalls = 100;
+        private int maxKeys = 10_000;
+        private Mode mode = Mode.ENFORCE;
+        private List<Class<? extends Throwable>> ignoreExceptions = List.of();
+        private List<Class<? extends Throwable>> recordExceptions = List.of();
+        private boolean adaptive;
+        private @Nullable Double halfOpenFailureRate;
+        private @Nullable Double failureRateThreshold;
+        private @Nullable Duration windowDuration;
+        private @Nullable Integer minimumCalls;
+        private @Nullable Duration slowCallThreshold;
+        private @Nullable Duration callTimeout;
+        private @Nullable Duration maxWait;
+        private @Nullable Duration maxOpenTimeout;
+        private @Nullable Integer maxConcurrentCalls;
+        private @Nullable Predicate<Throwable> ignoreException;
+        private @Nullable Predicate<Throwable> recordException;
+        private @Nullable Predicate<Object> recordResult;
+        /** The key of the last fixed number that was set since the adaptive rule was chosen. */
+        private @Nullable String fixedNumber;
 
-        private Builder(ConfigValues values) {
-            this.values = values;
-        }
+        private Builder() {}
 
         /**
          * Opens the breaker after a number of failures in a row. A success resets the count. This replaces a failure
@@ -260,9 +324,10 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder failureThreshold(int failures) {
-            return count(Setting.FAILURE_THRESHOLD, failures)
-                    .set(Setting.FAILURE_RATE_THRESHOLD, null)
-                    .set(Setting.PRESET, null);
+            failureThreshold = Checks.atLeastOne("failure-threshold", failures);
+            failureRateThreshold = null;
+            adaptive = false;
+            return this;
         }
 
         /**
@@ -272,7 +337,9 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder successThreshold(int successes) {
-            return count(Setting.SUCCESS_THRESHOLD, successes).fixed(Setting.SUCCESS_THRESHOLD);
+            successThreshold = Checks.atLeastOne("success-threshold", successes);
+            fixedNumber = "success-threshold";
+            return this;
         }
 
         /**
@@ -283,7 +350,9 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder openTimeout(Duration timeout) {
-            return time(Setting.OPEN_TIMEOUT, timeout).fixed(Setting.OPEN_TIMEOUT);
+            openTimeout = Checks.positive("open-timeout", timeout);
+            fixedNumber = "open-timeout";
+            return this;
         }
 
         /**
@@ -293,7 +362,9 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder halfOpenMaxAttempts(int probes) {
-            return count(Setting.HALF_OPEN_MAX_ATTEMPTS, probes).fixed(Setting.HALF_OPEN_MAX_ATTEMPTS);
+            halfOpenMaxAttempts = Checks.atLeastOne("half-open-max-attempts", probes);
+            fixedNumber = "half-open-max-attempts";
+            return this;
         }
 
         /**
@@ -310,7 +381,9 @@ public final class CircuitBreakerConfig {
                     "half-open-failure-rate",
                     "a percentage above 0 and below 100",
                     percent);
-            return set(Setting.HALF_OPEN_FAILURE_RATE, percent).fixed(Setting.HALF_OPEN_FAILURE_RATE);
+            halfOpenFailureRate = percent;
+            fixedNumber = "half-open-failure-rate";
+            return this;
         }
 
         /**
@@ -321,7 +394,8 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder ignoreExceptions(Collection<? extends Class<? extends Throwable>> types) {
-            return set(Setting.IGNORE_EXCEPTIONS, List.copyOf(types));
+            ignoreExceptions = List.copyOf(types);
+            return this;
         }
 
         /**
@@ -344,7 +418,8 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder recordExceptions(Collection<? extends Class<? extends Throwable>> types) {
-            return set(Setting.RECORD_EXCEPTIONS, List.copyOf(types));
+            recordExceptions = List.copyOf(types);
+            return this;
         }
 
         /**
@@ -372,7 +447,9 @@ public final class CircuitBreakerConfig {
                     "failure-rate-threshold",
                     "a percentage above 0 and at most 100",
                     percent);
-            return set(Setting.FAILURE_RATE_THRESHOLD, percent).set(Setting.PRESET, null);
+            failureRateThreshold = percent;
+            adaptive = false;
+            return this;
         }
 
         /**
@@ -386,8 +463,10 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder adaptive() {
-            values.fixedNumber = null;
-            return set(Setting.PRESET, "adaptive").set(Setting.FAILURE_RATE_THRESHOLD, null);
+            fixedNumber = null;
+            adaptive = true;
+            failureRateThreshold = null;
+            return this;
         }
 
         /**
@@ -398,7 +477,9 @@ public final class CircuitBreakerConfig {
          */
         public Builder windowCalls(int calls) {
             Checks.require(calls >= 1 && calls <= 100_000, "window-calls", "1 to 100000", calls);
-            return set(Setting.WINDOW_CALLS, calls).set(Setting.WINDOW_DURATION, null);
+            windowCalls = calls;
+            windowDuration = null;
+            return this;
         }
 
         /**
@@ -408,7 +489,8 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder windowDuration(Duration span) {
-            return time(Setting.WINDOW_DURATION, span);
+            windowDuration = Checks.positive("window-duration", span);
+            return this;
         }
 
         /**
@@ -418,21 +500,22 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder minimumCalls(int calls) {
-            return count(Setting.MINIMUM_CALLS, calls);
+            minimumCalls = Checks.atLeastOne("minimum-calls", calls);
+            return this;
         }
 
         /**
          * Counts a call that takes too long as one failure. The call is not interrupted, and its caller still gets the
          * result.
          *
-         * <p>A slow call can be counted while it is still running. The next call or read of the breaker notices it, up
-         * to a quarter of the threshold late.
+         * <p>A slow call counts from the moment that it passes the threshold, while it is still running.
          *
          * @param threshold a positive duration; there is none by default
          * @return this builder
          */
         public Builder slowCallThreshold(Duration threshold) {
-            return time(Setting.SLOW_CALL_THRESHOLD, threshold);
+            slowCallThreshold = Checks.positive("slow-call-threshold", threshold);
+            return this;
         }
 
         /**
@@ -446,7 +529,8 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder callTimeout(Duration timeout) {
-            return time(Setting.CALL_TIMEOUT, timeout);
+            callTimeout = Checks.positive("call-timeout", timeout);
+            return this;
         }
 
         /**
@@ -457,7 +541,8 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder maxWait(Duration longest) {
-            return time(Setting.MAX_WAIT, longest);
+            maxWait = Checks.positive("max-wait", longest);
+            return this;
         }
 
         /**
@@ -468,7 +553,8 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder maxOpenTimeout(Duration cap) {
-            return time(Setting.MAX_OPEN_TIMEOUT, cap);
+            maxOpenTimeout = Checks.positive("max-open-timeout", cap);
+            return this;
         }
 
         /**
@@ -478,7 +564,8 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder maxKeys(int keys) {
-            return count(Setting.MAX_KEYS, keys);
+            maxKeys = Checks.atLeastOne("max-keys", keys);
+            return this;
         }
 
         /**
@@ -489,7 +576,8 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder maxConcurrentCalls(int calls) {
-            return count(Setting.MAX_CONCURRENT_CALLS, calls);
+            maxConcurrentCalls = Checks.atLeastOne("max-concurrent-calls", calls);
+            return this;
         }
 
         /**
@@ -499,7 +587,8 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder mode(Mode mode) {
-            return set(Setting.MODE, requireNonNull(mode, "mode"));
+            this.mode = requireNonNull(mode, "mode");
+            return this;
         }
 
         /**
@@ -509,7 +598,8 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder ignoreException(Predicate<Throwable> isIgnored) {
-            return add(Setting.IGNORE_EXCEPTION, requireNonNull(isIgnored, "ignoreException"));
+            ignoreException = either(ignoreException, requireNonNull(isIgnored, "ignoreException"));
+            return this;
         }
 
         /**
@@ -520,7 +610,8 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder recordException(Predicate<Throwable> isFailure) {
-            return add(Setting.RECORD_EXCEPTION, requireNonNull(isFailure, "recordException"));
+            recordException = either(recordException, requireNonNull(isFailure, "recordException"));
+            return this;
         }
 
         /**
@@ -530,7 +621,8 @@ public final class CircuitBreakerConfig {
          * @return this builder
          */
         public Builder recordResult(Predicate<Object> isFailure) {
-            return set(Setting.RECORD_RESULT, requireNonNull(isFailure, "recordResult"));
+            recordResult = requireNonNull(isFailure, "recordResult");
+            return this;
         }
 
         /**
@@ -540,14 +632,14 @@ public final class CircuitBreakerConfig {
          * @throws IllegalArgumentException if two settings conflict
          */
         public CircuitBreakerConfig build() {
-            CircuitBreakerConfig config = new CircuitBreakerConfig(new ConfigValues(values));
+            CircuitBreakerConfig config = new CircuitBreakerConfig(copy());
             int minimum = config.minimumCalls();
             if (config.windowDuration().isEmpty() && minimum > config.windowCalls()) {
                 Checks.require(false, "minimum-calls", "at most window-calls (" + config.windowCalls() + ")", minimum);
             }
-            if (config.isAdaptive() && values.fixedNumber != null) {
-                throw new IllegalArgumentException(values.fixedNumber.key
-                        + " must not be set with the adaptive preset, which decides that itself");
+            if (config.isAdaptive() && fixedNumber != null) {
+                throw new IllegalArgumentException(
+                        fixedNumber + " must not be set with the adaptive preset, which decides that itself");
             }
             Duration cap = config.maxOpenTimeout().orElse(config.openTimeout());
             if (!config.isAdaptive() && cap.compareTo(config.openTimeout()) < 0) {
@@ -557,27 +649,16 @@ public final class CircuitBreakerConfig {
             return config;
         }
 
-        private Builder set(Setting setting, @Nullable Object value) {
-            values.set(setting, value);
-            return this;
+        private static Predicate<Throwable> either(@Nullable Predicate<Throwable> earlier, Predicate<Throwable> test) {
+            return earlier == null ? test : earlier.or(test);
         }
 
-        private Builder fixed(Setting number) {
-            values.fixedNumber = number;
-            return this;
-        }
-
-        private Builder count(Setting setting, int value) {
-            return set(setting, Checks.atLeastOne(setting.key, value));
-        }
-
-        private Builder time(Setting setting, Duration value) {
-            return set(setting, Checks.positive(setting.key, value));
-        }
-
-        private Builder add(Setting setting, Predicate<Throwable> test) {
-            Optional<Predicate<Throwable>> earlier = values.find(setting);
-            return set(setting, earlier.map(first -> first.or(test)).orElse(test));
+        private Builder copy() {
+            try {
+                return (Builder) clone();
+            } catch (CloneNotSupportedException impossible) {
+                throw new AssertionError(impossible);
+            }
         }
     }
 }

@@ -31,10 +31,7 @@ public final class CircuitBreakerException extends RuntimeException {
     private final Kind kind;
 
     private final CircuitState state;
-    private final long waitNanos;
-
-    /** The work is to be tried again, so nothing may answer in its place. Set before it is thrown. */
-    boolean skipsFallbacks;
+    private final @Nullable Duration retryAfter;
 
     /**
      * Creates the refusal of an open breaker, for a test of a fallback or an exception handler.
@@ -42,21 +39,26 @@ public final class CircuitBreakerException extends RuntimeException {
      * @param name the name of the breaker
      */
     public CircuitBreakerException(String name) {
-        this(Objects.requireNonNull(name, "name"), null, Kind.OPEN, CircuitState.OPEN, 0);
+        this(name, null, Kind.OPEN, CircuitState.OPEN, null);
     }
 
-    CircuitBreakerException(String serviceName, @Nullable String key, Kind kind, CircuitState state, long waitNanos) {
+    /**
+     * Creates any refusal, for a test or for an integration that refuses calls itself.
+     *
+     * @param name the name of the breaker
+     * @param key its key, or null
+     * @param kind why it refused
+     * @param state its state
+     * @param retryAfter the time to the next probe, or null if that is not known
+     */
+    public CircuitBreakerException(
+            String name, @Nullable String key, Kind kind, CircuitState state, @Nullable Duration retryAfter) {
         super(null, null, true, false);
-        this.serviceName = serviceName;
+        this.serviceName = Objects.requireNonNull(name, "name");
         this.key = key;
-        this.kind = kind;
-        this.state = state;
-        this.waitNanos = waitNanos;
-    }
-
-    CircuitBreakerException skippingFallbacks() {
-        skipsFallbacks = true;
-        return this;
+        this.kind = Objects.requireNonNull(kind, "kind");
+        this.state = Objects.requireNonNull(state, "state");
+        this.retryAfter = retryAfter;
     }
 
     /** {@return the name of the breaker that refused} */
@@ -81,7 +83,7 @@ public final class CircuitBreakerException extends RuntimeException {
 
     /** {@return the time from the refusal to the next probe; empty where that is not known} */
     public Optional<Duration> getRetryAfter() {
-        return waitNanos > 0 ? Optional.of(Duration.ofNanos(waitNanos)) : Optional.empty();
+        return Optional.ofNullable(retryAfter);
     }
 
     @Override

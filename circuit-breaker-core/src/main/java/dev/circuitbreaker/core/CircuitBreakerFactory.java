@@ -2,10 +2,10 @@ package dev.circuitbreaker.core;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.circuitbreaker.core.rules.Classification;
-import dev.circuitbreaker.core.state.BreakerGroup;
-import dev.circuitbreaker.core.state.StateMachine;
-import dev.circuitbreaker.core.timer.Timer;
+import dev.circuitbreaker.core.engine.Classification;
+import dev.circuitbreaker.core.engine.Clock;
+import dev.circuitbreaker.core.engine.Scheduler;
+import dev.circuitbreaker.core.engine.Service;
 import dev.circuitbreaker.core.util.Checks;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -30,17 +30,16 @@ import org.jspecify.annotations.Nullable;
 public final class CircuitBreakerFactory {
     private final Function<String, CircuitBreakerConfig> defaults;
     private final Map<String, CircuitBreakerConfig> services;
-    private final Ticker ticker;
+    private final @Nullable Ticker ticker;
     private final OutcomeClassifier classifier;
     private final List<CircuitBreakerListener> listeners;
-    private final @Nullable CallObserver observer;
 
     private CircuitBreakerFactory(Builder builder) {
         defaults = builder.defaults;
         services = Map.copyOf(builder.services);
         ticker = builder.ticker;
         classifier = builder.classifier;
-        observer = builder.observer;
+
         listeners = List.copyOf(builder.listeners);
     }
 
@@ -58,11 +57,16 @@ public final class CircuitBreakerFactory {
      */
     public CircuitBreaker create(String name) {
         CircuitBreakerConfig own = services.get(Checks.name(name));
-        CircuitBreakerConfig config = own != null ? own : defaults.apply(name);
-        Timer timer = ticker instanceof ManualTicker manual ? manual.timer : Timer.system();
-        return new CircuitBreaker(
-                new StateMachine(new BreakerGroup(name, config, ticker, timer, classifier, listeners)),
-                new Reporter(observer));
+        Clock clock = ticker instanceof ManualTicker manual
+                ? new Clock(manual.scheduler, null)
+                : new Clock(Scheduler.system(), ticker);
+        return (CircuitBreaker) Service.create(
+                name,
+                () -> own != null ? own : defaults.apply(name),
+                clock,
+                classifier,
+                listeners,
+                CircuitBreaker::new);
     }
 
     /** A builder of {@link CircuitBreakerFactory}. */
@@ -70,9 +74,8 @@ public final class CircuitBreakerFactory {
         private final Map<String, CircuitBreakerConfig> services = new HashMap<>();
         private final List<CircuitBreakerListener> listeners = new ArrayList<>();
         private Function<String, CircuitBreakerConfig> defaults = name -> CircuitBreakerConfig.defaults();
-        private Ticker ticker = System::nanoTime;
+        private @Nullable Ticker ticker;
         private OutcomeClassifier classifier = Classification.PLAIN;
-        private @Nullable CallObserver observer;
 
         private Builder() {}
 
@@ -141,11 +144,6 @@ public final class CircuitBreakerFactory {
          */
         public Builder listener(CircuitBreakerListener listener) {
             listeners.add(requireNonNull(listener, "listener"));
-            return this;
-        }
-
-        Builder observer(CallObserver observer) {
-            this.observer = requireNonNull(observer, "observer");
             return this;
         }
 

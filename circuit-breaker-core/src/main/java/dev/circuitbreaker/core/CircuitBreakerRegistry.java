@@ -2,6 +2,7 @@ package dev.circuitbreaker.core;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.circuitbreaker.core.engine.Gate;
 import dev.circuitbreaker.core.util.Log;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
@@ -76,7 +77,9 @@ public final class CircuitBreakerRegistry {
      * @throws IllegalStateException if the name is new and the registry is full
      */
     public CircuitBreaker get(String name, @Nullable String key) {
-        return get(name).forKey(key);
+        CircuitBreaker own = get(name);
+        Gate gate = Gate.of(own).service().keys().get(key);
+        return gate.key() == null ? own : (CircuitBreaker) gate.handle();
     }
 
     /**
@@ -87,7 +90,12 @@ public final class CircuitBreakerRegistry {
      */
     public Map<String, CircuitBreaker> getKeys(String name) {
         Map<String, CircuitBreaker> copy = new HashMap<>();
-        find(name).map(own -> own.keys).ifPresent(keys -> keys.forEach(copy::put));
+        find(name)
+                .ifPresent(own -> Gate.of(own)
+                        .service()
+                        .keys()
+                        .all()
+                        .forEach(gate -> copy.put(gate.key(), (CircuitBreaker) gate.handle())));
         return Collections.unmodifiableMap(copy);
     }
 
@@ -118,15 +126,6 @@ public final class CircuitBreakerRegistry {
     /** Calls {@link CircuitBreaker#forceClose()} on each breaker. */
     public void resetAll() {
         getAll().forEach(CircuitBreaker::forceClose);
-    }
-
-    /**
-     * Makes each breaker as new, for use between tests. It gets its settings from the factory again, and keeps no state,
-     * hold, key, history, count or learned traffic. References to the breakers of names stay valid. No listener hears of
-     * it, and calls that are still running count nowhere.
-     */
-    void renewAll() {
-        getAll().forEach(breaker -> breaker.becomeLike(factory.create(breaker.getName())));
     }
 
     /**

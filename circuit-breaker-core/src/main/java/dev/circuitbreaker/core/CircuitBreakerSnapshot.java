@@ -8,7 +8,7 @@ import java.util.Optional;
 /**
  * An immutable view of a breaker at one moment. The totals cover the name and all its keys, and never decrease.
  */
-public sealed interface CircuitBreakerSnapshot permits Snapshot {
+public interface CircuitBreakerSnapshot {
     /** {@return the state} */
     CircuitState state();
 

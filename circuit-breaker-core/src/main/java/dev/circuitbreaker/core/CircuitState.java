@@ -15,7 +15,8 @@ public enum CircuitState {
     }
 
     /**
-     * Tests whether a breaker can move from this state to another by itself. Commands are not bound by these rules.
+     * Tests whether a breaker can move from this state to another by itself. This describes fixed thresholds: the adaptive
+     * preset also goes from closed to half-open in an overload, and commands are bound by no rules.
      *
      * @param next the target state
      * @return true if the transition is part of the normal life cycle

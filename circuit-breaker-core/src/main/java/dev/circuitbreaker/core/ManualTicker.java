@@ -1,8 +1,8 @@
 package dev.circuitbreaker.core;
 
-import dev.circuitbreaker.core.timer.ManualTimer;
+import dev.circuitbreaker.core.engine.ManualScheduler;
 import dev.circuitbreaker.core.util.Checks;
-import dev.circuitbreaker.core.util.Clock;
+import dev.circuitbreaker.core.util.Nanos;
 import java.time.Duration;
 
 /**
@@ -17,7 +17,7 @@ import java.time.Duration;
  * }</pre>
  */
 public final class ManualTicker implements Ticker {
-    final ManualTimer timer = new ManualTimer();
+    final ManualScheduler scheduler = new ManualScheduler();
 
     /** Creates a ticker that stands at zero. */
     public ManualTicker() {}
@@ -30,11 +30,11 @@ public final class ManualTicker implements Ticker {
      */
     public void advance(Duration duration) {
         Checks.require(!duration.isNegative(), "duration", "zero or more", duration);
-        timer.advance(Clock.nanos(duration));
+        scheduler.advance(Nanos.of(duration));
     }
 
     @Override
     public long nanos() {
-        return timer.now();
+        return scheduler.now();
     }
 }

@@ -7,19 +7,30 @@ import java.time.Duration;
 /** How a call counts: as a success, as a failure or not at all. Returned by an {@link OutcomeClassifier}. */
 public final class Outcome {
     /** The call counts as a success. */
-    public static final Outcome SUCCESS = new Outcome(false, "success", Duration.ZERO);
-    /** The call counts as a failure. */
-    public static final Outcome FAILURE = new Outcome(true, "failure", Duration.ZERO);
-    /** The call counts as neither a success nor a failure. */
-    public static final Outcome IGNORED = new Outcome(false, "ignored", Duration.ZERO);
+    public static final Outcome SUCCESS = new Outcome(Kind.SUCCESS, Duration.ZERO);
 
-    private final boolean failure;
-    private final String label;
+    /** The call counts as a failure: the service answered, but with an error. */
+    public static final Outcome FAILURE = new Outcome(Kind.ERROR, Duration.ZERO);
+
+    /** The call counts as a failure in which the service was unavailable, as after a lost connection, a timeout or a 503. */
+    public static final Outcome UNAVAILABLE = new Outcome(Kind.UNAVAILABLE, Duration.ZERO);
+
+    /** The call counts as neither a success nor a failure. */
+    public static final Outcome IGNORED = new Outcome(Kind.IGNORED, Duration.ZERO);
+
+    private enum Kind {
+        SUCCESS,
+        IGNORED,
+        ERROR,
+        UNAVAILABLE,
+        THROTTLED
+    }
+
+    private final Kind kind;
     private final Duration askedWait;
 
-    private Outcome(boolean failure, String label, Duration askedWait) {
-        this.failure = failure;
-        this.label = label;
+    private Outcome(Kind kind, Duration askedWait) {
+        this.kind = kind;
         this.askedWait = askedWait;
     }
 
@@ -35,16 +46,22 @@ public final class Outcome {
      * @return the failure
      */
     public static Outcome failure(Duration wait) {
-        return new Outcome(true, "failure", requireNonNull(wait, "wait"));
+        return new Outcome(Kind.THROTTLED, requireNonNull(wait, "wait"));
     }
 
     /** {@return whether it counts as a failure} */
     public boolean isFailure() {
-        return failure;
+        return kind == Kind.ERROR || isUnavailable();
     }
 
-    boolean asksToSlowDown() {
-        return failure && this != FAILURE;
+    /** {@return whether the service was unavailable or throttled the call, as against answering with an error} */
+    public boolean isUnavailable() {
+        return kind == Kind.UNAVAILABLE || kind == Kind.THROTTLED;
+    }
+
+    /** {@return whether the service asked for fewer calls, as with a 429} Such outcomes come from {@link #failure}. */
+    public boolean isThrottled() {
+        return kind == Kind.THROTTLED;
     }
 
     /** {@return how long the service asked callers to wait, or zero if it did not ask} */
@@ -54,6 +71,6 @@ public final class Outcome {
 
     @Override
     public String toString() {
-        return label;
+        return isFailure() ? "failure" : kind == Kind.SUCCESS ? "success" : "ignored";
     }
 }

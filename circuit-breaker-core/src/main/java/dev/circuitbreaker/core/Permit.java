@@ -1,5 +1,7 @@
 package dev.circuitbreaker.core;
 
+import dev.circuitbreaker.core.engine.Call;
+import dev.circuitbreaker.core.engine.Ending;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,9 +24,9 @@ import org.jspecify.annotations.Nullable;
  * <p>You run the call, so the breaker's call timeout does not apply to it.
  */
 public final class Permit {
-    final RunningCall call;
+    final Call call;
 
-    Permit(RunningCall call) {
+    Permit(Call call) {
         this.call = call;
     }
 
@@ -39,7 +41,7 @@ public final class Permit {
      * @param cause what went wrong; only its class is kept
      */
     public void failure(Throwable cause) {
-        call.fail(cause);
+        call.end(new Ending.Failed(cause));
     }
 
     /** Counts neither a success nor a failure, as for a call that was cancelled. */
@@ -63,7 +65,7 @@ public final class Permit {
      * @return whether a catch-all fallback should answer: true for a failure and for another breaker's refusal
      */
     public boolean threw(Throwable thrown) {
-        return call.threw(thrown, PlainHandlers.none(), this).needsFallback();
+        return call.threw(thrown, () -> this).needsFallback();
     }
 
     /**

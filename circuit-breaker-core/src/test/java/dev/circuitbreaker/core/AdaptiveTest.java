@@ -15,7 +15,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -103,7 +102,7 @@ class AdaptiveTest extends Fixture {
 
     @AfterEach
     void thereAreOnlyFourTransitions() {
-        assertOnlyTheFourTransitions();
+        assertOnlyTheUsualTransitions();
     }
 
     @ParameterizedTest
@@ -448,32 +447,6 @@ class AdaptiveTest extends Fixture {
             Optional.ofNullable(breaker.tryAcquire()).ifPresent(Permit::success);
         }
         assertThat(announced()).containsExactly(OPEN, HALF_OPEN, CLOSED);
-    }
-
-    @Test
-    void underAFloodItWatchesFewCallsAndStillOpens() {
-        AtomicLong readings = new AtomicLong();
-        breaker = CircuitBreaker.of("shop", CircuitBreakerConfig.adaptive(), () -> {
-            readings.incrementAndGet();
-            return clock.nanos();
-        });
-        flood(20_000, 5);
-        readings.set(0);
-        flood(32_000, 5);
-        assertThat(readings.get()).isBetween(500L, 8000L);
-        flood(1000, 1000);
-        readings.set(0);
-        flood(1000, 1000);
-        assertThat(readings.get()).as("after the flood").isGreaterThanOrEqualTo(1000L);
-        flood(40_000, 5);
-        assertThat(failuresToOpen()).isLessThan(1000);
-    }
-
-    private void flood(int calls, long microsApart) {
-        for (int i = 0; i < calls; i++) {
-            succeed(breaker, 1);
-            clock.advance(Duration.ofNanos(1000 * microsApart));
-        }
     }
 
     @Test

@@ -1,10 +1,8 @@
 package dev.circuitbreaker.core;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertNotNull;
 
-import dev.circuitbreaker.core.state.StateMachine;
-import dev.circuitbreaker.core.state.Totals;
+import dev.circuitbreaker.core.engine.Gate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -25,7 +23,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /**
  * Random scenarios on two threads, whose every interleaving must answer as some order of the operations would on one
- * thread. {@code QuiescentConsistent} marks the races that {@link StateMachine} accepts.
+ * thread. {@code QuiescentConsistent} marks the operations that may be seen late: a success that skips the lock, and the clock.
  */
 class BreakerInterleavingsTest extends ModelChecking {
     /** Lincheck makes its subjects by their constructor, which takes no arguments. */
@@ -67,8 +65,7 @@ class BreakerInterleavingsTest extends ModelChecking {
                 .invocationsPerIteration(effort(12, 50))
                 .actorsPerThread(3)
                 .actorsAfter(3)
-                // With slow calls a read can give a verdict too, so there only the validation applies.
-                .verifier(rule == Rule.SLOW_CALLS ? EpsilonVerifier.class : QuiescentConsistencyVerifier.class)
+                .verifier(QuiescentConsistencyVerifier.class)
                 .check(Subject.class);
     }
 
@@ -85,7 +82,6 @@ class BreakerInterleavingsTest extends ModelChecking {
 
         public AtRest() {
             execute(false);
-            assertNotNull(breaker.machine().fastPath());
         }
 
         private void execute(boolean fails) {
@@ -117,11 +113,11 @@ class BreakerInterleavingsTest extends ModelChecking {
 
         @Validate
         public void eachCallWasCountedOnceAndTheFastPathHidesNothing() {
-            Totals totals = breaker.machine().group.totals;
-            assertEquals(calls.sum(), totals.successes.sum() + totals.failures.sum() + totals.rejected.sum());
-            if (breaker.machine().fastPath() != null) {
-                assertEquals(CircuitState.CLOSED, breaker.getState());
-                // With a failure still in the rule, one more would open it.
+            CircuitBreakerSnapshot totals = breaker.snapshot();
+            assertEquals(calls.sum(), totals.successes() + totals.failures() + totals.rejected());
+            if (totals.state() == CircuitState.CLOSED) {
+                // Had this success been missed, two failures would be in a row.
+                execute(false);
                 execute(true);
                 assertEquals(CircuitState.CLOSED, breaker.getState());
             }
@@ -142,11 +138,10 @@ class BreakerInterleavingsTest extends ModelChecking {
         private final Permit[] permits = Fixture.acquire(breaker, 4).toArray(Permit[]::new);
 
         private final Queue<Optional<Permit>> answers = new ConcurrentLinkedQueue<>();
-        private final long countedAtStart;
 
         public Subject() {
             // An alarm follows real time, and its thread would pass through locks that Lincheck only imitates.
-            breaker.machine().group.stopped = true;
+            Gate.of(breaker).service().stop();
             for (int i = 0; i < failures; i++) {
                 breaker.tryAcquire().failure(null);
             }
@@ -154,7 +149,6 @@ class BreakerInterleavingsTest extends ModelChecking {
                 tick();
             }
             Stream.of(permits).map(Optional::of).forEach(answers::add);
-            countedAtStart = counted();
         }
 
         @Operation
@@ -207,7 +201,7 @@ class BreakerInterleavingsTest extends ModelChecking {
         @Validate
         public void eachCallWasCountedOnceAndEachChangeAnnouncedOnceInOrder() {
             answers.forEach(answer -> answer.ifPresent(Permit::ignore));
-            assertEquals(answers.size(), counted() - countedAtStart);
+            assertEquals(answers.size(), counted() - failures);
 
             CircuitState now = breaker.getState();
             CircuitState heard = CircuitState.CLOSED;
@@ -219,8 +213,8 @@ class BreakerInterleavingsTest extends ModelChecking {
         }
 
         private long counted() {
-            Totals totals = breaker.machine().group.totals;
-            return totals.successes.sum() + totals.failures.sum() + totals.ignored.sum() + totals.rejected.sum();
+            CircuitBreakerSnapshot totals = breaker.snapshot();
+            return totals.successes() + totals.failures() + totals.ignored() + totals.rejected();
         }
     }
 }

@@ -220,7 +220,7 @@ class BreakerModelTest {
                     factory(settings.apply(new Random(seed))).build());
             breaker = registry.get("shop");
             // Alarms follow real time, and on a busy machine would deliver changes from another thread.
-            Integration.stop(registry);
+            Fixture.stop(registry);
             ReferenceBreaker name = new ReferenceBreaker(breaker.getConfig(), null);
             pairs.add(new Pair(null, breaker, name));
             for (String key : List.of("a", "b")) {

@@ -82,4 +82,14 @@ class FallbackTest extends Fixture {
         assertThat(breaker.tryAcquire().threw(new IOException())).isTrue();
         assertThat(breaker.tryAcquire().threw(new ArithmeticException())).isFalse();
     }
+
+    @Test
+    void aFallbackThatRethrowsTheCauseMakesNoCycle() {
+        IOException cause = new IOException();
+        assertThatThrownBy(() -> breaker(config()).execute(throwing(new IllegalStateException(cause)), failure -> {
+                    throw failure.getCause();
+                }))
+                .isSameAs(cause);
+        assertThat(cause.getSuppressed()).isEmpty();
+    }
 }

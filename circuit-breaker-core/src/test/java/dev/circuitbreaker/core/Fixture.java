@@ -3,6 +3,7 @@ package dev.circuitbreaker.core;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.circuitbreaker.core.engine.Gate;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -130,9 +131,10 @@ abstract class Fixture {
         return changes.stream().map(StateChange::to).toList();
     }
 
-    void assertOnlyTheFourTransitions() {
+    /** An overload goes straight to half-open. */
+    void assertOnlyTheUsualTransitions() {
         assertThat(changes.stream().map(change -> change.from() + " " + change.to()))
-                .isSubsetOf("CLOSED OPEN", "OPEN HALF_OPEN", "HALF_OPEN OPEN", "HALF_OPEN CLOSED");
+                .isSubsetOf("CLOSED OPEN", "CLOSED HALF_OPEN", "OPEN HALF_OPEN", "HALF_OPEN OPEN", "HALF_OPEN CLOSED");
     }
 
     /** Runs the task on many threads that start together, and returns their results. */
@@ -152,5 +154,13 @@ abstract class Fixture {
         } finally {
             pool.shutdownNow();
         }
+    }
+
+    static CircuitBreaker keyed(CircuitBreaker breaker, String key) {
+        return (CircuitBreaker) Gate.of(breaker).service().keys().get(key).handle();
+    }
+
+    static void stop(CircuitBreakerRegistry registry) {
+        registry.getAll().forEach(breaker -> Gate.of(breaker).service().stop());
     }
 }

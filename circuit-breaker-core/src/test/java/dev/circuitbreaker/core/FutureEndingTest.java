@@ -3,10 +3,13 @@ package dev.circuitbreaker.core;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -40,9 +43,9 @@ class FutureEndingTest extends Fixture {
 
     @ParameterizedTest
     @MethodSource("endings")
-    void aTimeoutOrACancellationStopsTheCallAndOnlyATimeoutCounts(Throwable ending) {
+    void anyEndingStopsTheCallAndOnlyATimeoutCounts(Throwable ending) {
         breaker.executeAsync(() -> source).completeExceptionally(ending);
-        assertThat(source.isCancelled()).isEqualTo(!(ending instanceof IOException));
+        assertThat(source).isCancelled();
         assertThat(breaker.getState())
                 .isEqualTo(ending instanceof TimeoutException ? CircuitState.OPEN : CircuitState.CLOSED);
     }
@@ -64,5 +67,35 @@ class FutureEndingTest extends Fixture {
         }));
         source.completeExceptionally(new IOException());
         assertThat(fallback).isCancelled();
+    }
+
+    static Stream<Consumer<CompletableFuture<String>>> waysToLeave() {
+        return Stream.of(
+                call -> call.complete("own"),
+                call -> call.obtrudeValue("own"),
+                call -> call.obtrudeException(new IOException()),
+                call -> call.completeAsync(() -> "own", Runnable::run));
+    }
+
+    @ParameterizedTest
+    @MethodSource("waysToLeave")
+    void aCallerThatCompletesItsFutureHasLeftTheCall(Consumer<CompletableFuture<String>> leave) {
+        CircuitBreaker capped = breaker(config().maxConcurrentCalls(1));
+        leave.accept(capped.executeAsync(() -> source));
+        assertSlots(capped, 0, 1);
+        assertThat(source).isCancelled();
+        assertThat(capped.snapshot().ignored()).isOne();
+    }
+
+    @Test
+    void hungCallsThatCompleteOnTimeoutGiveBackTheirSlotsAndCount() {
+        CircuitBreaker capped = breaker(config().maxConcurrentCalls(5).failureThreshold(6));
+        for (int i = 0; i < 5; i++) {
+            assertThat(capped.executeAsync(CompletableFuture<String>::new)
+                            .completeOnTimeout("late", 1, TimeUnit.MILLISECONDS))
+                    .succeedsWithin(Duration.ofSeconds(30));
+        }
+        assertSlots(capped, 0, 5);
+        assertThat(capped.snapshot().failures()).isEqualTo(5);
     }
 }

@@ -2,6 +2,7 @@ package dev.circuitbreaker.core;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.circuitbreaker.core.engine.Interrupts;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -23,28 +24,28 @@ class InterruptionTest {
     }
 
     private static void assertInterrupted(boolean expected) {
-        assertThat(Integration.wasInterrupted()).as("in force").isEqualTo(expected);
+        assertThat(Interrupts.areInForce()).as("in force").isEqualTo(expected);
         assertThat(Thread.currentThread().isInterrupted()).as("flag").isEqualTo(expected);
     }
 
     @AfterEach
     void nothingIsLeft() {
-        assertThat(Integration.mayBeInterrupted()).isFalse();
+        assertThat(Interrupts.arePossible()).isFalse();
         assertInterrupted(false);
     }
 
     @Test
     void aHeldInterruptComesOnlyWhenItsHolderResumes() {
         quick.run(() -> patient.run(() -> {
-            assertThat(Integration.mayBeInterrupted()).isTrue();
-            Integration.holdInterrupts(commit);
+            assertThat(Interrupts.arePossible()).isTrue();
+            Interrupts.hold(commit);
             ticker.advance(SECOND);
-            Integration.resumeInterrupts(new Object());
+            Interrupts.resume(new Object());
             assertInterrupted(false);
 
-            Integration.resumeInterrupts(commit);
+            Interrupts.resume(commit);
             assertInterrupted(true);
-            Integration.holdInterrupts(commit);
+            Interrupts.hold(commit);
             assertInterrupted(false);
         }));
 
@@ -54,7 +55,7 @@ class InterruptionTest {
     @Test
     void aCallInsideAHoldKeepsItsOwnInterrupt() {
         patient.run(() -> {
-            Integration.holdInterrupts(commit);
+            Interrupts.hold(commit);
             quick.run(() -> {
                 ticker.advance(SECOND);
                 assertInterrupted(true);
@@ -66,7 +67,7 @@ class InterruptionTest {
     @Test
     void aCallInheritsNeitherTheHoldNorTheBreakerOfTheOneBefore() {
         patient.run(() -> {});
-        quick.run(() -> Integration.holdInterrupts(commit));
+        quick.run(() -> Interrupts.hold(commit));
         quick.run(() -> {
             ticker.advance(SECOND);
             assertInterrupted(true);

@@ -4,6 +4,7 @@ import static dev.circuitbreaker.core.CircuitState.CLOSED;
 import static dev.circuitbreaker.core.CircuitState.OPEN;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.circuitbreaker.core.engine.Gate;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -191,7 +192,7 @@ class KeysTest extends Fixture {
             fail(key("due"), 1);
             assertThat(log.lines).hasSize(2);
         }
-        assertThat(new Readings(key(null)).evictedKeys()).isEqualTo(109);
+        assertThat(Gate.of(key(null)).service().keys().evicted()).isEqualTo(109);
     }
 
     @Test
@@ -205,7 +206,7 @@ class KeysTest extends Fixture {
                     .startsWith("WARNING")
                     .contains("share the name's own breaker");
         }
-        assertThat(new Readings(key(null)).evictedKeys()).isZero();
+        assertThat(Gate.of(key(null)).service().keys().evicted()).isZero();
     }
 
     @Test
@@ -260,9 +261,8 @@ class KeysTest extends Fixture {
         assertThat(changes).hasSize(1);
         assertThat(key("k0").tryAcquire()).isNull();
         assertThat(changes).hasSize(2);
-        assertThat(new Readings(registry.get("shop")).keysNotClosed(2000))
-                .hasSize(1000)
-                .allMatch(key -> key.getValue().snapshot().state() == OPEN);
+        assertThat(Gate.of(registry.get("shop")).service().keys().byState().get(OPEN))
+                .isEqualTo(1000);
         assertThat(changes).hasSizeBetween(3, 10);
         registry.getKeys("shop").values().forEach(CircuitBreaker::getState);
         assertThat(changes).extracting(StateChange::key).hasSize(1001).doesNotHaveDuplicates();

@@ -188,10 +188,10 @@ class LearnedLimitTest extends Fixture {
     }
 
     @Test
-    void aNestedCallSharesItsSlot() {
+    void aNestedCallSharesItsSlot() throws Throwable {
         int limit = limitOf(limited(breaker));
         Permit outer = fill(breaker).get(0);
-        outer.call.call(() -> breaker.execute(() -> {
+        outer.call.runUntimed(() -> breaker.execute(() -> {
             assertSlots(breaker, limit, limit);
             return "inner";
         }));

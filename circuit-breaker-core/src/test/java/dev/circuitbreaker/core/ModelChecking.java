@@ -21,7 +21,7 @@ abstract class ModelChecking {
     /** Immutable values, text and statistics decide nothing, and switching threads inside them wastes most runs. */
     private static final Pattern UNINTERESTING = Pattern.compile(
             "java\\.(time|text|util\\.(logging|regex|Optional|Formatter|concurrent\\.(TimeUnit|atomic\\.LongAdder))).*"
-                    + "|.*\\.(CircuitBreakerConfig.*|ConfigValues|Setting|Causes|Checks|Command|History|Outcome|Text|Transition)");
+                    + "|.*\\.(CircuitBreakerConfig.*|Causes|Checks|Command|Outcome|Text|Transition)");
 
     @BeforeAll
     static void prepare() {

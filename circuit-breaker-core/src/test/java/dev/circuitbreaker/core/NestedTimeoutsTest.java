@@ -2,7 +2,6 @@ package dev.circuitbreaker.core;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.circuitbreaker.core.timer.Timer;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -43,10 +42,5 @@ class NestedTimeoutsTest {
         ticker.advance(TIMEOUT.minusNanos(1));
         call.cancel(true);
         assertThat(inner.snapshot().ignored()).isOne();
-    }
-
-    @Test
-    void onTheRealClockTheInnerCallStartsAMomentLater() {
-        assertThat(Timer.system().moment(2000)).isEqualTo(100);
     }
 }

@@ -3,6 +3,9 @@ package dev.circuitbreaker.core;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.circuitbreaker.core.engine.Call;
+import dev.circuitbreaker.core.engine.Ending;
+import dev.circuitbreaker.core.engine.Gate;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -11,14 +14,14 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 class NestingTest extends Fixture {
     @Test
-    void aPermitSharesItsSlotWithItsThreadUntilAnyThreadReportsIt() throws Exception {
+    void aLoanSharesItsSlotWithItsThreadUntilAnyThreadReportsIt() throws Exception {
         CircuitBreaker breaker = breaker(config().maxConcurrentCalls(1));
-        Permit outer = breaker.acquire();
-        outer.call.shareWithThread();
+        Call outer = Gate.of(breaker).enter(Call.Style.LOAN);
+        outer.lent();
         succeed(breaker, 2);
         assertThat(together(1, breaker::canExecute)).containsExactly(false);
 
-        CompletableFuture.runAsync(outer::success).join();
+        CompletableFuture.runAsync(() -> outer.end(Ending.Known.SUCCEEDED)).join();
         breaker.acquire();
         assertThat(breaker.canExecute()).isFalse();
     }
@@ -36,12 +39,13 @@ class NestingTest extends Fixture {
     }
 
     @Test
-    void aPermitSharesItsSlotOnlyInsideCallAndReportsNothing() {
+    void aCallSharesItsSlotOnlyWhileItsCodeRuns() throws Throwable {
         CircuitBreaker breaker =
-                halfOpen(breaker(config().halfOpenMaxAttempts(1).successThreshold(2)));
+                halfOpen(breaker(config().halfOpenMaxAttempts(1).successThreshold(1)));
         Permit permit = breaker.acquire();
-        assertThat(permit.call.call(() -> breaker.execute(() -> "inner"))).isEqualTo("inner");
-        assertThatThrownBy(() -> permit.call.call(throwing(new IOException()))).isInstanceOf(IOException.class);
+        assertThat(permit.call.runUntimed(() -> breaker.execute(() -> "inner"))).isEqualTo("inner");
+        assertThatThrownBy(() -> permit.call.runUntimed(throwing(new IOException())::call))
+                .isInstanceOf(IOException.class);
         assertThat(breaker.tryAcquire()).isNull();
         assertThat(breaker.getState()).isEqualTo(CircuitState.HALF_OPEN);
         permit.success();
@@ -49,10 +53,10 @@ class NestingTest extends Fixture {
     }
 
     @Test
-    void aProbeHasNoSlotToShareAfterItsFirstItem() {
+    void aProbeHasNoSlotToShareAfterItsFirstItem() throws Throwable {
         CircuitBreaker breaker = halfOpen(breaker(config().halfOpenMaxAttempts(1)));
         Permit stream = breaker.acquire();
-        stream.call.call(() -> {
+        stream.call.runUntimed(() -> {
             stream.responded();
             breaker.acquire();
             assertThat(breaker.tryAcquire()).isNull();
@@ -67,5 +71,44 @@ class NestingTest extends Fixture {
         acquire(inner, 1);
         assertThat(outer.execute(() -> inner.execute(() -> "made", () -> "refused")))
                 .isEqualTo("refused");
+    }
+
+    @Test
+    void aRequestThatPassesOneBreakerTwiceCountsOnce() {
+        CircuitBreaker breaker = breaker(config());
+        for (int request = 1; request <= 5; request++) {
+            assertThat(breaker.getState()).isEqualTo(CircuitState.CLOSED);
+            assertThatThrownBy(() -> breaker.run(() -> breaker.execute(throwing(new IOException()))))
+                    .isInstanceOf(IOException.class);
+            assertThat(breaker.snapshot().failures()).isEqualTo(request);
+        }
+        assertThat(breaker.getState()).isEqualTo(CircuitState.OPEN);
+    }
+
+    @Test
+    void aFailureThatTheOuterCallHidesStillCounts() {
+        CircuitBreaker breaker = breaker(config());
+        breaker.execute(() -> breaker.execute(throwing(new IllegalStateException()), failure -> "hidden"));
+        assertThat(breaker.snapshot().failures()).isOne();
+        assertThat(breaker.snapshot().successes()).isZero();
+    }
+
+    @Test
+    void aCallThatOutlivesTheOneThatStartedItCountsItself() {
+        CircuitBreaker breaker = breaker(config());
+        breaker.execute(breaker::acquire).failure(new IOException());
+        assertThat(breaker.snapshot().failures()).isOne();
+    }
+
+    @Test
+    void aLoopThatKeepsFailingInsideOneCallOpensIt() {
+        CircuitBreaker breaker = breaker(config());
+        breaker.run(() -> {
+            for (int i = 0; i < 6; i++) {
+                callThrowing(breaker, new IOException());
+            }
+            assertThat(breaker.getState()).isEqualTo(CircuitState.OPEN);
+        });
+        assertThat(breaker.snapshot().failures()).isEqualTo(6);
     }
 }

@@ -6,7 +6,7 @@ import static dev.circuitbreaker.core.CircuitState.OPEN;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import dev.circuitbreaker.core.state.EventQueue;
+import dev.circuitbreaker.core.engine.Events;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -222,7 +222,7 @@ class OperationsTest extends Fixture {
         self.set(factory(config())
                 .listener(change -> {
                     if (change.to() == CircuitState.OPEN) {
-                        IntStream.range(0, EventQueue.MAX_WAITING + 3)
+                        IntStream.range(0, Events.MAX_WAITING + 3)
                                 .forEach(i -> self.get().forceClose());
                     }
                 })

@@ -50,7 +50,7 @@ class OverloadTest extends Fixture {
 
     @AfterEach
     void thereAreOnlyFourTransitions() {
-        assertOnlyTheFourTransitions();
+        assertOnlyTheUsualTransitions();
     }
 
     @ParameterizedTest
@@ -121,7 +121,7 @@ class OverloadTest extends Fixture {
         service.run(100, 20);
         service.work = 0.3;
         service.run(100, 10);
-        assertThat(announced()).containsExactly(OPEN, HALF_OPEN);
+        assertThat(announced()).containsExactly(HALF_OPEN);
         assertThat(changes.get(0).reason()).matches("\\d+ calls have piled up, and their queue keeps growing");
         assertThat(shareOfCapacity(100, 60)).isGreaterThan(0.85);
         assertThat(breaker.snapshot().failures()).isZero();
@@ -239,7 +239,7 @@ class OverloadTest extends Fixture {
         service.run(100, 10);
         Set<String> reasons = watchReasons();
         assertThat(service.run(100, 30).served()).isPositive();
-        assertThat(announced()).containsExactly(OPEN, HALF_OPEN);
+        assertThat(announced()).containsExactly(HALF_OPEN);
         assertThat(breaker.snapshot().limit()).isPresent();
         assertThat(reasons).allMatch(reason -> reason.contains("calls time out after 1s"));
         service.hangs = 0;

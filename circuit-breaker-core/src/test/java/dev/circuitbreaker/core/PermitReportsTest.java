@@ -3,6 +3,10 @@ package dev.circuitbreaker.core;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.circuitbreaker.core.engine.BlockingCall;
+import dev.circuitbreaker.core.engine.Ending;
+import dev.circuitbreaker.core.engine.Gate;
+import dev.circuitbreaker.core.engine.Operation;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.stream.Stream;
@@ -32,14 +36,18 @@ class PermitReportsTest extends Fixture {
 
     @ParameterizedTest
     @MethodSource("evidenceOfFailure")
-    void aHandlersEvidenceIsJudgedInPlaceOfTheResult(Object given) {
-        CallHandler<Object, String> handler = new CallHandler<>() {
+    void anOperationsEvidenceIsJudgedInPlaceOfTheResult(Object given) {
+        BlockingCall.run(Gate.of(breaker), new Operation<String>() {
             @Override
-            public Ending endingOf(Object context, @Nullable Object value) {
-                return (Ending) context;
+            public String call() {
+                return "good";
             }
-        };
-        breaker.acquire().call.returned("good", handler, given);
+
+            @Override
+            public Ending endingOf(@Nullable Object value) {
+                return (Ending) given;
+            }
+        });
         assertThat(breaker.getState()).isEqualTo(CircuitState.OPEN);
     }
 

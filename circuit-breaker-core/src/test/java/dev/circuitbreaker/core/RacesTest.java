@@ -3,10 +3,6 @@ package dev.circuitbreaker.core;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.circuitbreaker.core.rules.TripRule;
-import dev.circuitbreaker.core.rules.Verdict;
-import dev.circuitbreaker.core.rules.Window;
-import dev.circuitbreaker.core.rules.Windows;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -19,7 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The lock-free shortcuts, each raced in every way against what it might miss. */
+/** Pairs of steps, among them those that skip the lock, each raced in every way against what it might miss. */
 class RacesTest extends ModelChecking {
     private static void explore(Runnable scenario) {
         Lincheck.runConcurrentTest(effort(10, 150), scenario);
@@ -52,29 +48,6 @@ class RacesTest extends ModelChecking {
     }
 
     @Test
-    void aFailureLeavesAFullWindowOnTime() {
-        explore(() -> {
-            Window window = Windows.of(2);
-            window.addSuccess(0);
-            window.addSuccess(0);
-            race(() -> window.addSuccess(0), () -> window.addFailure(0));
-            window.addSuccess(0);
-            window.addSuccess(0);
-            assertEquals(new Window.Counts(2, 0), window.counts());
-        });
-    }
-
-    @Test
-    void theSuccessThatMakesEnoughCallsIsJudged() {
-        explore(() -> {
-            TripRule rule = Windows.rate(50, 2, Windows.of(2));
-            Verdict[] verdicts = new Verdict[2];
-            race(() -> verdicts[0] = rule.onSuccess(0), () -> verdicts[1] = rule.onFailure(0));
-            assertTrue(verdicts[0] != null || verdicts[1] != null);
-        });
-    }
-
-    @Test
     void noFastPathOutlastsNewSettings() {
         CircuitBreakerConfig judging = Fixture.config()
                 .failureThreshold(1)
@@ -94,7 +67,7 @@ class RacesTest extends ModelChecking {
             CircuitBreaker breaker = breaker(Rule.SLOW_CALLS);
             Permit permit = breaker.tryAcquire();
             race(permit::responded, permit::ignore);
-            assertEquals(1, breaker.machine().group.totals.ignored.sum());
+            assertEquals(1, breaker.snapshot().ignored());
         });
     }
 
@@ -143,7 +116,7 @@ class RacesTest extends ModelChecking {
         explore(() -> {
             FakeTicker clock = new FakeTicker();
             CircuitBreaker breaker = CircuitBreaker.of("shop", rule.config(), clock);
-            breaker.machine().apply(hold);
+            breaker.apply(hold);
             clock.seconds(30);
             assertEquals(CircuitState.HALF_OPEN, breaker.getState());
             Permit[] permits = new Permit[2];
@@ -195,7 +168,7 @@ class RacesTest extends ModelChecking {
         CircuitBreakerConfig limited = Rule.IN_A_ROW.limitedTo(1).build();
         explore(() -> {
             CircuitBreaker breaker = breaker(Rule.IN_A_ROW);
-            race(() -> Fixture.succeed(breaker, 1), () -> breaker.machine().reconfigure(limited));
+            race(() -> Fixture.succeed(breaker, 1), () -> breaker.reconfigure(limited));
             breaker.acquire();
             assertEquals("refused", breaker.execute(() -> "made", () -> "refused"));
         });

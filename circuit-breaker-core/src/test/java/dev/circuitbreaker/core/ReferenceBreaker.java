@@ -16,6 +16,10 @@ final class ReferenceBreaker {
         long holdsSlotUntil;
         long slowAt;
         boolean counts;
+        /** The call that counts in its place. */
+        Call outer;
+
+        boolean innerFailed;
     }
 
     private record Result(long second, boolean failed) {}
@@ -94,6 +98,7 @@ final class ReferenceBreaker {
                 .filter(limit -> !held)
                 .map(limit -> now + limit.toMillis() + 1)
                 .orElse(Long.MAX_VALUE);
+        call.outer = outer;
         call.counts = sharesSlot || wouldAdmit();
         if (!call.counts) {
             wouldReject++;
@@ -111,7 +116,11 @@ final class ReferenceBreaker {
             return;
         }
         probes.remove(call);
-        boolean bad = outcome == Outcome.FAILURE || now >= call.slowAt;
+        if (call.outer != null) {
+            call.outer.innerFailed = outcome == Outcome.FAILURE;
+            return;
+        }
+        boolean bad = outcome == Outcome.FAILURE || call.innerFailed || now >= call.slowAt;
         if (!bad && outcome == Outcome.IGNORED) {
             ignored++;
             return;

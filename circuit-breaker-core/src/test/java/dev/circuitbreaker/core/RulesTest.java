@@ -6,9 +6,6 @@ import static dev.circuitbreaker.core.CircuitState.OPEN;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import dev.circuitbreaker.core.rules.Window;
-import dev.circuitbreaker.core.rules.Windows;
-import dev.circuitbreaker.core.util.Clock;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashSet;
@@ -141,7 +138,7 @@ class RulesTest extends Fixture {
         var config = config().failureRateThreshold(100).minimumCalls(5000).slowCallThreshold(Duration.ofMillis(40));
         CircuitBreaker breaker =
                 breaker(byTime ? config.windowDuration(Duration.ofSeconds(1)) : config.windowCalls(5000));
-        Window window = byTime ? Windows.of(Duration.ofSeconds(1), clock) : Windows.of(50);
+
         // The clock stands still during fast calls, so each call's outcome is known in advance.
         ReadWriteLock time = new ReentrantReadWriteLock();
         together(4, () -> {
@@ -167,9 +164,6 @@ class RulesTest extends Fixture {
                     }
                     permit.success();
                 }
-                window.addSuccess(Clock.UNREAD);
-                Window.Counts counts = i % 3 == 0 ? window.addFailure(Clock.UNREAD) : window.counts();
-                assertThat(counts.failures()).isBetween(0L, counts.calls());
                 breaker.snapshot()
                         .failureRate()
                         .ifPresent(rate -> assertThat(rate).isBetween(0.0, 100.0));

@@ -3,15 +3,21 @@ package dev.circuitbreaker.core;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.circuitbreaker.core.CallHandler.Cause;
+import dev.circuitbreaker.core.engine.BlockingCall;
+import dev.circuitbreaker.core.engine.Body;
+import dev.circuitbreaker.core.engine.Cause;
+import dev.circuitbreaker.core.engine.Gate;
+import dev.circuitbreaker.core.engine.Host;
+import dev.circuitbreaker.core.engine.Operation;
+import dev.circuitbreaker.core.engine.Service;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** What the log and an observer are told, and what tests need. */
@@ -20,26 +26,27 @@ class SeeingTest extends Fixture {
     final ManualTicker ticker = new ManualTicker();
     String trace = "request";
 
-    final CallObserver observer = new CallObserver() {
+    final Host observer = new Host() {
         @Override
         public Object currentTrace() {
             return trace;
         }
 
         @Override
-        public <T> T inTrace(Object trace, Supplier<T> code) {
-            return code.get();
-        }
-
-        @Override
-        public void mark(Object trace, String name, Throwable thrown, CallHandler.Cause cause, boolean fallback) {
+        public void mark(Object trace, String name, Throwable thrown, Cause cause, boolean fallback) {
             marks.add(trace + " " + name + " " + thrown.getClass().getSimpleName() + " " + cause + " " + fallback);
             throw new IllegalStateException("does not reach the caller");
         }
     };
 
+    @AfterEach
+    void stopObserving() {
+        Host.install(Host.NONE);
+    }
+
     CircuitBreaker observed(CircuitBreakerConfig.Builder config) {
-        return factory(config).ticker(ticker).observer(observer).build().create("shop");
+        Host.install(observer);
+        return factory(config).ticker(ticker).build().create("shop");
     }
 
     @Test
@@ -73,29 +80,34 @@ class SeeingTest extends Fixture {
     }
 
     @Test
-    void aHandlerHearsHowEachCallCounted() {
+    void anOperationHearsHowEachCallCounted() {
         List<Object> heard = new ArrayList<>();
-        CallHandler<String, String> handler = new CallHandler<>() {
-            @Override
-            public CircuitBreaker.Call<String, ?> fallbackFor(String context, Throwable thrown, Cause cause) {
-                heard.add(cause);
-                return () -> "fallback";
-            }
-
-            @Override
-            public void judged(String context, Outcome outcome) {
-                heard.add(outcome);
-            }
-        };
         CircuitBreaker breaker =
                 breaker(config().recordExceptions(IOException.class).recordResult("bad"::equals));
-        Integration.execute(breaker, () -> "bad", handler, "");
-        breaker.acquire().call.returned("good", handler, "");
-        Integration.execute(breaker, throwing(new IllegalStateException()), handler, "");
-        Integration.execute(breaker, throwing(new IllegalStateException(new InterruptedException())), handler, "");
-        assertThat(heard)
-                .containsExactly(
-                        Outcome.FAILURE, Outcome.SUCCESS, CallHandler.Cause.ANSWERED, CallHandler.Cause.IGNORED);
+        for (CircuitBreaker.Call<String, ?> body : List.<CircuitBreaker.Call<String, ?>>of(
+                () -> "bad",
+                () -> "good",
+                throwing(new IllegalStateException()),
+                throwing(new IllegalStateException(new InterruptedException())))) {
+            BlockingCall.run(Gate.of(breaker), new Operation<String>() {
+                @Override
+                public String call() throws Throwable {
+                    return body.call();
+                }
+
+                @Override
+                public Body<String> fallbackFor(Throwable thrown, Cause cause) {
+                    heard.add(cause);
+                    return () -> "fallback";
+                }
+
+                @Override
+                public void judged(Outcome outcome) {
+                    heard.add(outcome);
+                }
+            });
+        }
+        assertThat(heard).containsExactly(Outcome.FAILURE, Outcome.SUCCESS, Cause.ANSWERED, Cause.IGNORED);
     }
 
     @Test
@@ -179,7 +191,7 @@ class SeeingTest extends Fixture {
         open(registry.get("shop", "key"));
         held.reconfigure(CircuitBreakerConfig.adaptive());
         held.forceOpen();
-        registry.renewAll();
+        Service.renew(held);
         assertThat(registry.get("shop")).isSameAs(held);
         assertThat(registry.getKeys("shop")).isEmpty();
         assertThat(held.getConfig()).isEqualTo(CircuitBreakerConfig.defaults());

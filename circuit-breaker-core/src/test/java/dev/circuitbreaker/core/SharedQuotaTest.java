@@ -74,7 +74,7 @@ class SharedQuotaTest {
     @Test
     void theyOpenItAtOnceWhereNoBackgroundWorkHasRun() {
         breaker = breaker(CircuitBreakerConfig.builder().maxConcurrentCalls(1).maxWait(Duration.ofSeconds(1)));
-        breaker.machine().queue();
+        breaker.run(() -> {});
 
         assertThat(afterFive(tooMany)).isEqualTo(OPEN);
     }

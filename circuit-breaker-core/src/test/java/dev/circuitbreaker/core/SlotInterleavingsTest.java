@@ -67,7 +67,7 @@ class SlotInterleavingsTest extends ModelChecking {
 
         @Operation
         public void reconfigureAndWait() {
-            breaker.machine().reconfigure(config);
+            breaker.reconfigure(config);
             clock.seconds(30);
         }
 

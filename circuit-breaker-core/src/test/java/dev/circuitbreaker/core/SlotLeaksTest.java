@@ -3,6 +3,10 @@ package dev.circuitbreaker.core;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.circuitbreaker.core.engine.BlockingCall;
+import dev.circuitbreaker.core.engine.Ending;
+import dev.circuitbreaker.core.engine.Gate;
+import dev.circuitbreaker.core.engine.Operation;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -36,9 +40,14 @@ class SlotLeaksTest extends Fixture {
         }
     };
 
-    private static final CallHandler<String, String> BROKEN_HANDLER = new CallHandler<>() {
+    private static final Operation<String> BROKEN_OPERATION = new Operation<>() {
         @Override
-        public Ending endingOf(String context, Object value) {
+        public String call() {
+            return "ok";
+        }
+
+        @Override
+        public Ending endingOf(Object value) {
             throw new AssertionError("handler");
         }
     };
@@ -49,7 +58,7 @@ class SlotLeaksTest extends Fixture {
             Map.entry("error", breaker -> callThrowing(breaker, new StackOverflowError())),
             Map.entry("classifier of a result", breaker -> breaker.execute(() -> "odd")),
             Map.entry("classifier of an exception", breaker -> callThrowing(breaker, new ArithmeticException())),
-            Map.entry("handler", breaker -> Integration.execute(breaker, () -> "ok", BROKEN_HANDLER, "")),
+            Map.entry("handler", breaker -> BlockingCall.run(Gate.of(breaker), BROKEN_OPERATION)),
             Map.entry(
                     "fallback",
                     breaker -> breaker.execute(throwing(new IllegalStateException()), e -> {
@@ -137,16 +146,6 @@ class SlotLeaksTest extends Fixture {
             permit.success();
             assertSlots(breaker, 0, 1);
         }
-    }
-
-    @Test
-    void aFutureThatItsCallerCompletesKeepsItsSlotUntilItsSourceEnds() {
-        CircuitBreaker breaker = breaker(config().maxConcurrentCalls(1));
-        CompletableFuture<String> source = new CompletableFuture<>();
-        breaker.executeAsync(() -> source).complete("default");
-        assertSlots(breaker, 1, 1);
-        source.complete("late");
-        assertSlots(breaker, 0, 1);
     }
 
     @Test

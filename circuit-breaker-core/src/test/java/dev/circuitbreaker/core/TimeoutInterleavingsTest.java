@@ -1,9 +1,13 @@
 package dev.circuitbreaker.core;
 
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.circuitbreaker.core.engine.Call;
+import dev.circuitbreaker.core.engine.Ending;
+import dev.circuitbreaker.core.engine.Gate;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -25,14 +29,14 @@ class TimeoutInterleavingsTest extends ModelChecking {
             ManualTicker ticker = new ManualTicker();
             CircuitBreaker breaker = CircuitBreaker.of("shop", CONFIG, ticker);
             Thread timer = new Thread(() -> ticker.advance(LIMIT));
-            Permit permit = breaker.acquire();
-            permit.call.callInTime(() -> {
+            Call call = Gate.of(breaker).enter(Call.Style.BLOCKING);
+            assertDoesNotThrow(() -> call.run(() -> {
                 timer.start();
                 return "value";
-            });
+            }));
             awaitEnd(timer);
             // Reported last, so that nothing but the end of the call can keep the interrupt away.
-            permit.success();
+            call.end(Ending.Known.SUCCEEDED);
             assertCountedOnce(breaker);
         });
     }

@@ -4,6 +4,8 @@ import static dev.circuitbreaker.core.CircuitBreakerConfig.Mode.OBSERVE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.circuitbreaker.core.engine.Call;
+import dev.circuitbreaker.core.engine.Gate;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -207,9 +209,9 @@ class TimeoutTest extends Fixture {
     @Test
     void aStreamIsTimedToItsFirstItem() {
         CircuitBreaker breaker = timed(config());
-        List<CallTimeoutException> timeouts = new ArrayList<>();
-        Permit permit = breaker.acquire();
-        permit.call.onTimeout(timeouts::add);
+        List<String> timeouts = new ArrayList<>();
+        Permit permit = new Permit(Gate.of(breaker).enter(Call.Style.ASYNC));
+        permit.call.onTimeout(() -> timeouts.add("late"));
         permit.responded();
         ticker.advance(LIMIT);
         permit.success();
@@ -218,11 +220,11 @@ class TimeoutTest extends Fixture {
     }
 
     @Test
-    void withNoTimeoutAPermitEndsNothing() throws Exception {
+    void withNoTimeoutAPermitEndsNothing() throws Throwable {
         Permit permit = CircuitBreaker.of("shop", config().build(), ticker).acquire();
-        List<CallTimeoutException> timeouts = new ArrayList<>();
-        permit.call.onTimeout(timeouts::add);
-        assertThat(permit.call.callInTime(() -> waitFor(LIMIT))).isEqualTo("done");
+        List<String> timeouts = new ArrayList<>();
+        permit.call.onTimeout(() -> timeouts.add("late"));
+        assertThat(permit.call.run(() -> waitFor(LIMIT))).isEqualTo("done");
         assertThat(timeouts).isEmpty();
     }
 

@@ -7,7 +7,12 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.circuitbreaker.core.state.WaitQueue;
+import dev.circuitbreaker.core.engine.BackgroundRun;
+import dev.circuitbreaker.core.engine.FutureCall;
+import dev.circuitbreaker.core.engine.Gate;
+import dev.circuitbreaker.core.engine.Host;
+import dev.circuitbreaker.core.engine.Shutdown;
+import dev.circuitbreaker.core.engine.WaitQueue;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -17,6 +22,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
@@ -82,9 +88,23 @@ class WaitingTest {
         return "done";
     }
 
+    private static void onThreads(BooleanSupplier transaction, BooleanSupplier eventLoop) {
+        Host.install(new Host() {
+            @Override
+            protected boolean holdsTransaction() {
+                return transaction.getAsBoolean();
+            }
+
+            @Override
+            protected boolean isEventLoop() {
+                return eventLoop.getAsBoolean();
+            }
+        });
+    }
+
     @AfterEach
     void nothingIsLeftWaiting() {
-        Integration.neverWait(() -> false, () -> false);
+        Host.install(Host.NONE);
         assertThat(breaker.snapshot().waiting()).isZero();
     }
 
@@ -108,7 +128,7 @@ class WaitingTest {
         IntStream.range(0, 3).forEach(i -> breaker.acquire());
         BackgroundWork work = WORK.repeating();
         boolean[] inTransaction = {false};
-        Integration.neverWait(() -> inTransaction[0], () -> false);
+        onThreads(() -> inTransaction[0], () -> false);
 
         work.run(() -> {
             assertThat(tries.incrementAndGet()).isLessThan(3);
@@ -143,9 +163,9 @@ class WaitingTest {
     @Test
     void aFutureWithAThreadOfItsOwnWaitsAndStartsThere() throws Exception {
         Permit running = fillCapOfOne(waitingASecond());
-        FutureTask<Thread> call = startWaiting(() -> Integration.executeAsync(
-                        breaker, () -> completedFuture(Thread.currentThread()), PlainHandlers.none(), this, true)
-                .join());
+        FutureTask<Thread> call = startWaiting(
+                () -> FutureCall.<Thread>start(Gate.of(breaker), () -> completedFuture(Thread.currentThread()), true)
+                        .join());
         running.success();
 
         assertThat(call.get()).isSameAs(thread);
@@ -205,7 +225,7 @@ class WaitingTest {
     void aKeyIsNotDroppedWhileWorkWaitsForIt() {
         breaker = breaker(CircuitBreakerConfig.builder().maxKeys(1));
         CircuitBreaker key = registry.get("shop", "a");
-        key.machine().queue().slowsDown(Outcome.failure(Duration.ofSeconds(5)));
+        key.holdOpen(Duration.ofSeconds(5), "pause");
         CompletableFuture<String> call = WORK.execute(() -> key.executeAsync(() -> completedFuture("sent")));
 
         registry.get("shop", "b");
@@ -213,6 +233,7 @@ class WaitingTest {
         assertThat(registry.getKeys("shop")).containsOnlyKeys("a");
         ticker.advance(Duration.ofSeconds(5));
         assertThat(call).isCompletedWithValue("sent");
+        key.forceClose();
         registry.get("shop", "b");
         assertThat(registry.getKeys("shop")).containsOnlyKeys("b");
     }
@@ -300,8 +321,9 @@ class WaitingTest {
     void soDoesAShutdown() {
         Shutdown shutdown = new Shutdown();
         breaker.forceOpen();
-        var task =
-                startWaiting(() -> shutdown.ending(WORK).execute(() -> breaker.execute(() -> "sent", () -> "refused")));
+        var task = startWaiting(() -> BackgroundRun.run(
+                new BackgroundRun.Work(MINUTE.toNanos(), false, shutdown),
+                () -> breaker.execute(() -> "sent", () -> "refused")));
 
         shutdown.begin();
 
@@ -409,7 +431,7 @@ class WaitingTest {
     @Test
     void aRefusalInATransactionUnwindsToWorkThatRepeatsAndIsUsualOtherwise() throws Exception {
         ThreadLocal<Boolean> transaction = ThreadLocal.withInitial(() -> false);
-        Integration.neverWait(transaction::get, () -> false);
+        onThreads(transaction::get, () -> false);
         CircuitBreaker.Call<String, RuntimeException> transactional = () -> {
             tries.incrementAndGet();
             transaction.set(true);
@@ -462,7 +484,7 @@ class WaitingTest {
     }
 
     @Test
-    void aReservedPermitThatIsNotUsedGoesBack() throws Exception {
+    void nothingIsReservedBetweenTries() throws Exception {
         breaker = breaker(CircuitBreakerConfig.builder().maxConcurrentCalls(1));
 
         String result = WORK.repeating()
@@ -472,7 +494,7 @@ class WaitingTest {
 
         assertThat(result).isEqualTo("elsewhere");
         assertThat(breaker.snapshot().running()).hasValue(0);
-        assertThat(breaker.snapshot().ignored()).isOne();
+        assertThat(breaker.snapshot().ignored()).isZero();
     }
 
     @Test
@@ -484,7 +506,9 @@ class WaitingTest {
 
         Shutdown shutdown = new Shutdown();
         shutdown.begin();
-        assertThatThrownBy(() -> shutdown.ending(WORK.repeating()).execute(() -> breaker.execute(() -> failing(9))))
+        assertThatThrownBy(() -> BackgroundRun.run(
+                        new BackgroundRun.Work(MINUTE.toNanos(), true, shutdown),
+                        () -> breaker.execute(() -> failing(9))))
                 .isInstanceOf(IOException.class);
         assertThat(tries).hasValue(2);
     }
@@ -492,7 +516,7 @@ class WaitingTest {
     @Test
     void unwoundWorkIsRefusedAsUsualOnceItsTimeIsUp() throws Exception {
         ThreadLocal<Boolean> transaction = ThreadLocal.withInitial(() -> false);
-        Integration.neverWait(transaction::get, () -> false);
+        onThreads(transaction::get, () -> false);
         breaker.forceOpen();
         var task = startWaiting(() -> WORK.repeating()
                 .execute(() -> WORK.execute(() -> {
@@ -525,7 +549,7 @@ class WaitingTest {
     void aStoppedRegistryAnnouncesNothingByItself() {
         Fixture.open(breaker);
         Fixture.open(registry.get("shop", "a"));
-        Integration.stop(registry);
+        Fixture.stop(registry);
         registry.get("shop", "a").holdOpen(Duration.ofSeconds(1), "late");
 
         ticker.advance(MINUTE);
@@ -559,7 +583,7 @@ class WaitingTest {
 
     @Test
     void anEventLoopIsNeverBlocked() {
-        Integration.neverWait(() -> false, () -> true);
+        onThreads(() -> false, () -> true);
         Permit running = fillCapOfOne(waitingASecond());
 
         assertThat(breaker.execute(() -> "sent", () -> "refused")).isEqualTo("refused");
@@ -590,5 +614,19 @@ class WaitingTest {
         ticker.advance(Duration.ofSeconds(1));
 
         assertThat(call).isCompletedWithValue("probe");
+    }
+
+    @Test
+    void aBreakerThatIsForcedOpenBetweenTwoTriesStopsTheSecond() throws Exception {
+        var task = startWaiting(() -> WORK.repeating().execute(() -> {
+            if (tries.get() == 1) {
+                ticker.advance(Duration.ofSeconds(10));
+                breaker.forceOpen();
+            }
+            return breaker.execute(() -> failing(1));
+        }));
+        assertThat(tries).hasValue(1);
+        breaker.forceClose();
+        assertThat(task.get()).isEqualTo("done");
     }
 }

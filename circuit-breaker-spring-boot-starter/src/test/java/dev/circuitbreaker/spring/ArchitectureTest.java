@@ -16,14 +16,13 @@ import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.library.Architectures;
-import dev.circuitbreaker.core.CallKind;
 import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.CircuitBreakerListener;
+import dev.circuitbreaker.core.CircuitBreakerSnapshot;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Command;
-import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.OutcomeClassifier;
 import dev.circuitbreaker.core.StateChange;
@@ -32,6 +31,7 @@ import dev.circuitbreaker.spring.actuate.Fleet;
 import java.nio.file.Path;
 import java.util.Timer;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 
@@ -58,9 +58,8 @@ class ArchitectureTest {
     @Test
     void eachLayerOfCoreKnowsOnlyThoseBelow() {
         DescribedPredicate<JavaClass> values = belongToAnyOf(
-                        CallKind.class,
                         CallTimeoutException.class,
-                        Ending.class,
+                        CircuitBreakerSnapshot.class,
                         CircuitBreakerConfig.class,
                         CircuitBreakerException.class,
                         CircuitBreakerListener.class,
@@ -70,48 +69,45 @@ class ArchitectureTest {
                         OutcomeClassifier.class,
                         StateChange.class,
                         Ticker.class)
-                .or(JavaClass.Predicates.simpleName("ConfigValues"))
-                .or(JavaClass.Predicates.simpleName("Setting").and(resideInAPackage(CORE)))
-                .or(resideInAPackage(CORE + ".util"))
-                .or(resideInAPackage(CORE + ".timer"));
+                .or(resideInAPackage(CORE + ".util"));
         Architectures.layeredArchitecture()
                 .consideringOnlyDependenciesInLayers()
                 .layer("calls")
                 .definedBy(resideInAPackage(CORE).and(DescribedPredicate.not(values)))
-                .layer("state")
-                .definedBy(CORE + ".state")
+                .layer("engine")
+                .definedBy(CORE + ".engine")
                 .layer("rules")
-                .definedBy(CORE + ".rules")
+                .definedBy(CORE + ".rules..")
                 .layer("values")
                 .definedBy(values)
                 .whereLayer("calls")
                 .mayNotBeAccessedByAnyLayer()
-                .whereLayer("state")
+                .whereLayer("engine")
                 .mayOnlyBeAccessedByLayers("calls")
                 .whereLayer("rules")
-                .mayOnlyBeAccessedByLayers("calls", "state")
+                .mayOnlyBeAccessedByLayers("calls", "engine")
                 .check(PRODUCT);
     }
 
     @Test
-    void theStarterUsesOnlyCoresPublicPackage() {
+    void theStarterKnowsNoRule() {
         noClasses()
                 .that()
                 .resideInAPackage(STARTER + "..")
                 .should()
                 .dependOnClassesThat()
-                .resideInAPackage(CORE + ".*")
+                .resideInAPackage(CORE + ".rules..")
                 .check(PRODUCT);
     }
 
     @Test
     void featuresDoNotKnowOneAnother() {
-        slices().matching(STARTER + ".(*)")
+        slices().matching(STARTER + ".(*)..")
                 .should()
                 .notDependOnEachOther()
                 .ignoreDependency(resideInAPackage("..autoconfigure"), alwaysTrue())
                 .ignoreDependency(alwaysTrue(), resideInAPackage("..setup").or(resideInAPackage("..reactive")))
-                .ignoreDependency(resideInAPackage("..aop"), simpleName("ObservedCall"))
+                .ignoreDependency(resideInAPackage("..aop.."), simpleName("ObservedCall"))
                 .ignoreDependency(resideInAPackage("..cloud"), simpleName("Statuses"))
                 .ignoreDependency(resideInAPackage("..jdbc"), simpleName("SqlTrouble"))
                 .ignoreDependency(resideInAPackage("..fleet"), belongToAnyOf(Fleet.class))
@@ -141,15 +137,15 @@ class ArchitectureTest {
     }
 
     @Test
-    void onlyTheFleetTheTimerAndTheChartStartThreads() {
+    void onlyTheFleetTheSchedulerAndTheChartStartThreads() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("..fleet", "..timer")
+                .resideOutsideOfPackages("..fleet")
                 .and()
-                .doNotHaveSimpleName("RecentCalls")
+                .haveNameNotMatching(".*\\.(RecentCalls|SystemScheduler)")
                 .should()
                 .dependOnClassesThat()
-                .belongToAnyOf(Executors.class, Timer.class)
+                .belongToAnyOf(Executors.class, Timer.class, ScheduledThreadPoolExecutor.class)
                 .orShould()
                 .callMethod(Thread.class, "start")
                 .check(PRODUCT);
@@ -168,5 +164,11 @@ class ArchitectureTest {
                                 Path.of("src/main/java", type.getName().replace('.', '/') + ".java"))
                         .content()
                         .containsPattern("(?m)^/\\*\\*[\\s*]+Internal\\."));
+    }
+
+    @Test
+    void noPackageIsInACircle() {
+        slices().matching(STARTER + ".(**)").should().beFreeOfCycles().check(PRODUCT);
+        slices().matching(CORE + ".(**)").should().beFreeOfCycles().check(PRODUCT);
     }
 }

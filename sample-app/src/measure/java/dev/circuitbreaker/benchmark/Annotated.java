@@ -36,9 +36,8 @@ public class Annotated extends Measured {
     static class Automatic {}
 
     public static class Plain {
-        /** The floor of a call with a timeout has to read the clock. */
-        public String timed(String order) {
-            return System.nanoTime() == 0 ? "" : order;
+        /** The floor of a call with a timeout has to read the clock at its start and its end. */
+public String timed(String order) { return System.nanoTime() == -System.nanoTime() ? "" : order;
         }
 
         public CompletableFuture<String> timedFuture(String order) {

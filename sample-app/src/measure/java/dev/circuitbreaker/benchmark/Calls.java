@@ -49,7 +49,7 @@ public class Calls extends Measured {
 
     @State(Scope.Benchmark)
     public static class Ours {
-        @Param({"default", "starter", "count", "time", "slow", "adaptive", "limited", "timed", "recommended", "watched"
+        @Param({"default", "starter", "count", "time", "slow", "adaptive", "limited", "timed", "recommended"
         })
         public String rule;
 
@@ -73,10 +73,6 @@ public class Calls extends Measured {
                 case "timed" -> config.callTimeout(Duration.ofSeconds(2));
                 case "adaptive" -> config.adaptive();
                 case "recommended" -> config.adaptive().callTimeout(Duration.ofSeconds(5));
-                // At a benchmark's rate the adaptive rule watches a sample of calls. This threshold has it watch them
-                // all.
-                case "watched" ->
-                    config.adaptive().callTimeout(Duration.ofSeconds(5)).slowCallThreshold(Duration.ofSeconds(5));
                 default -> {}
             }
             breaker = CircuitBreaker.of("shop", config.build());

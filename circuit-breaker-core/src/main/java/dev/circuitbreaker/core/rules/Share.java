@@ -4,7 +4,7 @@ import java.time.Duration;
 
 /**
  * Decides how much of a service background work may take, so that other calls come first. Under a limit it keeps some slots
- * free. Under a quota it paces background calls. Both follow what happens to the other calls. It is thread-safe.
+ * free. Under a quota it paces background calls. Both follow what happens to the other calls.
  */
 public final class Share {
     /** The share of other calls that may find no slot. Keeping more slots free would leave much of the service idle. */
@@ -51,25 +51,25 @@ public final class Share {
     private long cautiousUntil;
 
     /** Returns whether one more background call leaves enough slots for the others. */
-    public synchronized boolean leavesRoom(int running, int limit) {
+    public boolean leavesRoom(int running, int limit) {
         reserve = Math.min(reserve, limit);
         double least = sawForeground || limit >= ROOMY ? 1 : 0;
         return running == 0 || limit - running > Math.max(least, reserve);
     }
 
     /** Takes another call, which has found a slot or not. */
-    public synchronized void onForeground(boolean foundSlot) {
+    public void onForeground(boolean foundSlot) {
         sawForeground = true;
         reserve = Math.max(0, reserve + (foundSlot ? -REFUSED : 1 - REFUSED));
     }
 
     /** Returns the nanoseconds until the next background call may go. */
-    public synchronized long untilBackground(long now) {
+    public long untilBackground(long now) {
         return Math.max(0, Math.max(pausedUntil, sentAt + (long) (gap * 1e9)) - now);
     }
 
     /** Takes a background call that starts. The reserve fades with these, so it ends once other calls have stopped. */
-    public synchronized void onBackground(long now) {
+    public void onBackground(long now) {
         usualGap += (Math.min(LONGEST_GAP, (now - sentAt) / 1e9) - usualGap) / 16;
         if (now < cautiousUntil) {
             gap *= StrictMath.exp(-SLOW_LIFT * (now - sentAt) / 1e9);
@@ -80,7 +80,7 @@ public final class Share {
     }
 
     /** Takes any call's success. Pacing ends when it is far from holding anything up. */
-    public synchronized void onSuccess(long now) {
+    public void onSuccess(long now) {
         if (pause > 0 && now - throttledAt > LONGEST_GAP * 1e9) {
             if (now - renewedAt < RECURS) {
                 double meanGap = (now - renewedAt) / 1e9 / Math.max(1, sentSinceRenewal);
@@ -100,7 +100,7 @@ public final class Share {
     }
 
     /** Takes a call that was asked to slow down. Returns whether pausing background work may yet be the cure. */
-    public synchronized boolean onThrottled(boolean background, Duration askedWait, long now) {
+    public boolean onThrottled(boolean background, Duration askedWait, long now) {
         // Only the first of a run widens the gap, so an outage leaves little to undo.
         // Harm to another call counts for more.
         if (pause == 0) {
@@ -119,7 +119,7 @@ public final class Share {
         return pause < LONGEST_GAP && (background || now - sentAt < LONGEST_GAP * 1e9);
     }
 
-    public synchronized boolean isPacing() {
+    public boolean isPacing() {
         return gap > 0 || pause > 0;
     }
 }

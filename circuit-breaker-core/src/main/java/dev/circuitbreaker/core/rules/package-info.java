@@ -1,4 +1,4 @@
-/** Internal. Rules get settings, a clock and their own numbers, and give verdicts. They never change a state. */
+/** Decides when a breaker opens, limits and closes. Nothing here takes a lock or reads a clock. */
 @NullMarked
 package dev.circuitbreaker.core.rules;
 

@@ -2,6 +2,7 @@ package dev.circuitbreaker.core.util;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.Arrays;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Predicate;
@@ -26,11 +27,19 @@ public final class Causes {
         return requireNonNullElse(first(thrown, isWrapper.negate()), thrown);
     }
 
-    /** Attaches the exception that a fallback was answering to the one that it threw. */
+    /** Attaches the exception that a fallback was answering to the one that it threw, unless one already leads to the other. */
     public static void attach(Throwable fromFallback, Throwable answered) {
-        if (fromFallback != answered && fromFallback.getSuppressed().length < MAX_SUPPRESSED) {
+        if (!leadsTo(answered, fromFallback)
+                && !leadsTo(fromFallback, answered)
+                && fromFallback.getSuppressed().length < MAX_SUPPRESSED) {
             fromFallback.addSuppressed(answered);
         }
+    }
+
+    private static boolean leadsTo(Throwable from, Throwable goal) {
+        return any(
+                from,
+                cause -> cause == goal || Arrays.asList(cause.getSuppressed()).contains(goal));
     }
 
     private static @Nullable Throwable first(Throwable thrown, Predicate<Throwable> test) {

@@ -6,9 +6,10 @@ import static dev.circuitbreaker.core.CircuitState.OPEN;
 
 import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreaker;
-import dev.circuitbreaker.core.CircuitBreakerSnapshot;
 import dev.circuitbreaker.core.CircuitState;
-import dev.circuitbreaker.core.Readings;
+import dev.circuitbreaker.core.engine.Gate;
+import dev.circuitbreaker.core.engine.Keys;
+import dev.circuitbreaker.core.engine.Snapshot;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -41,15 +42,15 @@ public record BreakerCondition(boolean attention, int urgency, String label, Str
 
     static BreakerCondition of(
             CircuitBreaker breaker,
-            CircuitBreakerSnapshot seen,
+            Snapshot seen,
             Map<CircuitState, Integer> keys,
             boolean holdSetAside,
             Fleet.View fleet) {
-        Readings readings = new Readings(breaker);
-        Optional<Readings.Refused> refused = readings.refused().filter(Readings.Refused::lately);
+
+        Optional<Snapshot.Refused> refused = seen.refused().filter(Snapshot.Refused::lately);
         List<Finding> found = new ArrayList<>();
         ofState(breaker, seen).ifPresent(found::add);
-        ofKeys(readings, keys).ifPresent(found::add);
+        ofKeys(Gate.of(breaker).service().keys(), keys).ifPresent(found::add);
         seen.limit().flatMap(limit -> ofLimit(limit, seen, refused)).ifPresent(found::add);
         if (holdSetAside) {
             found.add(new Finding(WORTH_A_LOOK, "CLOSED", "the fleet's hold is set aside on this instance"));
@@ -63,7 +64,7 @@ public record BreakerCondition(boolean attention, int urgency, String label, Str
         return combine(inFleet(name, fleet, "NOT HERE", Optional.empty()), "NOT HERE", "only other instances have it");
     }
 
-    private static Optional<Finding> ofState(CircuitBreaker breaker, CircuitBreakerSnapshot seen) {
+    private static Optional<Finding> ofState(CircuitBreaker breaker, Snapshot seen) {
         if (seen.forced()) {
             int urgency = seen.state() == OPEN ? OPEN_HERE : WORTH_A_LOOK;
             return Optional.of(
@@ -72,31 +73,30 @@ public record BreakerCondition(boolean attention, int urgency, String label, Str
         if (seen.state() == CLOSED) {
             return Optional.empty();
         }
-        Readings.Incident incident = new Readings(breaker).incident();
-        int urgency = incident.state() == OPEN ? OPEN_HERE : RECOVERING_HERE;
-        String summary = timeouts(breaker, seen) + incident.cause();
-        return Optional.of(new Finding(urgency, label(incident.state()), summary, List.of(word(incident.state()))));
+        CircuitState state = seen.incidentState();
+        String summary = timeouts(breaker, seen) + seen.incident();
+        return Optional.of(
+                new Finding(state == OPEN ? OPEN_HERE : RECOVERING_HERE, label(state), summary, List.of(word(state))));
     }
 
     /** Describes the first key that is not closed. */
-    private static Optional<Finding> ofKeys(Readings readings, Map<CircuitState, Integer> keys) {
+    private static Optional<Finding> ofKeys(Keys all, Map<CircuitState, Integer> keys) {
         int notClosed = keys.getOrDefault(OPEN, 0) + keys.getOrDefault(HALF_OPEN, 0);
-        return readings.keysNotClosed(1).stream().findFirst().map(key -> {
-            Readings.Incident incident = key.getValue().incident();
+        return all.notClosed(1).stream().findFirst().map(key -> {
+            Snapshot seen = key.snapshot();
             Stream<CircuitState> others =
                     keys.keySet().stream().filter(state -> notClosed > 1 && keys.getOrDefault(state, 0) > 0);
             return new Finding(
                     PARTLY_DOWN,
-                    "KEY " + label(incident.state()),
-                    "key " + key.getKey() + (notClosed > 1 ? ", one of " + notClosed : "") + ": " + incident.cause(),
-                    Stream.concat(Stream.of(incident.state()), others)
+                    "KEY " + label(seen.incidentState()),
+                    "key " + key.key() + (notClosed > 1 ? ", one of " + notClosed : "") + ": " + seen.incident(),
+                    Stream.concat(Stream.of(seen.incidentState()), others)
                             .map(BreakerCondition::word)
                             .toList());
         });
     }
 
-    private static Optional<Finding> ofLimit(
-            int limit, CircuitBreakerSnapshot seen, Optional<Readings.Refused> refused) {
+    private static Optional<Finding> ofLimit(int limit, Snapshot seen, Optional<Snapshot.Refused> refused) {
         String full = " is at its limit of " + limit + " at once";
         if (refused.isPresent() && refused.get().byCap()) {
             String key = refused.get().key();
@@ -109,7 +109,7 @@ public record BreakerCondition(boolean attention, int urgency, String label, Str
     }
 
     /** The name's own reason explains only refusals that its own state caused. */
-    private static Finding ofRefusals(Readings.Refused run, CircuitBreakerSnapshot seen) {
+    private static Finding ofRefusals(Snapshot.Refused run, Snapshot seen) {
         String summary = run.key() == null && !run.byCap()
                 ? "closed again, with calls refused in the last 30s: " + seen.reason()
                 : LATELY_REFUSED + (run.key() == null ? "" : " for key " + run.key());
@@ -157,7 +157,7 @@ public record BreakerCondition(boolean attention, int urgency, String label, Str
     }
 
     /** A fixed rule only counts failures. The adaptive one says itself what they are. */
-    private static String timeouts(CircuitBreaker breaker, CircuitBreakerSnapshot seen) {
+    private static String timeouts(CircuitBreaker breaker, Snapshot seen) {
         Object timeout = breaker.getConfig().toMap().get("call-timeout");
         boolean timedOut = seen.lastFailure().equals(Optional.of(CallTimeoutException.class.getName()));
         return timedOut && timeout != null && !breaker.getConfig().isAdaptive()

@@ -1,11 +1,15 @@
 package dev.circuitbreaker.spring.actuate;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerSnapshot;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Command;
-import dev.circuitbreaker.core.Readings;
 import dev.circuitbreaker.core.StateChange;
+import dev.circuitbreaker.core.engine.Gate;
+import dev.circuitbreaker.core.engine.Service;
+import dev.circuitbreaker.core.engine.Snapshot;
 import dev.circuitbreaker.spring.setup.InstanceName;
 import java.time.Duration;
 import java.time.Instant;
@@ -112,8 +116,9 @@ public record BreakerView(
             @Nullable Recent recent,
             @Nullable Detail detail) {
         boolean detailed = detail != null;
-        Readings readings = new Readings(breaker);
-        CircuitBreakerSnapshot seen = breaker.snapshot();
+        Service service = Gate.of(breaker).service();
+        Snapshot seen = Gate.of(breaker).snapshot();
+        boolean hasKeys = !service.keys().isEmpty();
         Map<String, Long> calls = new LinkedHashMap<>();
         calls.put("success", seen.successes());
         calls.put("failure", seen.failures());
@@ -121,12 +126,12 @@ public record BreakerView(
         calls.put("rejected", seen.rejected());
         calls.put("wouldReject", seen.wouldReject());
         Fleet.Hold hold = member == null ? null : member.holdOn(breaker.getName());
-        boolean follows = member != null && seen.forced() && member.hasGiven(breaker);
+        boolean follows = seen.heldByFleet();
         // An instance that starts under a hold takes it on later than it was given.
         UnaryOperator<Instant> dated =
                 at -> follows && hold != null && hold.givenAt().plusSeconds(2).isBefore(at) ? hold.givenAt() : at;
         String setAside = hold == null || follows ? null : describe(hold.command());
-        Map<CircuitState, Integer> keys = readings.keysByState();
+        Map<CircuitState, Integer> keys = service.keys().byState();
         Double rate =
                 seen.failureRate().map(exact -> Math.round(exact * 10) / 10.0).orElse(null);
         return new BreakerView(
@@ -138,7 +143,7 @@ public record BreakerView(
                 seconds(seen.retryAfter()),
                 seen.limit().orElse(null),
                 seen.running().orElse(null),
-                readings.inFlight().orElse(null),
+                service.inFlight().orElse(null),
                 seen.waiting(),
                 seen.forced(),
                 !seen.forced() ? null : follows ? "fleet" : "instance",
@@ -148,15 +153,15 @@ public record BreakerView(
                 breaker.getConfig().mode().name().toLowerCase(Locale.ROOT),
                 seen.lastFailure().orElse(null),
                 calls,
-                readings.refused()
+                seen.refused()
                         .map(run -> new Refused(run.calls(), time(run.since())))
                         .orElse(null),
                 recent,
                 seen.callsInWindow()
                         .map(size -> new Window(size, rate == null, rate))
                         .orElse(null),
-                readings.hasKeys() ? keys : null,
-                detailed && readings.hasKeys() ? notClosed(readings) : null,
+                hasKeys ? keys : null,
+                detailed && hasKeys ? notClosed(service) : null,
                 detailed ? breaker.getConfig().toMap() : null,
                 detailed ? seen.history().stream().map(Change::new).toList() : null,
                 fleet.counts().get(breaker.getName()),
@@ -169,9 +174,9 @@ public record BreakerView(
                 detail == null ? null : detail.warning());
     }
 
-    private static List<Key> notClosed(Readings readings) {
-        return readings.keysNotClosed(MAX_LISTED_KEYS).stream()
-                .map(keyed -> new Key(keyed.getKey(), keyed.getValue().snapshot()))
+    private static List<Key> notClosed(Service service) {
+        return service.keys().notClosed(MAX_LISTED_KEYS).stream()
+                .map(keyed -> new Key(requireNonNull(keyed.key()), keyed.snapshot()))
                 .toList();
     }
 

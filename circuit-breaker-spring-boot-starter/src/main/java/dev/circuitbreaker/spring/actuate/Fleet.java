@@ -16,9 +16,6 @@ public interface Fleet {
     /** Applies the command here alone, until the next one for the fleet. After a timed hold, the fleet's applies again. */
     void applyHere(CircuitBreaker breaker, Command command);
 
-    /** Returns whether the breaker's present hold is one that the whole fleet was given. */
-    boolean hasGiven(CircuitBreaker breaker);
-
     /** Returns the fleet's hold on a name, whether or not it is set aside here. */
     @Nullable
     Hold holdOn(String name);

@@ -3,7 +3,7 @@ package dev.circuitbreaker.spring.actuate;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.CircuitState;
-import dev.circuitbreaker.core.Readings;
+import dev.circuitbreaker.core.engine.Gate;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.TreeMap;
@@ -27,7 +27,7 @@ class HealthConfiguration {
         Map<String, Object> details = new LinkedHashMap<>(registry.getStates());
         Map<String, Integer> keys = new TreeMap<>();
         for (CircuitBreaker breaker : registry.getAll()) {
-            new Readings(breaker).keysByState().forEach((state, count) -> {
+            Gate.of(breaker).service().keys().byState().forEach((state, count) -> {
                 if (state != CircuitState.CLOSED && count > 0) {
                     keys.merge(breaker.getName(), count, Integer::sum);
                 }

@@ -3,7 +3,7 @@ package dev.circuitbreaker.spring.actuate;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.CircuitBreakerSnapshot;
-import dev.circuitbreaker.core.Readings;
+import dev.circuitbreaker.core.engine.Gate;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -54,7 +54,7 @@ final class RecentCalls {
 
     synchronized void endStep() {
         for (CircuitBreaker breaker : registry.getAll()) {
-            CircuitBreakerSnapshot seen = new Readings(breaker).snapshot();
+            CircuitBreakerSnapshot seen = Gate.of(breaker).snapshot();
             Counts now = new Counts(seen.successes(), seen.failures(), seen.rejected());
             Counts before = totals.put(breaker.getName(), now);
             add(breaker.getName(), now.since(before == null ? Counts.NONE : before));

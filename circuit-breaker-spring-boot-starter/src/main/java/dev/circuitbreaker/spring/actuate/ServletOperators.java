@@ -1,6 +1,6 @@
 package dev.circuitbreaker.spring.actuate;
 
-import dev.circuitbreaker.core.Integration;
+import dev.circuitbreaker.core.engine.CallerThread;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -38,13 +38,13 @@ final class ServletOperators implements Filter, Ordered {
         HttpServletRequest request = (HttpServletRequest) given;
         String name = endpoint.nameIn(request.getPathInfo() != null ? request.getPathInfo() : request.getServletPath());
         if (name == null) {
-            try (var scope = Integration.exempt(() -> isSigningIn(request))) {
+            try (var scope = CallerThread.exempt(() -> isSigningIn(request))) {
                 chain.doFilter(request, response);
             }
             return;
         }
         request.setAttribute(UrlNames.NAME, name);
-        try (var scope = Integration.exempt(() -> true)) {
+        try (var scope = CallerThread.exempt(() -> true)) {
             requestContext.doFilter(request, response, chain);
         }
     }

@@ -1,6 +1,6 @@
 package dev.circuitbreaker.spring.actuate;
 
-import dev.circuitbreaker.core.Integration;
+import dev.circuitbreaker.core.engine.CallerThread;
 import dev.circuitbreaker.spring.reactive.PublisherCall;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
@@ -65,7 +65,7 @@ final class WebFluxOperators implements WebFilter, Ordered {
         return () -> {
             BooleanSupplier outer = CURRENT.get();
             CURRENT.set(applies);
-            try (var scope = Integration.exempt(applies)) {
+            try (var scope = CallerThread.exempt(applies)) {
                 task.run();
             } finally {
                 CURRENT.set(outer);

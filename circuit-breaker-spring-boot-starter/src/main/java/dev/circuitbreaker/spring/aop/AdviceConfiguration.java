@@ -1,5 +1,10 @@
 package dev.circuitbreaker.spring.aop;
 
+import dev.circuitbreaker.spring.aop.check.AnnotatedBeans;
+import dev.circuitbreaker.spring.aop.invoke.ProtectionAdvisor;
+import dev.circuitbreaker.spring.aop.invoke.ProtectionInterceptor;
+import dev.circuitbreaker.spring.aop.invoke.WaitingAdvisor;
+import dev.circuitbreaker.spring.aop.read.Declarations;
 import dev.circuitbreaker.spring.setup.SetupException;
 import dev.circuitbreaker.spring.setup.Warnings;
 import org.springframework.aop.config.AopConfigUtils;

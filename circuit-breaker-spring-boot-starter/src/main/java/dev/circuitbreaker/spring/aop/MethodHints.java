@@ -1,6 +1,8 @@
 package dev.circuitbreaker.spring.aop;
 
-import dev.circuitbreaker.spring.aop.Declarations.Declaration;
+import dev.circuitbreaker.spring.aop.check.AnnotatedBeans;
+import dev.circuitbreaker.spring.aop.read.Declarations;
+import dev.circuitbreaker.spring.aop.read.Declarations.Declaration;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.lang.reflect.Method;
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;

@@ -2,15 +2,15 @@ package dev.circuitbreaker.spring.autoconfigure;
 
 import dev.circuitbreaker.core.CircuitBreakerFactory;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
-import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.core.Ticker;
+import dev.circuitbreaker.core.engine.Gate;
+import dev.circuitbreaker.core.engine.Host;
 import dev.circuitbreaker.spring.CircuitBreakerConfigCustomizer;
 import dev.circuitbreaker.spring.actuate.EndpointConfiguration;
 import dev.circuitbreaker.spring.aop.AdviceConfiguration;
 import dev.circuitbreaker.spring.fleet.FleetConfiguration;
 import dev.circuitbreaker.spring.fleet.FleetName;
 import dev.circuitbreaker.spring.fleet.StartWait;
-import dev.circuitbreaker.spring.http.HangUps;
 import dev.circuitbreaker.spring.http.HostBreakers;
 import dev.circuitbreaker.spring.http.HttpClientsConfiguration;
 import dev.circuitbreaker.spring.http.RefusalAdvice;
@@ -19,7 +19,6 @@ import dev.circuitbreaker.spring.jdbc.TimedTransactions;
 import dev.circuitbreaker.spring.metrics.BreakerMeters;
 import dev.circuitbreaker.spring.setup.InstanceName;
 import dev.circuitbreaker.spring.setup.Warnings;
-import dev.circuitbreaker.spring.tracing.TraceMarks;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Objects;
 import org.springframework.beans.factory.DisposableBean;
@@ -62,6 +61,8 @@ public class CircuitProtectionAutoConfiguration {
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static LiveConfigs circuitProtectedConfigs(
             ConfigurableEnvironment environment, ObjectProvider<CircuitBreakerConfigCustomizer> customizers) {
+        // This bean is made before any breaker, whoever makes the factory.
+        Host.install(new SpringHost());
         return new LiveConfigs(environment, customizers);
     }
 
@@ -73,8 +74,7 @@ public class CircuitProtectionAutoConfiguration {
                 .defaultsBy(configs::configFor)
                 .classifier(new Classifiers(beans))
                 .listener(beans::publishEvent);
-        Integration.observe(builder, new TraceMarks());
-        Integration.ignoreHangUps(HangUps::isOne);
+
         ticker.ifAvailable(builder::ticker);
         new ListenerBeans(beans).each().forEach(builder::listener);
         return builder.build();
@@ -89,7 +89,8 @@ public class CircuitProtectionAutoConfiguration {
     @Bean
     @Lazy(false)
     DisposableBean circuitProtectedStop(CircuitBreakerRegistry registry) {
-        return () -> Integration.stop(registry);
+        return () ->
+                registry.getAll().forEach(breaker -> Gate.of(breaker).service().stop());
     }
 
     @Bean

@@ -37,8 +37,8 @@ final class Classifiers implements OutcomeClassifier {
             if (!outcome.isFailure() || !outcome.retryAfter().isZero()) {
                 return outcome;
             }
-            // One that names no wait may still ask background work to slow down, as a 429 does.
-            failure = outcome == Outcome.FAILURE ? failure : outcome;
+            // One that names no wait may still say what kind of failure it is.
+            failure = outcome == Outcome.FAILURE || failure.isThrottled() ? failure : outcome;
         }
         return failure;
     }

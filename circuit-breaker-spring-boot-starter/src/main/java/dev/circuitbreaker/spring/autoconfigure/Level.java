@@ -34,8 +34,8 @@ record Level(String path, Map<String, Object> values) {
 
     /** Takes what one spelling of the service's name says. The strongest must come first. */
     void add(Settings spelling) {
-        for (Setting setting : Setting.ALL) {
-            values.computeIfAbsent(setting.key(), key -> setting.valueIn(spelling));
+        for (Setting<?> setting : Setting.ALL) {
+            values.computeIfAbsent(setting.key(), key -> setting.given().apply(spelling));
         }
     }
 
@@ -48,7 +48,7 @@ record Level(String path, Map<String, Object> values) {
         checkNotBoth("window-calls", "window-duration", "windows");
         checkNothingFixedBesideAdaptive();
         CircuitBreakerConfig.Builder builder = inherited.toBuilder();
-        for (Setting setting : given().toList()) {
+        for (Setting<?> setting : given().toList()) {
             try {
                 setting.apply(requireNonNull(values.get(setting.key())), builder);
             } catch (IllegalArgumentException bad) {
@@ -90,7 +90,7 @@ record Level(String path, Map<String, Object> values) {
         return values.containsKey(key);
     }
 
-    private Stream<Setting> given() {
+    private Stream<Setting<?>> given() {
         return Setting.ALL.stream().filter(setting -> sets(setting.key()));
     }
 

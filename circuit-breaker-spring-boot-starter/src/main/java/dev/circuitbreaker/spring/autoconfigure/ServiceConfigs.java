@@ -1,7 +1,7 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
 import dev.circuitbreaker.core.CircuitBreakerConfig;
-import dev.circuitbreaker.core.Integration;
+import dev.circuitbreaker.core.util.Checks;
 import dev.circuitbreaker.spring.autoconfigure.CircuitBreakerProperties.Settings;
 import dev.circuitbreaker.spring.setup.Library;
 import dev.circuitbreaker.spring.setup.Names;
@@ -100,7 +100,7 @@ final class ServiceConfigs {
 
     private void checkName(String name) {
         try {
-            Integration.checkName(name);
+            Checks.name(name);
         } catch (IllegalArgumentException bad) {
             throw new SetupException(SERVICES + name + " is invalid: " + bad.getMessage() + ".", "Rename the service.");
         }

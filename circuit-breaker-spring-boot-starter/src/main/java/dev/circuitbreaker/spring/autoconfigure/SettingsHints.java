@@ -1,8 +1,6 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
-import dev.circuitbreaker.core.CircuitBreakerConfig;
 import java.util.stream.Stream;
-import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.beans.factory.aot.BeanFactoryInitializationAotContribution;
 import org.springframework.beans.factory.aot.BeanFactoryInitializationAotProcessor;
@@ -18,11 +16,6 @@ final class SettingsHints implements BeanFactoryInitializationAotProcessor {
             RuntimeHints hints = generation.getRuntimeHints();
             BindableRuntimeHintsRegistrar.forTypes(CircuitBreakerProperties.class)
                     .registerHints(hints);
-            Stream.of(
-                            CircuitBreakerProperties.Settings.class,
-                            CircuitBreakerConfig.class,
-                            CircuitBreakerConfig.Builder.class)
-                    .forEach(type -> hints.reflection().registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS));
             new ServiceConfigs(beans.getBean(ConfigurableEnvironment.class))
                     .all()
                     .flatMap(config ->

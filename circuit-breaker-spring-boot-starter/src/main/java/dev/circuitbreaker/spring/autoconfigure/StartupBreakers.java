@@ -1,7 +1,7 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
-import dev.circuitbreaker.spring.aop.AnnotatedBeans;
+import dev.circuitbreaker.spring.aop.check.AnnotatedBeans;
 import dev.circuitbreaker.spring.setup.Names;
 import dev.circuitbreaker.spring.setup.Warnings;
 import io.micrometer.observation.ObservationRegistry;

@@ -1,7 +1,8 @@
 package dev.circuitbreaker.spring.cloud;
 
 import dev.circuitbreaker.core.CircuitBreakerConfig;
-import dev.circuitbreaker.core.Integration;
+import dev.circuitbreaker.core.engine.BlockingCall;
+import dev.circuitbreaker.core.engine.Gate;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.springframework.cloud.client.circuitbreaker.CircuitBreaker;
@@ -35,7 +36,7 @@ final class BlockingFactory extends CircuitBreakerFactory<CircuitBreakerConfig, 
 
             private <T> T protect(Supplier<T> call, Function<Throwable, T> fallback) {
                 if (breaker != null) {
-                    return Integration.execute(breaker, call::get, new CloudFallback<T>(breaker), fallback);
+                    return BlockingCall.run(Gate.of(breaker), new CloudFallback<>(breaker, call, fallback));
                 }
                 try {
                     return call.get();

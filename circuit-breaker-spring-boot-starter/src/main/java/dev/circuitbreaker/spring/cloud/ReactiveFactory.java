@@ -2,6 +2,7 @@ package dev.circuitbreaker.spring.cloud;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.engine.Gate;
 import dev.circuitbreaker.spring.reactive.PublisherCall;
 import java.util.function.Function;
 import org.reactivestreams.Publisher;
@@ -28,14 +29,16 @@ final class ReactiveFactory
             public <T> Mono<T> run(Mono<T> call, Function<Throwable, Mono<T>> fallback) {
                 return breaker == null
                         ? call.onErrorResume(thrown -> fallback.apply(CallerLeft.unwrap(thrown)))
-                        : PublisherCall.mono(breaker, () -> call, new CloudFallback<Publisher<T>>(breaker), fallback);
+                        : PublisherCall.mono(
+                                Gate.of(breaker), new CloudFallback<Publisher<T>>(breaker, () -> call, fallback));
             }
 
             @Override
             public <T> Flux<T> run(Flux<T> call, Function<Throwable, Flux<T>> fallback) {
                 return breaker == null
                         ? call.onErrorResume(thrown -> fallback.apply(CallerLeft.unwrap(thrown)))
-                        : PublisherCall.flux(breaker, () -> call, new CloudFallback<Publisher<T>>(breaker), fallback);
+                        : PublisherCall.flux(
+                                Gate.of(breaker), new CloudFallback<Publisher<T>>(breaker, () -> call, fallback));
             }
         };
     }

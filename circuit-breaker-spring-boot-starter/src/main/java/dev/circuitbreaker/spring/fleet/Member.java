@@ -8,10 +8,6 @@ import dev.circuitbreaker.spring.setup.InstanceName;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -28,13 +24,6 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
 
     private static final Duration READ_PATIENCE = Duration.ofMillis(500);
 
-    /** For steps that may call listeners. One that blocks keeps one thread, as a breaker announces on one at a time. */
-    private final ExecutorService listenerThreads = Executors.newCachedThreadPool(Threads.daemons("listener"));
-
-    /** Apart from the poller's, so that a slow Redis cannot make a hold come back late. */
-    private final ScheduledExecutorService holdTimer =
-            Executors.newSingleThreadScheduledExecutor(Threads.daemons("holds"));
-
     private final String name;
     private final InstanceName instance;
     private final AppliedCommands applied;
@@ -47,7 +36,6 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
     private volatile boolean running;
     private boolean joined;
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The task catches what it throws.
     Member(
             FleetName name,
             InstanceName instance,
@@ -57,17 +45,15 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
             CircuitBreakerRegistry registry) {
         this.name = name.value();
         this.instance = instance;
-        this.applied = new AppliedCommands(registry, listenerThreads);
+        this.applied = new AppliedCommands(registry);
         this.newPoller = () -> new Poller(
                 new Store(connections, name.value()),
                 applied,
-                () -> Threads.await(listenerThreads.submit(() -> Report.of(registry)), Threads.LISTENER_PATIENCE),
+                () -> Report.of(registry),
                 () -> instance.get() + "/" + instance.id(),
                 period.value(),
                 startWait.value());
         this.poller = newPoller.get();
-        holdTimer.scheduleWithFixedDelay(
-                applied::resumeHolds, 0, AppliedCommands.RESUME_PERIOD.toMillis(), TimeUnit.MILLISECONDS);
     }
 
     @Override
@@ -87,11 +73,6 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
     @Override
     public void applyHere(CircuitBreaker breaker, Command command) {
         applied.applyHere(breaker, command);
-    }
-
-    @Override
-    public boolean hasGiven(CircuitBreaker breaker) {
-        return applied.follows(breaker);
     }
 
     @Override
@@ -153,8 +134,6 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
     @Override
     public void destroy() {
         stop();
-        Threads.stop(holdTimer);
-        Threads.stop(listenerThreads);
     }
 
     @Override

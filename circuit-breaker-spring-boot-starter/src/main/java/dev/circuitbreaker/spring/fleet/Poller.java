@@ -4,8 +4,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
@@ -29,7 +27,7 @@ final class Poller implements AutoCloseable {
     final Store store;
     final Contact contact = new Contact();
     private final AppliedCommands applied;
-    private final Supplier<Optional<List<String>>> reading;
+    private final Supplier<List<String>> states;
     private final Supplier<String> instance;
     private final Duration period;
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Threads.daemons("poll"));
@@ -44,13 +42,13 @@ final class Poller implements AutoCloseable {
     Poller(
             Store store,
             AppliedCommands applied,
-            Supplier<Optional<List<String>>> reading,
+            Supplier<List<String>> states,
             Supplier<String> instance,
             Duration period,
             Duration startWait) {
         this.store = store;
         this.applied = applied;
-        this.reading = reading;
+        this.states = states;
         this.instance = instance;
         this.period = period;
         this.waitLeftNanos = startWait.toNanos();
@@ -99,7 +97,7 @@ final class Poller implements AutoCloseable {
 
     /** Reports what has changed ahead of the next poll, so that a view does not contradict the instance that shows it. */
     void freshen() {
-        boolean changed = !report().equals(reported) || !instance.get().equals(listedAs);
+        boolean changed = !states.get().equals(reported) || !instance.get().equals(listedAs);
         if (changed && hurried.compareAndSet(false, true)) {
             try {
                 Threads.await(timer.submit(this::pollEarly), Duration.ofMillis(250));
@@ -132,7 +130,7 @@ final class Poller implements AutoCloseable {
             }
             String before = revision;
             contact.answered(sync(id, PATIENCE));
-            if (!revision.equals(before) && !report().equals(reported)) {
+            if (!revision.equals(before) && !states.get().equals(reported)) {
                 // Commands have changed states, which the others should see now.
                 sync(id, PATIENCE);
             }
@@ -151,7 +149,7 @@ final class Poller implements AutoCloseable {
         if (written.getAndSet(false)) {
             revision = "";
         }
-        List<String> report = id.isEmpty() ? List.of() : report();
+        List<String> report = id.isEmpty() ? List.of() : states.get();
         boolean changed = !report.equals(reported);
         List<String> request = new ArrayList<>(List.of("sync", id, revision, Boolean.toString(changed)));
         if (changed) {
@@ -171,11 +169,6 @@ final class Poller implements AutoCloseable {
             throw new Unavailable(head.get(4));
         }
         return Boolean.parseBoolean(head.get(2));
-    }
-
-    /** While a listener holds the reading up, the last report stands. */
-    private List<String> report() {
-        return reading.get().orElseGet(() -> Objects.requireNonNullElse(reported, List.of()));
     }
 
     private void restore(List<StoredCommand> lost) throws Unavailable {

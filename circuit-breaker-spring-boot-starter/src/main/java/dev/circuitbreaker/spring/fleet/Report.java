@@ -2,8 +2,8 @@ package dev.circuitbreaker.spring.fleet;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
-import dev.circuitbreaker.core.CircuitBreakerSnapshot;
-import dev.circuitbreaker.core.Readings;
+import dev.circuitbreaker.core.engine.Gate;
+import dev.circuitbreaker.core.engine.Snapshot;
 import java.util.Comparator;
 import java.util.List;
 
@@ -13,7 +13,7 @@ final class Report {
 
     private Report() {}
 
-    /** Returns pairs of name and state for the script, trouble first. Reading a breaker may call its listeners. */
+    /** Returns pairs of name and state for the script, trouble first. It runs no listener. */
     static List<String> of(CircuitBreakerRegistry registry) {
         return registry.getAll().stream()
                 .map(breaker -> List.of(breaker.getName(), describe(breaker)))
@@ -24,11 +24,10 @@ final class Report {
     }
 
     private static String describe(CircuitBreaker breaker) {
-        CircuitBreakerSnapshot seen = breaker.snapshot();
-        Readings readings = new Readings(breaker);
-        boolean refusing = readings.refused().filter(Readings.Refused::lately).isPresent();
-        var keys = readings.keysNotClosed(1);
+        Snapshot seen = Gate.of(breaker).snapshot();
+        boolean refusing = seen.refused().filter(Snapshot.Refused::lately).isPresent();
+        List<Gate> keys = Gate.of(breaker).service().keys().notClosed(1);
         String mark = seen.forced() ? "held " : refusing ? "refusing " : "";
-        return mark + seen.state() + (keys.isEmpty() ? "" : " " + keys.get(0).getKey());
+        return mark + seen.state() + (keys.isEmpty() ? "" : " " + keys.get(0).key());
     }
 }

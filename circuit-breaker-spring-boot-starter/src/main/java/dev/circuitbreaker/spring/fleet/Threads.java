@@ -11,11 +11,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
-/** Redis and the application's listeners can both hang, so they get threads of their own, and every wait has a limit. */
+/** Redis can hang, so it gets threads of its own, and every wait has a limit. */
 final class Threads {
-    /** How long the fleet waits for a step that may call listeners, before it goes on without them. */
-    static final Duration LISTENER_PATIENCE = Duration.ofMillis(250);
-
     private Threads() {}
 
     static ThreadFactory daemons(String job) {

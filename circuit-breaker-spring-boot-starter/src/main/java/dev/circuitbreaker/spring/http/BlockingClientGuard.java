@@ -1,9 +1,9 @@
 package dev.circuitbreaker.spring.http;
 
-import dev.circuitbreaker.core.CallHandler;
 import dev.circuitbreaker.core.CircuitBreaker;
-import dev.circuitbreaker.core.Ending;
-import dev.circuitbreaker.core.Integration;
+import dev.circuitbreaker.core.engine.BlockingCall;
+import dev.circuitbreaker.core.engine.Ending;
+import dev.circuitbreaker.core.engine.Gate;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpRequest;
@@ -15,31 +15,29 @@ import org.springframework.web.client.RestTemplate;
 
 /** Protects {@code RestClient} and {@code RestTemplate}. */
 record BlockingClientGuard(HostBreakers breakers) implements ClientHttpRequestInterceptor {
-    private static final CallHandler<Exchange, ClientHttpResponse> BY_STATUS = new CallHandler<>() {
-        @Override
-        public @Nullable Ending endingOf(Exchange exchange, @Nullable Object value) {
-            try {
-                return value instanceof ClientHttpResponse response
-                        ? HostBreakers.endingOf(response.getStatusCode(), response.getHeaders())
-                        : null;
-            } catch (IOException unreadable) {
-                return new Ending.Threw(unreadable);
-            }
-        }
-
-        @Override
-        public Ending endingOfThrown(Exchange exchange, Throwable thrown) {
-            return exchange.endingOf(thrown);
-        }
-    };
-
     @Override
     public ClientHttpResponse intercept(HttpRequest request, byte[] body, ClientHttpRequestExecution execution)
             throws IOException {
         CircuitBreaker breaker = breakers.of(request.getURI());
-        Exchange exchange = new Exchange(breaker);
+        Exchange<ClientHttpResponse> exchange = new Exchange<>(breaker) {
+            @Override
+            public ClientHttpResponse call() throws IOException {
+                return execution.execute(request, body);
+            }
+
+            @Override
+            public Ending endingOf(@Nullable Object value) {
+                try {
+                    return value instanceof ClientHttpResponse response
+                            ? HostBreakers.endingOf(response.getStatusCode(), response.getHeaders())
+                            : new Ending.Returned(value);
+                } catch (IOException unreadable) {
+                    return new Ending.Threw(unreadable);
+                }
+            }
+        };
         WatchedRequests.follow(request, exchange);
-        return Integration.execute(breaker, () -> execution.execute(request, body), BY_STATUS, exchange);
+        return BlockingCall.run(Gate.of(breaker), exchange);
     }
 
     void addTo(RestClient.Builder builder) {

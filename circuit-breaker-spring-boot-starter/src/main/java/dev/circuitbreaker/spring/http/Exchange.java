@@ -1,12 +1,13 @@
 package dev.circuitbreaker.spring.http;
 
 import dev.circuitbreaker.core.CircuitBreaker;
-import dev.circuitbreaker.core.Ending;
+import dev.circuitbreaker.core.engine.Ending;
+import dev.circuitbreaker.core.engine.Operation;
 import dev.circuitbreaker.spring.setup.ExceptionLists;
 import org.jspecify.annotations.Nullable;
 
 /** What the host did in one call, as seen next to the connection. If it is asked again, the last time counts. */
-final class Exchange {
+abstract class Exchange<R> implements Operation<R> {
     private final CircuitBreaker breaker;
     /** Null while the host keeps the call waiting. */
     private volatile @Nullable Ending host = Ending.Known.UNRELATED;
@@ -24,7 +25,8 @@ final class Exchange {
     }
 
     /** An exception may be the application's own, so the host's part is judged in its place. */
-    Ending endingOf(Throwable thrown) {
+    @Override
+    public Ending endingOfThrown(Throwable thrown) {
         Ending seen = host;
         return seen != null && !ExceptionLists.isListed(breaker, thrown) ? seen : new Ending.Threw(thrown);
     }

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
-import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.engine.Ending;
 import java.net.URI;
 import java.util.Locale;
 import java.util.function.BiFunction;

@@ -7,6 +7,7 @@ import dev.circuitbreaker.core.OutcomeClassifier;
 import dev.circuitbreaker.spring.setup.Causes;
 import dev.circuitbreaker.spring.setup.Library;
 import feign.FeignException;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -65,7 +66,9 @@ public final class HttpOutcomes implements OutcomeClassifier {
             }
             if (AWS && cause instanceof SdkServiceException aws && aws.statusCode() >= 400) {
                 // Many of its services throttle with a 400.
-                return aws.isThrottlingException() ? Outcome.FAILURE : StatusRule.of(aws.statusCode(), () -> null);
+                return aws.isThrottlingException()
+                        ? Outcome.failure(Duration.ZERO)
+                        : StatusRule.of(aws.statusCode(), () -> null);
             }
             if (cause.getClass().getName().equals(AI_CLIENT_ERROR) && cause.getCause() == null) {
                 Matcher status = AI_STATUS.matcher(String.valueOf(cause.getMessage()));

@@ -18,9 +18,12 @@ final class StatusRule {
         if (status == 429 || status == 503) {
             Duration wait = parse(retryAfter.get());
             // A bare 503 is an outage, and no request to slow down.
-            return status == 503 && wait.isZero() ? Outcome.FAILURE : Outcome.failure(wait);
+            return status == 503 && wait.isZero() ? Outcome.UNAVAILABLE : Outcome.failure(wait);
         }
-        return status >= 500 || status == 408 ? Outcome.FAILURE : Outcome.SUCCESS;
+        if (status == 408 || status == 502 || status == 504) {
+            return Outcome.UNAVAILABLE;
+        }
+        return status >= 500 ? Outcome.FAILURE : Outcome.SUCCESS;
     }
 
     /** Core ignores a wait that is negative, and caps one that is huge. */

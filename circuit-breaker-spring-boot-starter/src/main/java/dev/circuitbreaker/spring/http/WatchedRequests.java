@@ -1,6 +1,7 @@
 package dev.circuitbreaker.spring.http;
 
-import dev.circuitbreaker.core.Ending;
+import dev.circuitbreaker.core.engine.Body;
+import dev.circuitbreaker.core.engine.Ending;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -30,7 +31,7 @@ final class WatchedRequests implements ClientHttpRequestFactory {
     private static final String FACTORY = "requestFactory";
 
     private final ClientHttpRequestFactory real;
-    private volatile @Nullable Exchange exchange;
+    private volatile @Nullable Exchange<?> exchange;
 
     private WatchedRequests(ClientHttpRequestFactory real) {
         this.real = real;
@@ -54,7 +55,7 @@ final class WatchedRequests implements ClientHttpRequestFactory {
     }
 
     /** Notes in the exchange what the host does from now on. Of an unwatched request, any exception is the host's. */
-    static void follow(HttpRequest request, Exchange exchange) {
+    static void follow(HttpRequest request, Exchange<?> exchange) {
         if (request.getAttributes().get(ATTRIBUTE) instanceof WatchedRequests watched) {
             watched.exchange = exchange;
         } else {
@@ -64,7 +65,7 @@ final class WatchedRequests implements ClientHttpRequestFactory {
 
     @Override
     public ClientHttpRequest createRequest(URI uri, HttpMethod method) throws IOException {
-        Exchange current = exchange;
+        Exchange<?> current = exchange;
         if (current == null) {
             return real.createRequest(uri, method);
         }
@@ -75,9 +76,9 @@ final class WatchedRequests implements ClientHttpRequestFactory {
     private static final class Request extends HttpRequestWrapper
             implements ClientHttpRequest, StreamingHttpOutputMessage {
         private final ClientHttpRequest real;
-        private final Exchange exchange;
+        private final Exchange<?> exchange;
 
-        Request(ClientHttpRequest real, Exchange exchange) {
+        Request(ClientHttpRequest real, Exchange<?> exchange) {
             super(real);
             this.real = real;
             this.exchange = exchange;

@@ -1,8 +1,10 @@
 package dev.circuitbreaker.spring.http;
 
-import dev.circuitbreaker.core.CallHandler;
+import static java.util.Objects.requireNonNull;
+
 import dev.circuitbreaker.core.CircuitBreaker;
-import dev.circuitbreaker.core.Ending;
+import dev.circuitbreaker.core.engine.Ending;
+import dev.circuitbreaker.core.engine.Gate;
 import dev.circuitbreaker.spring.reactive.PublisherCall;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -15,18 +17,6 @@ import reactor.core.publisher.Mono;
 
 /** Protects {@code WebClient}. It takes in the filters that follow it, to see both their result and the host's. */
 record WebClientGuard(HostBreakers breakers, ExchangeFilterFunction inside) implements ExchangeFilterFunction {
-    private static final CallHandler<Exchange, Publisher<ClientResponse>> BY_STATUS = new CallHandler<>() {
-        @Override
-        public @Nullable Ending endingOf(Exchange exchange, @Nullable Object value) {
-            return value instanceof ClientResponse response ? byStatus(response) : null;
-        }
-
-        @Override
-        public Ending endingOfThrown(Exchange exchange, Throwable thrown) {
-            return exchange.endingOf(thrown);
-        }
-    };
-
     WebClientGuard(HostBreakers breakers) {
         this(breakers, FirstFilter.NOTHING);
     }
@@ -45,16 +35,21 @@ record WebClientGuard(HostBreakers breakers, ExchangeFilterFunction inside) impl
     public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction connection) {
         return Mono.defer(() -> {
             CircuitBreaker breaker = breakers.of(request.url());
-            Exchange exchange = new Exchange(breaker);
-            return PublisherCall.mono(
-                    breaker,
-                    () -> inside.filter(request, last -> send(last, connection, exchange)),
-                    BY_STATUS,
-                    exchange);
+            return PublisherCall.mono(Gate.of(breaker), new Exchange<Publisher<ClientResponse>>(breaker) {
+                @Override
+                public Publisher<ClientResponse> call() {
+                    return inside.filter(request, last -> send(last, connection, this));
+                }
+
+                @Override
+                public Ending endingOf(@Nullable Object value) {
+                    return byStatus((ClientResponse) requireNonNull(value));
+                }
+            });
         });
     }
 
-    private static Mono<ClientResponse> send(ClientRequest request, ExchangeFunction connection, Exchange exchange) {
+    private static Mono<ClientResponse> send(ClientRequest request, ExchangeFunction connection, Exchange<?> exchange) {
         return Mono.defer(() -> {
             WatchedBody body = new WatchedBody(request.body());
             exchange.asked();

@@ -2,15 +2,15 @@ package dev.circuitbreaker.spring.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.circuitbreaker.core.CallHandler;
-import dev.circuitbreaker.core.CallKind;
 import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerException;
-import dev.circuitbreaker.core.Ending;
-import dev.circuitbreaker.core.Integration;
-import dev.circuitbreaker.core.RunningCall;
+import dev.circuitbreaker.core.engine.Call;
+import dev.circuitbreaker.core.engine.Cause;
+import dev.circuitbreaker.core.engine.Ending;
+import dev.circuitbreaker.core.engine.Fallbacks;
+import dev.circuitbreaker.core.engine.Gate;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -78,23 +78,20 @@ final class ConnectionInterceptor implements MethodInterceptor {
         if (choice == null) {
             return borrow(call, null, timeout);
         }
-        CircuitBreaker breaker =
-                Integration.forKey(lender.breaker, choice.route().key());
-        lender.reclaim(breaker);
-        RunningCall running;
-        try {
-            running = RunningCall.start(breaker, CallKind.BLOCKING);
-        } catch (CircuitBreakerException refusal) {
-
-            Integration.traceAndLog(breaker, null, refusal, CallHandler.Cause.REFUSED, false);
+        Gate gate = Gate.of(lender.breaker).service().keys().get(choice.route().key());
+        lender.reclaim(choice.route().key() == null ? lender.breaker : (CircuitBreaker) gate.handle());
+        Call running = gate.enter(Call.Style.LOAN);
+        if (running.isRefused()) {
+            CircuitBreakerException refusal = running.refusal();
+            Fallbacks.mark(gate, null, refusal, Cause.REFUSED, false);
             throw refusal;
         }
         ASKING.set(lender);
         long start = System.nanoTime();
         try {
-            Driver driver = running.callInTime(() -> connect(call, choice, timeout));
-            running.shareWithThread();
-            Loan loan = new Loan(driver, running, breaker, timeout, lender);
+            Driver driver = running.run(() -> connect(call, choice, timeout));
+            running.lent();
+            Loan loan = new Loan(driver, running, timeout, lender);
             lender.add(loan);
             return JdbcWrapper.lend(loan, driver.connection(), call.getMethod().getReturnType());
         } catch (Throwable thrown) {
@@ -102,11 +99,11 @@ final class ConnectionInterceptor implements MethodInterceptor {
             Throwable told = thrown instanceof SQLException
                             && timeout != null
                             && DriverTimeouts.hasPassed(start, timeout.toMillis())
-                    ? new CallTimeoutException(breaker.getName(), timeout, thrown)
+                    ? new CallTimeoutException(gate.service().name(), timeout, thrown)
                     : thrown;
             if (told instanceof CallTimeoutException) {
-                running.fail(told);
-                Integration.traceAndLog(breaker, null, told, CallHandler.Cause.TIMED_OUT, false);
+                running.end(new Ending.Failed(told));
+                Fallbacks.mark(gate, null, told, Cause.TIMED_OUT, false);
             }
             running.end(new Ending.Threw(told));
             throw told;

@@ -1,6 +1,6 @@
 package dev.circuitbreaker.spring.jdbc;
 
-import dev.circuitbreaker.core.Integration;
+import dev.circuitbreaker.core.engine.CallerThread;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -69,7 +69,7 @@ final class HealthChecks {
         @Override
         public Connection getConnection() throws SQLException {
             Connection connection = null;
-            try (var scope = Integration.exempt(() -> true)) {
+            try (var scope = CallerThread.exempt(() -> true)) {
                 connection = super.getConnection();
                 // A lazy connection would otherwise ask the pool later, like any other caller.
                 connection.getMetaData();

@@ -2,12 +2,12 @@ package dev.circuitbreaker.spring.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.circuitbreaker.core.CallHandler;
 import dev.circuitbreaker.core.CallTimeoutException;
-import dev.circuitbreaker.core.CircuitBreaker;
-import dev.circuitbreaker.core.Ending;
-import dev.circuitbreaker.core.Integration;
-import dev.circuitbreaker.core.RunningCall;
+import dev.circuitbreaker.core.engine.Call;
+import dev.circuitbreaker.core.engine.Cause;
+import dev.circuitbreaker.core.engine.Ending;
+import dev.circuitbreaker.core.engine.Fallbacks;
+import dev.circuitbreaker.core.engine.Interrupts;
 import dev.circuitbreaker.spring.outcomes.SqlTrouble;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -55,8 +55,8 @@ final class Loan {
 
     private final Driver driver;
     private final Connection target;
-    private final RunningCall running;
-    private final CircuitBreaker breaker;
+    private final Call call;
+
     private final @Nullable Duration timeout;
     private final Loans loans;
 
@@ -74,11 +74,11 @@ final class Loan {
     /** Counts the starts and ends of waits for the server, so it is odd during one. */
     private volatile int activity;
 
-    Loan(Driver driver, RunningCall running, CircuitBreaker breaker, @Nullable Duration timeout, Loans loans) {
+    Loan(Driver driver, Call call, @Nullable Duration timeout, Loans loans) {
         this.driver = driver;
         this.target = driver.connection();
-        this.running = running;
-        this.breaker = breaker;
+        this.call = call;
+
         this.timeout = timeout;
         this.loans = loans;
     }
@@ -139,14 +139,14 @@ final class Loan {
 
     private void commit(Method method) throws Throwable {
         carryOn();
-        Integration.holdInterrupts(this);
+        Interrupts.hold(this);
         try {
             await(target, method, null);
         } catch (CallTimeoutException late) {
             transaction = Transaction.IN_DOUBT;
             throw late;
         } finally {
-            Integration.resumeInterrupts(this);
+            Interrupts.resume(this);
         }
     }
 
@@ -245,9 +245,10 @@ final class Loan {
             if (!cutOff && !(bounds.mayHaveCancelled() && SqlTrouble.is(failure))) {
                 throw failure;
             }
-            CallTimeoutException late = new CallTimeoutException(breaker.getName(), limit, failure);
+            CallTimeoutException late =
+                    new CallTimeoutException(call.gate().service().name(), limit, failure);
             timedOut = late;
-            Integration.traceAndLog(breaker, null, late, CallHandler.Cause.TIMED_OUT, false);
+            Fallbacks.mark(call.gate(), null, late, Cause.TIMED_OUT, false);
             if (cutOff) {
                 drop();
             }
@@ -317,11 +318,11 @@ final class Loan {
     void end(boolean byItsUser) {
         loans.remove(this);
         if (timedOut != null) {
-            running.fail(timedOut);
+            call.end(new Ending.Failed(timedOut));
         } else if (trouble != null) {
-            running.end(new Ending.Threw(trouble));
+            call.end(new Ending.Threw(trouble));
         } else {
-            running.end(byItsUser ? Ending.Known.SUCCEEDED : Ending.Known.UNRELATED);
+            call.end(byItsUser ? Ending.Known.SUCCEEDED : Ending.Known.UNRELATED);
         }
     }
 }

@@ -1,6 +1,6 @@
 package dev.circuitbreaker.spring.jdbc;
 
-import dev.circuitbreaker.core.Integration;
+import dev.circuitbreaker.core.engine.Interrupts;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -43,13 +43,13 @@ public final class TimedTransactions implements BeanPostProcessor, PriorityOrder
 
     /** An interrupt tends to arrive as a checked exception, on which Spring would commit the work done so far. */
     private static @Nullable TransactionAttribute rollingBackOnTimeout(@Nullable TransactionAttribute attribute) {
-        if (attribute == null || !Integration.mayBeInterrupted()) {
+        if (attribute == null || !Interrupts.arePossible()) {
             return attribute;
         }
         return new DelegatingTransactionAttribute(attribute) {
             @Override
             public boolean rollbackOn(Throwable thrown) {
-                return Integration.wasInterrupted() || super.rollbackOn(thrown);
+                return Interrupts.areInForce() || super.rollbackOn(thrown);
             }
         };
     }
@@ -59,7 +59,7 @@ public final class TimedTransactions implements BeanPostProcessor, PriorityOrder
         public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
             if (failure == null
                     && transaction.isNewTransaction()
-                    && Integration.mayBeInterrupted()
+                    && Interrupts.arePossible()
                     && TransactionSynchronizationManager.isSynchronizationActive()) {
                 TransactionSynchronizationManager.registerSynchronization(new FirstToHear(transaction));
             }
@@ -67,17 +67,17 @@ public final class TimedTransactions implements BeanPostProcessor, PriorityOrder
 
         @Override
         public void beforeCommit(TransactionExecution transaction) {
-            Integration.holdInterrupts(transaction);
+            Interrupts.hold(transaction);
         }
 
         @Override
         public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
-            Integration.resumeInterrupts(transaction);
+            Interrupts.resume(transaction);
         }
 
         @Override
         public void afterRollback(TransactionExecution transaction, @Nullable Throwable failure) {
-            Integration.resumeInterrupts(transaction);
+            Interrupts.resume(transaction);
         }
     }
 
@@ -90,12 +90,12 @@ public final class TimedTransactions implements BeanPostProcessor, PriorityOrder
 
         @Override
         public void beforeCommit(boolean readOnly) {
-            Integration.holdInterrupts(transaction);
+            Interrupts.hold(transaction);
         }
 
         @Override
         public void beforeCompletion() {
-            Integration.holdInterrupts(transaction);
+            Interrupts.hold(transaction);
         }
     }
 }

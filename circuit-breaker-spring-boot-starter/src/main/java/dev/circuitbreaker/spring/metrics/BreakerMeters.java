@@ -6,7 +6,8 @@ import dev.circuitbreaker.core.CircuitBreakerConfig.Mode;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.CircuitBreakerSnapshot;
 import dev.circuitbreaker.core.CircuitState;
-import dev.circuitbreaker.core.Readings;
+import dev.circuitbreaker.core.engine.Gate;
+import dev.circuitbreaker.core.engine.Service;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
@@ -40,17 +41,16 @@ public final class BreakerMeters implements MeterBinder {
     private static final class Binding {
         private final MeterRegistry meters;
         private final CircuitBreaker breaker;
-        private final Readings readings;
+
         private final Map<String, Meter> optional = new HashMap<>(0);
 
         Binding(MeterRegistry meters, CircuitBreaker breaker) {
             this.meters = meters;
             this.breaker = breaker;
-            this.readings = new Readings(breaker);
         }
 
         void register() {
-            readings.onChange(this::keepThoseThatApply);
+            service().onChange(this::keepThoseThatApply);
             keepThoseThatApply();
             for (CircuitState state : CircuitState.values()) {
                 String tag = state.name().toLowerCase(Locale.ROOT).intern();
@@ -58,7 +58,7 @@ public final class BreakerMeters implements MeterBinder {
                 gauge(
                         "keys",
                         "Keyed breakers by state",
-                        () -> readings.keysByState().getOrDefault(state, 0),
+                        () -> service().keys().byState().getOrDefault(state, 0),
                         "state",
                         tag);
                 counter("transitions", "State changes", () -> seen().transitionsTo(state), "to", tag);
@@ -84,19 +84,27 @@ public final class BreakerMeters implements MeterBinder {
             gaugeIf(limited, "limit", "Calls that may be in flight", () -> seen().limit());
             gaugeIf(limited, "running", "Calls in flight under a limit", () -> seen().running());
             gaugeIf(
-                    readings.inFlight().isPresent(),
+                    service().inFlight().isPresent(),
                     "in.flight",
                     "Calls running now, keys included",
-                    readings::inFlight);
+                    () -> service().inFlight());
             gaugeIf(rated, "failure.rate", "Percentage of the window that has failed", () -> seen().failureRate());
             keep(
-                    readings.hasKeys(),
+                    !service().keys().isEmpty(),
                     "keys.evicted",
-                    name -> counter(name, "Keyed breakers dropped to stay within max-keys", readings::evictedKeys));
+                    name -> counter(
+                            name,
+                            "Keyed breakers dropped to stay within max-keys",
+                            () -> service().keys().evicted()));
         }
 
         private CircuitBreakerSnapshot seen() {
-            return readings.snapshot();
+            return Gate.of(breaker).snapshot();
+        }
+
+        /** Looked up each time, since the test kit replaces it. */
+        private Service service() {
+            return Gate.of(breaker).service();
         }
 
         private void gaugeIf(

@@ -34,7 +34,7 @@ public final class DatabaseOutcomes implements OutcomeClassifier {
     public Outcome ofException(Throwable thrown) {
         // Trouble wins, whatever it is wrapped in or comes with.
         if (SqlTrouble.isIn(thrown) || (MONGO && Causes.of(thrown).anyMatch(MongoWrites::isTrouble))) {
-            return Outcome.FAILURE;
+            return Outcome.UNAVAILABLE;
         }
         return BadSqlData.isIn(thrown) || Causes.of(thrown).anyMatch(DatabaseOutcomes::isAnswer)
                 ? Outcome.SUCCESS

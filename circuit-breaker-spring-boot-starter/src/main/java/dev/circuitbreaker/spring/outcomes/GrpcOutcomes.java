@@ -8,6 +8,7 @@ import io.grpc.Context;
 import io.grpc.Status;
 import io.grpc.StatusException;
 import io.grpc.StatusRuntimeException;
+import java.time.Duration;
 
 /** Internal. Counts gRPC's exceptions by their status, since all statuses share a class. */
 public final class GrpcOutcomes implements OutcomeClassifier {
@@ -23,7 +24,9 @@ public final class GrpcOutcomes implements OutcomeClassifier {
             return Outcome.FAILURE;
         }
         return switch (Status.fromThrowable(thrown).getCode()) {
-            case UNAVAILABLE, DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, INTERNAL, UNKNOWN, DATA_LOSS -> Outcome.FAILURE;
+            case UNAVAILABLE, DEADLINE_EXCEEDED -> Outcome.UNAVAILABLE;
+            case RESOURCE_EXHAUSTED -> Outcome.failure(Duration.ZERO);
+            case INTERNAL, UNKNOWN, DATA_LOSS -> Outcome.FAILURE;
             // A server or a proxy can cancel a call too.
             case CANCELLED ->
                 Thread.currentThread().isInterrupted() || Context.current().isCancelled()

@@ -1,9 +1,11 @@
 package dev.circuitbreaker.spring.reactive;
 
-import dev.circuitbreaker.core.CallHandler;
-import dev.circuitbreaker.core.CallHandler.Cause;
-import dev.circuitbreaker.core.CircuitBreaker;
-import dev.circuitbreaker.core.Integration;
+import dev.circuitbreaker.core.engine.Body;
+import dev.circuitbreaker.core.engine.CallerThread;
+import dev.circuitbreaker.core.engine.Cause;
+import dev.circuitbreaker.core.engine.Fallbacks;
+import dev.circuitbreaker.core.engine.Gate;
+import dev.circuitbreaker.core.engine.Operation;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -16,39 +18,26 @@ import reactor.core.publisher.Mono;
  * Internal. A call whose outcome is how a publisher ends. It is what all subscriptions share, and each of those is a
  * {@link SubscribedCall}.
  */
-public final class PublisherCall<C, T> {
+public final class PublisherCall<T> {
     /** Where Micrometer keeps the current observation in Reactor's context. */
     public static final String OBSERVATION = "micrometer.observation";
 
-    /** Where Reactor's context has the {@code BooleanSupplier} of {@link Integration#exempt}, if any. */
+    /** Where Reactor's context has the {@code BooleanSupplier} of {@link CallerThread#exempt}, if any. */
     public static final String EXEMPTION = "circuit-breaker.exemption";
 
-    final CircuitBreaker breaker;
-    final CallHandler<C, Publisher<T>> handler;
-    final C context;
+    final Gate gate;
+    final Operation<Publisher<T>> operation;
     final boolean single;
-    private final CircuitBreaker.Call<? extends Publisher<T>, ?> operation;
 
-    private PublisherCall(
-            CircuitBreaker breaker,
-            CircuitBreaker.Call<? extends Publisher<T>, ?> operation,
-            CallHandler<C, Publisher<T>> handler,
-            C context,
-            boolean single) {
-        this.breaker = breaker;
+    private PublisherCall(Gate gate, Operation<Publisher<T>> operation, boolean single) {
+        this.gate = gate;
         this.operation = operation;
-        this.handler = handler;
-        this.context = context;
         this.single = single;
     }
 
     /** Protects a call with at most one value, which is judged. An empty one is a success. */
-    public static <C, T> Mono<T> mono(
-            CircuitBreaker breaker,
-            CircuitBreaker.Call<? extends Publisher<T>, ?> operation,
-            CallHandler<C, Publisher<T>> handler,
-            C context) {
-        var call = new PublisherCall<>(breaker, operation, handler, context, true);
+    public static <T> Mono<T> mono(Gate gate, Operation<Publisher<T>> operation) {
+        var call = new PublisherCall<>(gate, operation, true);
         return new Mono<>() {
             @Override
             public void subscribe(CoreSubscriber<? super T> subscriber) {
@@ -58,12 +47,8 @@ public final class PublisherCall<C, T> {
     }
 
     /** Protects a stream. One that is cancelled after an item, as by {@code take}, did its job. */
-    public static <C, T> Flux<T> flux(
-            CircuitBreaker breaker,
-            CircuitBreaker.Call<? extends Publisher<T>, ?> operation,
-            CallHandler<C, Publisher<T>> handler,
-            C context) {
-        var call = new PublisherCall<>(breaker, operation, handler, context, false);
+    public static <T> Flux<T> flux(Gate gate, Operation<Publisher<T>> operation) {
+        var call = new PublisherCall<>(gate, operation, false);
         return new Flux<>() {
             @Override
             public void subscribe(CoreSubscriber<? super T> subscriber) {
@@ -84,13 +69,12 @@ public final class PublisherCall<C, T> {
     Flux<T> fallBack(Throwable thrown, Cause cause) {
         return Flux.deferContextual(subscriber -> {
             Object trace = subscriber.getOrDefault(OBSERVATION, null);
-            return Integration.inTrace(breaker, trace, () -> fallBack(thrown, cause, trace));
+            return Fallbacks.inTrace(trace, () -> fallBack(thrown, cause, trace));
         });
     }
 
     private Publisher<T> fallBack(Throwable thrown, Cause cause, @Nullable Object trace) {
-        var fallback = Integration.fallbackFor(handler, context, thrown, cause);
-        Integration.traceAndLog(breaker, trace, thrown, cause, fallback != null);
+        var fallback = Fallbacks.choose(gate, operation, thrown, cause, trace);
         if (fallback == null) {
             return Mono.error(thrown);
         }
@@ -98,15 +82,15 @@ public final class PublisherCall<C, T> {
         return Flux.from(start(fallback)).doOnEach(signal -> {
             Throwable fresh = signal.getThrowable();
             if (fresh == null && !counted.getAndSet(true)) {
-                breaker.recordFallback();
+                gate.service().countFallback();
             } else if (fresh != null) {
-                Integration.attach(fresh, thrown);
+                Fallbacks.failed(fresh, thrown);
             }
         });
     }
 
     /** Reactor's own {@code defer} lets fatal errors escape, which would leave the permit unreported. */
-    private CorePublisher<T> start(CircuitBreaker.Call<? extends Publisher<T>, ?> source) {
+    private CorePublisher<T> start(Body<? extends Publisher<T>> source) {
         try {
             return single ? Mono.from(source.call()) : Flux.from(source.call());
         } catch (Throwable thrown) {

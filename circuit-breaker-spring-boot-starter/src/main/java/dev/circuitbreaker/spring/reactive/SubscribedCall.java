@@ -2,14 +2,12 @@ package dev.circuitbreaker.spring.reactive;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.circuitbreaker.core.CallHandler.Cause;
-import dev.circuitbreaker.core.CallKind;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
-import dev.circuitbreaker.core.CircuitBreakerException;
-import dev.circuitbreaker.core.Ending;
-import dev.circuitbreaker.core.Integration;
-import dev.circuitbreaker.core.RunningCall;
-import java.util.concurrent.CompletableFuture;
+import dev.circuitbreaker.core.engine.BlockingCall;
+import dev.circuitbreaker.core.engine.Call;
+import dev.circuitbreaker.core.engine.CallerThread;
+import dev.circuitbreaker.core.engine.Cause;
+import dev.circuitbreaker.core.engine.Ending;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -25,11 +23,11 @@ import reactor.util.context.Context;
  * One subscription: acquire, call, report, fall back. A fallback gets the demand that the source left. Context and
  * cancellation pass through.
  */
-final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
+final class SubscribedCall<T> implements CoreSubscriber<T>, Subscription {
     /** Where Reactor looks in a context before it logs an error that has no subscriber. Its constant is not public. */
     private static final String ON_ERROR_DROPPED = "reactor.onErrorDropped.local";
 
-    private final PublisherCall<C, T> call;
+    private final PublisherCall<T> call;
 
     private final CoreSubscriber<? super T> downstream;
     private volatile boolean responded;
@@ -37,10 +35,14 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
 
     private volatile Sinks.@Nullable Empty<T> stop;
 
-    /** Its place in the queue, if it may wait for a permit. */
-    private volatile @Nullable CompletableFuture<RunningCall> place;
     /** Set before the source is subscribed to. It stays null if the call is refused. */
-    private @Nullable RunningCall running;
+    private volatile @Nullable Call running;
+
+    /** The call while it waits for an answer from the gate. */
+    private volatile @Nullable Call entering;
+
+    /** What the source sees. It has the call under its gate, so that a request that passes the same gate again counts once. */
+    private volatile @Nullable Context inside;
 
     /** Only the source's signals use these, and they come one at a time. */
     private boolean reported;
@@ -54,7 +56,7 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
     private boolean cancelled;
     private boolean awaitsDemand;
 
-    SubscribedCall(PublisherCall<C, T> call, CoreSubscriber<? super T> downstream) {
+    SubscribedCall(PublisherCall<T> call, CoreSubscriber<? super T> downstream) {
         this.call = call;
         this.downstream = downstream;
     }
@@ -62,7 +64,7 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
     /** A timed call starts only once it is wanted: a subscriber's slowness, as behind {@code concatMap}, is not the service's. */
     void start() {
         downstream.onSubscribe(this);
-        CircuitBreakerConfig config = call.breaker.getConfig();
+        CircuitBreakerConfig config = call.gate.service().config();
         if (config.isAdaptive()
                 || config.slowCallThreshold().isPresent()
                 || config.callTimeout().isPresent()) {
@@ -78,63 +80,58 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
 
     private void acquireAndCall() {
         BooleanSupplier exemption = currentContext().getOrDefault(PublisherCall.EXEMPTION, null);
-        try (var scope = exemption == null ? null : Integration.exempt(exemption)) {
+        try (var scope = exemption == null ? null : CallerThread.exempt(exemption)) {
             enter();
         }
     }
 
-    @SuppressWarnings(
-            "FutureReturnValueIgnored") // Only a fatal error leaves the callback, and the source has reported that.
     private void enter() {
-        CompletableFuture<RunningCall> later = RunningCall.startLater(call.breaker);
-        if (later != null) {
-            place = later;
-            later.whenComplete((granted, refusal) -> {
-                if (refusal != null) {
-                    fallBack(refusal, Cause.REFUSED);
-                } else {
-                    subscribeToSource(granted);
-                }
-            });
-            if (isCancelled()) {
-                later.cancel(false);
+        Call entered = call.gate.enterLater(currentContext().getOrDefault(call.gate, null));
+        entering = entered;
+        entered.whenAnswered(() -> {
+            entering = null;
+            if (entered.isRefused()) {
+                fallBack(entered.refusal(), Cause.REFUSED);
+            } else {
+                subscribeToSource(entered);
             }
-            return;
+        });
+        if (isCancelled()) {
+            leaveQueue();
         }
-        RunningCall granted;
-        try {
-            granted = RunningCall.start(call.breaker, CallKind.NON_BLOCKING);
-        } catch (CircuitBreakerException refusal) {
-            fallBack(refusal, Cause.REFUSED);
-            return;
+    }
+
+    private void leaveQueue() {
+        Call waiting = entering;
+        if (waiting != null) {
+            waiting.end(Ending.Known.CANCELLED);
         }
-        subscribeToSource(granted);
     }
 
     private synchronized boolean isCancelled() {
         return cancelled;
     }
 
-    private void subscribeToSource(RunningCall granted) {
+    private void subscribeToSource(Call granted) {
         running = granted;
+        inside = downstream.currentContext().put(call.gate, granted);
         try {
-            granted.call(() -> {
-                (call.breaker.getConfig().callTimeout().isEmpty() ? call.start() : startInTime(granted))
-                        .subscribe(this);
+            granted.runUntimed(() -> {
+                (granted.hasTimeout() ? startInTime(granted) : call.start()).subscribe(this);
                 return this;
             });
         } catch (Throwable fatal) {
             granted.end(new Ending.Threw(fatal));
-            throw fatal;
+            throw BlockingCall.<RuntimeException>rethrow(fatal);
         }
     }
 
     /** The call races its timeout to the first signal, and the loser is cancelled. */
-    private CorePublisher<T> startInTime(RunningCall granted) {
+    private CorePublisher<T> startInTime(Call granted) {
         Sinks.Empty<T> timeout = Sinks.empty();
-        granted.onTimeout(late -> {
+        granted.onTimeout(() -> {
             timedOut = true;
-            timeout.tryEmitError(late);
+            timeout.tryEmitError(granted.timeout(null));
         });
         return Flux.firstWithSignal(
                 timeout.asMono(),
@@ -159,7 +156,8 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
 
     @Override
     public Context currentContext() {
-        return downstream.currentContext();
+        Context own = inside;
+        return own != null ? own : downstream.currentContext();
     }
 
     @Override
@@ -182,7 +180,7 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
     public void onNext(T item) {
         if (!reported && call.single) {
             reported = true;
-            requireNonNull(running).returned(item, call.handler, call.context);
+            requireNonNull(running).returned(item, call.operation);
         } else if (!reported && !responded) {
             responded = true;
             requireNonNull(running).responded();
@@ -204,7 +202,7 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
         if (reported) {
             downstream.onError(thrown);
         } else {
-            fallBack(thrown, requireNonNull(running).threw(thrown, call.handler, call.context));
+            fallBack(thrown, requireNonNull(running).threw(thrown, call.operation));
         }
     }
 
@@ -241,18 +239,16 @@ final class SubscribedCall<C, T> implements CoreSubscriber<T>, Subscription {
             awaitsDemand = false;
             current = upstream;
         }
-        CompletableFuture<RunningCall> waiting = place;
-        if (waiting != null) {
-            waiting.cancel(false);
-        }
+        leaveQueue();
         if (current != null) {
             giveUp(current);
         }
     }
 
     private void giveUp(Subscription current) {
-        if (running != null) {
-            running.end(responded ? Ending.Known.SUCCEEDED : Ending.Known.CANCELLED);
+        Call granted = running;
+        if (granted != null) {
+            granted.end(responded ? Ending.Known.SUCCEEDED : Ending.Known.CANCELLED);
         }
         current.cancel();
         Sinks.Empty<T> stream = stop;

@@ -1,8 +1,8 @@
 package dev.circuitbreaker.spring.test;
 
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
-import dev.circuitbreaker.core.Integration;
 import dev.circuitbreaker.core.ManualTicker;
+import dev.circuitbreaker.core.engine.Service;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
@@ -28,7 +28,7 @@ final class KitConfiguration {
     ApplicationListener<TestContextEvent> circuitProtectedRenewal(CircuitBreakerRegistry registry) {
         return event -> {
             if (event instanceof BeforeTestMethodEvent || event instanceof AfterTestMethodEvent) {
-                Integration.renewAll(registry);
+                registry.getAll().forEach(Service::renew);
             }
         };
     }

@@ -1,27 +1,29 @@
 package dev.circuitbreaker.spring.tracing;
 
-import dev.circuitbreaker.core.CallHandler;
-import dev.circuitbreaker.core.CallHandler.Cause;
-import dev.circuitbreaker.core.CircuitBreaker;
-import dev.circuitbreaker.core.Ending;
 import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.engine.Body;
+import dev.circuitbreaker.core.engine.Cause;
+import dev.circuitbreaker.core.engine.Ending;
+import dev.circuitbreaker.core.engine.Gate;
+import dev.circuitbreaker.core.engine.Operation;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Internal. One call as an observation of its own. It stands in for the call's handler, to hear how the call counts. */
-public final class ObservedCall<C, R extends @Nullable Object> implements CallHandler<C, R> {
+/** Internal. One call as an observation of its own. It stands in for the call's operation, to hear how the call counts. */
+public final class ObservedCall<R extends @Nullable Object> implements Operation<R> {
     private final Observation observation;
-    private final CallHandler<C, R> handler;
+    private final Operation<R> operation;
     private final AtomicBoolean stopped = new AtomicBoolean();
     private volatile @Nullable String outcome;
 
     /** Starts it. With no {@code parent}, it belongs to the thread's current observation. */
-    public ObservedCall(
-            ObservationRegistry registry, String name, @Nullable Observation parent, CallHandler<C, R> handler) {
-        this.handler = handler;
+    public ObservedCall(ObservationRegistry registry, Gate gate, @Nullable Observation parent, Operation<R> operation) {
+        this.operation = operation;
+        String name = gate.service().name();
         observation = Observation.createNotStarted("circuit.breaker.duration", registry)
                 .contextualName("circuit-breaker " + name)
                 .lowCardinalityKeyValue("name", name);
@@ -37,9 +39,9 @@ public final class ObservedCall<C, R extends @Nullable Object> implements CallHa
     }
 
     /** Runs code with this as the current observation. */
-    public <T extends @Nullable Object, X extends Throwable> T inScope(CircuitBreaker.Call<T, X> code) throws X {
+    public <T extends @Nullable Object> T inScope(Supplier<T> code) {
         try (Observation.Scope scope = observation.openScope()) {
-            return code.call();
+            return code.get();
         }
     }
 
@@ -56,23 +58,28 @@ public final class ObservedCall<C, R extends @Nullable Object> implements CallHa
     }
 
     @Override
-    public CircuitBreaker.@Nullable Call<? extends R, ?> fallbackFor(C context, Throwable thrown, Cause cause) {
+    public @Nullable Body<? extends R> fallbackFor(Throwable thrown, Cause cause) {
         outcome = TraceMarks.outcome(cause);
-        return handler.fallbackFor(context, thrown, cause);
+        return operation.fallbackFor(thrown, cause);
     }
 
     @Override
-    public @Nullable Ending endingOf(C context, @Nullable Object value) {
-        return handler.endingOf(context, value);
+    public Ending endingOf(@Nullable Object value) {
+        return operation.endingOf(value);
     }
 
     @Override
-    public Ending endingOfThrown(C context, Throwable thrown) {
-        return handler.endingOfThrown(context, thrown);
+    public Ending endingOfThrown(Throwable thrown) {
+        return operation.endingOfThrown(thrown);
     }
 
     @Override
-    public void judged(C context, Outcome judged) {
+    public void judged(Outcome judged) {
         outcome = judged.toString();
+    }
+
+    @Override
+    public R call() throws Throwable {
+        return operation.call();
     }
 }

@@ -1,24 +1,21 @@
 package dev.circuitbreaker.spring.tracing;
 
-import dev.circuitbreaker.core.CallHandler;
-import dev.circuitbreaker.core.CallObserver;
 import dev.circuitbreaker.core.CircuitBreakerException;
+import dev.circuitbreaker.core.engine.Cause;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Internal. Marks the current observation with a refusal, a timeout or a fallback. */
-public final class TraceMarks implements CallObserver {
+public final class TraceMarks {
     /** Micrometer keeps one current observation for a thread, whichever registry is asked. */
     private final ObservationRegistry anyRegistry = ObservationRegistry.create();
 
-    @Override
     public @Nullable Object currentTrace() {
         return anyRegistry.getCurrentObservation();
     }
 
-    @Override
     public <T extends @Nullable Object> T inTrace(Object trace, Supplier<T> code) {
         return trace instanceof Observation observation && trace != currentTrace()
                 ? inScope(observation, code)
@@ -33,8 +30,7 @@ public final class TraceMarks implements CallObserver {
     }
 
     /** An event's name becomes a counter's, so only its text, which a span shows, has the details. */
-    @Override
-    public void mark(Object trace, String name, Throwable thrown, CallHandler.Cause cause, boolean fallback) {
+    public void mark(Object trace, String name, Throwable thrown, Cause cause, boolean fallback) {
         if (!(trace instanceof Observation observation) || observation.isNoop()) {
             return;
         }
@@ -56,7 +52,7 @@ public final class TraceMarks implements CallObserver {
     }
 
     /** Returns the tag under which the calls counter has it. */
-    static String outcome(CallHandler.Cause cause) {
+    static String outcome(Cause cause) {
         return switch (cause) {
             case REFUSED -> "rejected";
             case TIMED_OUT, FAILED -> "failure";

@@ -7,6 +7,7 @@ import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.spring.CircuitBreakerConfigCustomizer;
 import dev.circuitbreaker.spring.CircuitProtected;
+import dev.circuitbreaker.spring.aop.read.KeyExpression;
 import dev.circuitbreaker.spring.setup.SetupException;
 import dev.circuitbreaker.spring.testing.Contexts;
 import java.lang.reflect.Method;

@@ -7,6 +7,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.spring.CircuitProtected;
+import dev.circuitbreaker.spring.aop.read.Methods;
 import dev.circuitbreaker.spring.testing.Contexts;
 import dev.circuitbreaker.spring.testing.Timeouts;
 import jakarta.validation.constraints.NotEmpty;

@@ -79,11 +79,8 @@ class NestingTest extends Contexts {
     }
 
     @Test
-    void onAnotherThreadItIsRefusedAndTheBreakerStillCloses() {
-        closesWith(
-                (outer, inner) ->
-                        outer.elsewhere(inner).onErrorReturn("refused").block(),
-                "refused");
+    void soDoesAPublisherOnAnotherThread() {
+        closesWith((outer, inner) -> outer.elsewhere(inner).block(), "ok");
     }
 
     @Test

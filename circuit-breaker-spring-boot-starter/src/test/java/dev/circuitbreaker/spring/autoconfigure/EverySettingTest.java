@@ -1,7 +1,6 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.springframework.test.util.ReflectionTestUtils.invokeMethod;
 
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerFactory;
@@ -11,9 +10,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
+import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.mock.env.MockEnvironment;
 
 /** Takes its keys from the properties, so that a new setting is tested without being listed. */
@@ -25,21 +26,24 @@ class EverySettingTest {
             List.class, "java.io.IOException",
             CircuitBreakerConfig.Mode.class, "observe");
 
-    static Stream<Setting> settings() {
+    static Stream<Setting<?>> settings() {
         return Setting.ALL.stream().filter(Setting::isCores);
     }
 
-    private static String value(Setting setting) {
-        return VALUES.get(setting.accessor().getReturnType());
+    private static String value(Setting<?> setting) {
+        return VALUES.get(Stream.of(CircuitBreakerProperties.Settings.class.getRecordComponents())
+                .toList()
+                .get(Setting.ALL.indexOf(setting))
+                .getType());
     }
 
-    private static Object read(Setting setting, CircuitBreakerConfig config) {
-        return invokeMethod(config, setting.accessor().getName());
+    private static Object read(Setting<?> setting, CircuitBreakerConfig config) {
+        return setting.inForce().apply(config);
     }
 
     @ParameterizedTest
     @MethodSource("settings")
-    void isInheritedShownAndCompared(Setting setting) {
+    void isInheritedShownAndCompared(Setting<?> setting) {
         MockEnvironment environment = new MockEnvironment();
         if (!setting.key().equals("failure-threshold")) {
             environment.setProperty("circuit-breaker.defaults.failure-rate-threshold", "50");
@@ -57,7 +61,7 @@ class EverySettingTest {
 
     @ParameterizedTest
     @MethodSource("settings")
-    void isRefreshedEvenWhereTheRuleDoesNotUseIt(Setting setting) {
+    void isRefreshedEvenWhereTheRuleDoesNotUseIt(Setting<?> setting) {
         for (String preset : List.of("default", "adaptive")) {
             MockEnvironment environment = new MockEnvironment().withProperty("circuit-breaker.defaults.preset", preset);
             LiveConfigs live = new LiveConfigs(
@@ -75,5 +79,13 @@ class EverySettingTest {
                     .as(preset)
                     .isNotEqualTo(read(setting, before));
         }
+    }
+
+    @Test
+    void everyPropertyIsASetting() {
+        assertThat(Setting.ALL.stream().map(Setting::key))
+                .containsExactlyElementsOf(Stream.of(CircuitBreakerProperties.Settings.class.getRecordComponents())
+                        .map(it -> DataObjectPropertyName.toDashedForm(it.getName()))
+                        .toList());
     }
 }

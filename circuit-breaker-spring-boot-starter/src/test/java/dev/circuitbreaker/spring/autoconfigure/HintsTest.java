@@ -55,7 +55,6 @@ class HintsTest {
                         EOFException.class,
                         org.springframework.web.client.RestClientResponseException.class,
                         reactor.core.publisher.Mono.class,
-                        dev.circuitbreaker.core.CircuitBreakerConfig.Builder.class,
                         BreakerView.class,
                         BreakerView.Key.class,
                         CircuitBreakerProperties.Settings.class))

@@ -6,6 +6,7 @@ import static dev.circuitbreaker.spring.fleet.Node.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.circuitbreaker.core.CircuitState;
+import dev.circuitbreaker.core.engine.Gate;
 import dev.circuitbreaker.spring.actuate.Fleet;
 import dev.circuitbreaker.testsupport.Programs;
 import java.io.IOException;
@@ -37,7 +38,7 @@ class FleetRecordsTest extends Fleets {
         await().untilAsserted(() -> assertThat(node.breaker("pay").snapshot().reason())
                 .startsWith("held closed")
                 .endsWith("by bob: sale"));
-        assertThat(node.fleet().hasGiven(node.breaker("pay"))).isTrue();
+        assertThat(Gate.of(node.breaker("pay")).snapshot().heldByFleet()).isTrue();
 
         assertThat(node.send("pay", OPEN, null)).isNull();
         assertThat(old.poll(OPEN)).containsExactly("OPEN", "", "why \"é\"\n", "ada");

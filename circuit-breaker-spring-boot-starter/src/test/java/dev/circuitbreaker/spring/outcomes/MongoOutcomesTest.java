@@ -63,7 +63,7 @@ class MongoOutcomesTest {
         "ImmutableField, 66, false"
     })
     void aWriteErrorCountsByItsCode(String name, int code, boolean fails) {
-        Outcome outcome = fails ? Outcome.FAILURE : Outcome.SUCCESS;
+        Outcome outcome = fails ? Outcome.UNAVAILABLE : Outcome.SUCCESS;
         WriteError error = new WriteError(code, name, new BsonDocument());
         MongoWriteException single = new MongoWriteException(error, SERVER, Set.of());
         assertThat(translated(single)).isInstanceOf(DataIntegrityViolationException.class);
@@ -80,9 +80,9 @@ class MongoOutcomesTest {
     @Test
     void aReplicationTimeoutIsAFailure() {
         assertThat(new DatabaseOutcomes().ofException(new DataIntegrityViolationException("late", bulk(LATE))))
-                .isEqualTo(Outcome.FAILURE);
+                .isEqualTo(Outcome.UNAVAILABLE);
         assertCounts(
-                Outcome.FAILURE,
+                Outcome.UNAVAILABLE,
                 new MongoWriteConcernException(LATE, null, SERVER, Set.of()),
                 bulk(LATE),
                 bulk(LATE, DUPLICATE),

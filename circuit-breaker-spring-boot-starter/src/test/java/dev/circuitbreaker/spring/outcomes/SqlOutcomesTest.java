@@ -52,10 +52,13 @@ class SqlOutcomesTest extends Contexts {
         Stream.of(error, new UncategorizedSQLException("task", null, error), translated == null ? error : translated)
                 .forEach(thrown -> assertThat(new DatabaseOutcomes().ofException(thrown))
                         .as("%s from %s", thrown.getClass(), what)
-                        .isEqualTo(kind == Kind.BAD_DATA ? Outcome.SUCCESS : Outcome.FAILURE));
+                        .isEqualTo(
+                                kind == Kind.BAD_DATA
+                                        ? Outcome.SUCCESS
+                                        : trouble ? Outcome.UNAVAILABLE : Outcome.FAILURE));
         assertThat(new DatabaseOutcomes().ofException(new DataIntegrityViolationException("wrapper", error)))
                 .as("wrapped: %s", what)
-                .isEqualTo(trouble ? Outcome.FAILURE : Outcome.SUCCESS);
+                .isEqualTo(trouble ? Outcome.UNAVAILABLE : Outcome.SUCCESS);
     }
 
     private static void run(Connection connection, String... statements) throws SQLException {

@@ -2,10 +2,10 @@ package dev.circuitbreaker.spring.reactive;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.circuitbreaker.core.CallHandler;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerFactory;
+import dev.circuitbreaker.core.engine.Gate;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -14,7 +14,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.reactivestreams.Publisher;
 import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Mono;
 
@@ -33,8 +32,7 @@ class PublisherCallTest {
         AtomicInteger open = new AtomicInteger();
         Mono<String> source =
                 Mono.<String>never().doOnSubscribe(it -> open.incrementAndGet()).doOnCancel(open::decrementAndGet);
-        Mono<String> call =
-                PublisherCall.mono(breaker, () -> source, new CallHandler<String, Publisher<String>>() {}, "");
+        Mono<String> call = PublisherCall.mono(Gate.of(breaker), () -> source);
 
         for (int i = 0; i < 5000; i++) {
             var subscriber = new BaseSubscriber<String>() {};

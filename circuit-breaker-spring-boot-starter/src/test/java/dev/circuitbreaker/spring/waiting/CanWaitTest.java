@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.zaxxer.hikari.HikariDataSource;
+import dev.circuitbreaker.core.BackgroundWork;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerException;
+import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.ManualTicker;
 import dev.circuitbreaker.core.Permit;
 import dev.circuitbreaker.core.Ticker;
@@ -22,6 +24,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -43,6 +46,8 @@ import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.web.client.RestClient;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+import software.amazon.awssdk.awscore.exception.AwsServiceException;
 
 class CanWaitTest extends Contexts {
     private static final Duration SOON = Duration.ofSeconds(20);
@@ -79,6 +84,13 @@ class CanWaitTest extends Contexts {
     }
 
     static class Futures {
+        static final ThreadLocal<String> TENANT = new ThreadLocal<>();
+
+        @CircuitProtected("service")
+        public CompletableFuture<String> tenant() {
+            return CompletableFuture.completedFuture(TENANT.get());
+        }
+
         @Async
         @CircuitProtected("service")
         public CompletableFuture<String> async() {
@@ -112,6 +124,52 @@ class CanWaitTest extends Contexts {
                                 .isNotEqualTo(Thread.currentThread().getName());
                     }
                 });
+    }
+
+    @Test
+    void aFuturesMethodStillHasItsCallersTenantAfterAWaitAndNeverBlocksAnEventLoop() {
+        application
+                .withBean(Futures.class)
+                .withPropertyValues(
+                        "circuit-breaker.services.service.max-concurrent-calls=1",
+                        "circuit-breaker.services.service.max-wait=1m")
+                .run(context -> {
+                    CircuitBreaker breaker = breaker(context, "service");
+                    Futures futures = context.getBean(Futures.class);
+                    Permit slot = breaker.acquire();
+                    assertThat(Mono.fromFuture(futures::tenant)
+                                    .subscribeOn(Schedulers.parallel())
+                                    .toFuture())
+                            .failsWithin(SOON)
+                            .withThrowableThat()
+                            .withCauseInstanceOf(CircuitBreakerException.class);
+
+                    var tenant = waiting(breaker, () -> {
+                        Futures.TENANT.set("acme");
+                        return futures.tenant().join();
+                    });
+                    slot.success();
+                    assertThat(tenant).succeedsWithin(SOON).isEqualTo("acme");
+                });
+    }
+
+    @Test
+    void throttlingByAwsPacesBackgroundWorkAndOpensNothing() {
+        application.run(context -> {
+            CircuitBreaker breaker = breaker(context, "service");
+            var tooMany = AwsServiceException.builder().statusCode(429).build();
+            BackgroundWork work = BackgroundWork.waitingUpTo(Duration.ofMinutes(1));
+            Stream.generate(() -> work.execute(breaker::acquire))
+                    .limit(5)
+                    .toList()
+                    .forEach(call -> call.threw(tooMany));
+            assertThat(breaker.getState()).isEqualTo(CircuitState.CLOSED);
+
+            var next = waiting(breaker, context.getBean(Work.class)::guarded);
+            assertThat(breaker.execute(() -> "customer")).isEqualTo("customer");
+            ticker.advance(Duration.ofSeconds(2));
+            assertThat(next).succeedsWithin(SOON).isEqualTo("done");
+        });
     }
 
     public interface Client {

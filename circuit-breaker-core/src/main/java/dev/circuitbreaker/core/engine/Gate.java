@@ -1,0 +1,551 @@
+package dev.circuitbreaker.core.engine;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.circuitbreaker.core.CircuitBreakerException;
+import dev.circuitbreaker.core.CircuitState;
+import dev.circuitbreaker.core.Command;
+import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.rules.Policy;
+import dev.circuitbreaker.core.rules.Refusal;
+import dev.circuitbreaker.core.rules.Sample;
+import dev.circuitbreaker.core.rules.Verdict;
+import dev.circuitbreaker.core.util.Causes;
+import dev.circuitbreaker.core.util.Nanos;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The state of one name or key. It lets calls in or refuses them, times them, and takes their ends to its {@link Policy}.
+ *
+ * <p>It has one lock, its own monitor, which guards the policy, the phase, the list of running calls and the calls that wait. Users'
+ * code never runs under it, the ticker aside. What has to follow a change, such as a listener or an interrupt, is queued under the
+ * lock, and {@link #announce} does it afterwards.
+ *
+ * <p>Whoever takes the lock first lets {@link Timing} do what has fallen due.
+ *
+ * <p>Two shortcuts skip the lock: a closed gate with nothing to track, and one that refuses every call.
+ */
+@SuppressWarnings("ReferenceEquality") // Settings and phases are replaced whole, so a new object means a change.
+public final class Gate {
+    final Service service;
+    final @Nullable String key;
+    final CallList calls = new CallList();
+    final Lifecycle lifecycle;
+    final Timing timing;
+    private final Handle handle;
+
+    // Most keys never need these.
+    private @Nullable Events events;
+
+    @Nullable
+    WaitQueue waiters;
+
+    private @Nullable List<Runnable> afterLock;
+
+    /** Whether {@link #announce} has anything to do. */
+    volatile boolean hasNews;
+    /** The closed phase, for as long as a success would change nothing but the total. */
+    volatile @Nullable Phase atRest;
+
+    /** When a call last came while it was not closed. Only the dropping of keys reads it, so a race does no harm. */
+    long calledAt;
+
+    boolean failedLast;
+    /** How often a success has followed a failure. */
+    volatile long recoveries;
+
+    Gate(Service service, @Nullable String key, Function<Gate, Handle> handles) {
+        this.service = service;
+        this.key = key;
+        this.lifecycle = new Lifecycle(this, service);
+        this.timing = new Timing(this);
+        this.handle = handles.apply(this);
+        updateAtRest();
+    }
+
+    public static Gate of(Handle breaker) {
+        return breaker.gate;
+    }
+
+    public Handle handle() {
+        return handle;
+    }
+
+    public Service service() {
+        return service;
+    }
+
+    public @Nullable String key() {
+        return key;
+    }
+
+    // The way in
+
+    /** Returns a call that has been let in or refused. It may first wait on this thread. */
+    public Call enter(Call.Style style) {
+        return enter(style, null, Waiter.Way.ON_THREAD);
+    }
+
+    /** Returns a call that may still be waiting, with no thread. It may name a call that it is inside, on another thread. */
+    public Call enterLater(@Nullable Call enclosing) {
+        return enter(Call.Style.ASYNC, enclosing, Waiter.Way.WITHOUT_THREAD);
+    }
+
+    /** Returns a call that has been let in or refused at once. */
+    public Call tryEnter(Call.Style style) {
+        return enter(style, null, null);
+    }
+
+    private Call enter(Call.Style style, @Nullable Call named, Waiter.@Nullable Way way) {
+        @Nullable Object[] thread = CallerThread.state();
+        Call call = new Call(
+                this,
+                style,
+                named != null && !named.hasEnded() ? named : CallerThread.enclosing(thread, this),
+                way == null ? null : (BackgroundRun) thread[CallerThread.WORK]);
+        Settings settings = lifecycle.settings;
+        Phase phase = lifecycle.phase;
+        boolean maySkipLock = settings == service.settings && !hasNews && call.work == null;
+        if (maySkipLock && !settings.tracksCalls() && phase.state() == CircuitState.CLOSED && phase.hold() == null) {
+            call.phase = phase;
+            return call;
+        }
+        long now = service.clock.now();
+        if (maySkipLock && phase.refusesAll() && now < phase.until()) {
+            call.refusal = phase.refusal(now);
+            calledAt = now - calledAt > Nanos.SECOND ? now : calledAt;
+            refuse(call, now);
+            return call;
+        }
+        if (way != null && (call.work != null || service.settings.maxWait() > 0) && !CallerThread.isExempt()) {
+            return new Waiter(call, way).join();
+        }
+        arrive(call, now);
+        if (call.refusal != null) {
+            refuse(call, now);
+        }
+        return call;
+    }
+
+    /** Listeners hear first of what time has brought, so that they hold no slot and use none of the call's time. */
+    void arrive(Call call, long reading) {
+        boolean news;
+        synchronized (this) {
+            long now = review(call, timing.catchUp(reading));
+            news = hasNews;
+            if (!news) {
+                answer(call, now);
+            }
+        }
+        if (news) {
+            announce();
+            long later = service.clock.now();
+            synchronized (this) {
+                answer(call, review(call, timing.catchUp(later)));
+            }
+        }
+    }
+
+    /** Lets the policy look at the calls so far. A call that the cap will refuse is no news to it. */
+    long review(Call call, long now) {
+        Phase phase = lifecycle.phase;
+        if (phase.asksPolicy() && !(phase.state() == CircuitState.CLOSED && isFull(call))) {
+            lifecycle.follow(lifecycle.policy.onTime(now, calls.awaited), now);
+        }
+        return now;
+    }
+
+    private void answer(Call call, long now) {
+        if (call.waiter != null) {
+            waiters().join(call.waiter, now);
+            return;
+        }
+        Refusal refusal = refusalOf(call, now);
+        if (waiters != null) {
+            waiters.share.onForeground(refusal == null || refusal.kind() != CircuitBreakerException.Kind.LIMIT);
+        }
+        if (refusal == null) {
+            admit(call, now);
+        } else {
+            noteDemand(call, now);
+            call.refusal = refusal;
+        }
+    }
+
+    /** Returns why a call may not start now, in either mode, or null. Changes nothing. */
+    @Nullable
+    Refusal refusalOf(Call call, long now) {
+        Phase phase = lifecycle.phase;
+        if (!phase.asksPolicy()) {
+            return phase.refusesAll() ? phase.refusal(now) : null;
+        }
+        Refusal refusal = refusalByPolicy(call, now);
+        return refusal == null && isFull(call) ? Refusal.limit(phase.state()) : refusal;
+    }
+
+    private @Nullable Refusal refusalByPolicy(Call call, long now) {
+        Phase phase = lifecycle.phase;
+        return phase.state() == CircuitState.CLOSED || !phase.asksPolicy() || call.sharesProbe(phase)
+                ? null
+                : lifecycle.policy.refusal(now, calls.probes);
+    }
+
+    private boolean isFull(Call call) {
+        int cap = lifecycle.settings.cap();
+        return cap != 0 && calls.slots >= cap && !call.sharesSlot();
+    }
+
+    /** Takes a call that cannot start now. The policy hears of it if that is its own doing. */
+    void noteDemand(Call call, long now) {
+        calledAt = now;
+        if (refusalByPolicy(call, now) != null) {
+            lifecycle.policy.onRefusal(now);
+        }
+    }
+
+    void admit(Call call, long now) {
+        Settings settings = lifecycle.settings;
+        Phase phase = lifecycle.phase;
+        call.phase = phase;
+        call.start = now;
+        call.hasSlot = settings.cap() != 0 && !call.sharesSlot();
+        if (phase.asksPolicy() && call.countedBy() == null) {
+            call.awaited = true;
+            call.isProbe = phase.state() != CircuitState.CLOSED && !call.sharesProbe(phase);
+            call.note = lifecycle.policy.onStart(now, calls.awaited + 1);
+            call.overdueAt = Nanos.after(now, lifecycle.policy.patience());
+            call.slowAt = Nanos.after(now + 1, settings.slowAfter());
+        }
+        calledAt = now;
+        start(call, now);
+    }
+
+    private void start(Call call, long now) {
+        if (call.style != Call.Style.PERMIT) {
+            call.timeout = lifecycle.settings.timeout();
+            timing.startTimer(call, call.timeout, now);
+        }
+        calls.add(call);
+    }
+
+    /** Counts a refusal. In observe mode, or for an exempt thread, the call is made after all, and its outcome does not count. */
+    void refuse(Call call, long now) {
+        Refusal refusal = requireNonNull(call.refusal);
+        if (!lifecycle.settings.enforces(refusal)) {
+            service.totals.wouldReject.increment();
+        } else if (!CallerThread.isExempt()) {
+            service.totals.countRefusal(refusal, lifecycle.phase, key, now);
+            return;
+        }
+        synchronized (this) {
+            call.refusal = null;
+            start(call, timing.catchUp(now));
+        }
+    }
+
+    // The way out
+
+    void end(Call call, Judgement judgement) {
+        Phase resting = atRest;
+        if (judgement == Judgement.SUCCEEDED
+                && resting != null
+                && call.phase == resting
+                && !call.tracked
+                && call.inner == null
+                && call.enclosing == null
+                && lifecycle.settings == service.settings) {
+            service.totals.successes.increment();
+            return;
+        }
+        long reading = service.clock.now();
+        boolean succeeded;
+        synchronized (this) {
+            boolean hung = judgement.kind() == Sample.Kind.CANCELLATION && isAllButDue(call, reading);
+            timing.clearTimer(call);
+            long now = timing.catchUp(reading);
+            if (call.waiter != null) {
+                waiters().remove(call.waiter);
+            }
+            succeeded = count(call, hung ? Judgement.timedOut(call.timeout(null)) : judgement, true, now);
+            calls.remove(call);
+            serveWaiters(now);
+        }
+        announce();
+        if (succeeded && key != null && service.gate.lifecycle.phase.awaitsKeys()) {
+            service.gate.onKeySuccess();
+        }
+    }
+
+    /** A call inside another with the same timeout starts a moment later, and so is cancelled a moment before its own time is up. */
+    private boolean isAllButDue(Call call, long now) {
+        return call.tracked
+                && call.timerAt != Nanos.NEVER
+                && call.timerAt - now <= (service.clock.isManual() ? 0 : call.timeout / 20);
+    }
+
+    void responded(Call call) {
+        long reading = service.clock.now();
+        synchronized (this) {
+            timing.clearTimer(call);
+            long now = timing.catchUp(reading);
+            if (!call.responded && !call.hasEnded()) {
+                // A closed breaker waits to see how the stream ends, but a recovery must not.
+                count(call, Judgement.SUCCEEDED, call.phase != null && call.phase.state() != CircuitState.CLOSED, now);
+                call.responded = true;
+            }
+            serveWaiters(now);
+        }
+        announce();
+    }
+
+    /**
+     * Takes what a call has shown to the totals and the policy. Returns whether it was a success in the present phase.
+     *
+     * @param last whether that is the call's outcome, after which nothing more of it counts
+     */
+    boolean count(Call call, Judgement given, boolean last, long now) {
+        Phase origin = call.phase;
+        Phase current = lifecycle.phase;
+        calls.stopAwaiting(call, current);
+        call.slowAt = Nanos.NEVER;
+        calls.sort(call);
+        if (origin == null) {
+            return false;
+        }
+        call.phase = last ? null : origin;
+        // The code around a request may hide its failure, which is the service's all the same.
+        Judgement judgement = call.inner != null
+                        && call.inner.outcome().isFailure()
+                        && !given.outcome().isFailure()
+                ? call.inner
+                : given;
+        Call outer = call.countedBy();
+        // The outer call stands for one failure, so a loop inside it that keeps failing is still seen to.
+        if (outer != null
+                && !(judgement.outcome().isFailure()
+                        && outer.inner != null
+                        && outer.inner.outcome().isFailure())) {
+            outer.inner = judgement.outcome() == Outcome.IGNORED ? outer.inner : judgement;
+            return false;
+        }
+        Outcome outcome = judgement.outcome();
+        boolean excused = waiters != null && waiters.excuses(call, outcome, now);
+        if (last) {
+            service.totals.count(excused && call.work != null ? Judgement.UNRELATED : judgement);
+            noteOutcome(outcome);
+        }
+        boolean isCurrent = origin.number() == current.number();
+        if (origin.asksPolicy()) {
+            Policy policy = lifecycle.policy;
+            if (call.note == null && isCurrent && !call.responded) {
+                // It began unwatched: under other settings, or inside a call that has not waited for it.
+                call.note = policy.onStart(call.tracked ? call.start : now, calls.awaited);
+            }
+            Outcome forPolicy = excused
+                    ? Outcome.IGNORED
+                    : origin.state() != CircuitState.CLOSED && lackedSecondSlot(judgement, origin)
+                            ? Outcome.SUCCESS
+                            : outcome;
+            Verdict verdict = policy.onEnd(
+                    new Sample(
+                            call.tracked ? call.start : now,
+                            now,
+                            forPolicy,
+                            judgement.kind(),
+                            !call.responded,
+                            last,
+                            isCurrent,
+                            call.note),
+                    calls.awaited);
+            lifecycle.follow(
+                    verdict != null && judgement.kind() == Sample.Kind.SLOW
+                            ? blamingSlowCalls(verdict, origin)
+                            : verdict,
+                    now);
+        }
+        updateAtRest();
+        return isCurrent && outcome == Outcome.SUCCESS;
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Under the lock.
+    private void noteOutcome(Outcome outcome) {
+        if (failedLast && outcome == Outcome.SUCCESS) {
+            recoveries++;
+        }
+        failedLast = outcome == Outcome.IGNORED ? failedLast : outcome.isFailure();
+    }
+
+    /** A probe that needs a second slot from another thread would otherwise keep the breaker from ever closing. */
+    private boolean lackedSecondSlot(Judgement judgement, Phase origin) {
+        return judgement.evidence() instanceof Throwable thrown
+                && Causes.any(
+                        thrown,
+                        cause -> cause instanceof CircuitBreakerException refusal
+                                && refusal.getState() == origin.state()
+                                && refusal.getServiceName().equals(service.name)
+                                && refusal.getKey().equals(Optional.ofNullable(key)));
+    }
+
+    private static Verdict blamingSlowCalls(Verdict verdict, Phase origin) {
+        String reason = origin.state() == CircuitState.CLOSED
+                ? verdict.reason() + ", counting slow calls"
+                : "a probe was too slow";
+        return verdict.to() == CircuitState.CLOSED ? verdict : new Verdict(verdict.to(), reason, verdict.waitNanos());
+    }
+
+    private void updateAtRest() {
+        Phase phase = lifecycle.phase;
+        boolean rests = lifecycle.policy.isAtRest()
+                && phase.state() == CircuitState.CLOSED
+                && !failedLast
+                && (waiters == null || !waiters.share.isPacing())
+                && (key == null || !service.gate.lifecycle.phase.awaitsKeys());
+        Phase resting = rests ? phase : null;
+        if (atRest != resting) {
+            atRest = resting;
+        }
+    }
+
+    private void onKeySuccess() {
+        synchronized (this) {
+            long now = timing.catchUp(service.clock.now());
+            if (lifecycle.phase.followsHold()) {
+                lifecycle.follow(lifecycle.policy.onKeySuccess(now), now);
+            }
+            serveWaiters(now);
+        }
+        announce();
+    }
+
+    // Waiting calls
+
+    WaitQueue waiters() {
+        if (waiters == null) {
+            waiters = new WaitQueue(this);
+        }
+        return waiters;
+    }
+
+    void serveWaiters(long now) {
+        if (waiters != null && !waiters.isEmpty()) {
+            waiters.serve(now);
+            timing.setAlarm(now);
+        }
+    }
+
+    // After the lock
+
+    /** The lifecycle reports each change of phase here. */
+    void onChange(Phase from, Phase to) {
+        atRest = null;
+        calledAt = from.state() == CircuitState.CLOSED ? to.since() : calledAt;
+        calls.probes = from.number() == to.number() ? calls.probes : 0;
+        if (events == null) {
+            events = new Events(this);
+        }
+        events.add(Transition.between(from, to, this));
+        hasNews = true;
+        timing.resetAlarm();
+    }
+
+    /** Queues a step that is quick, but must not run under the lock. */
+    void afterLock(Runnable step) {
+        if (afterLock == null) {
+            afterLock = new ArrayList<>();
+        }
+        afterLock.add(step);
+        hasNews = true;
+    }
+
+    void noteNews() {
+        hasNews = afterLock != null || (events != null && !events.isEmpty());
+    }
+
+    void runAfterLock() {
+        if (hasNews) {
+            List<Runnable> steps;
+            synchronized (this) {
+                steps = requireNonNullElse(afterLock, List.of());
+                afterLock = null;
+                noteNews();
+            }
+            steps.forEach(Runnable::run);
+        }
+    }
+
+    /** Does what has been queued, and returns whether listeners heard of anything. Call it with no lock held. */
+    public boolean announce() {
+        runAfterLock();
+        return hasNews && events != null && events.deliver();
+    }
+
+    // Commands and reads. No read runs a listener: for that, follow it with announce.
+
+    /** A name's own gate passes a command on to all its keys, and a key keeps it to itself. */
+    public void apply(Command command) {
+        if (key == null) {
+            service.apply(command);
+            return;
+        }
+        read(now -> {
+            lifecycle.obey(new Hold(command, false, now), now);
+            return now;
+        });
+        announce();
+    }
+
+    /** Brings the gate up to date, and looks at it under the lock. */
+    <T extends @Nullable Object> T read(LongFunction<T> reader) {
+        long reading = service.clock.now();
+        T seen;
+        synchronized (this) {
+            long now = timing.catchUp(reading);
+            seen = reader.apply(now);
+            serveWaiters(now);
+        }
+        runAfterLock();
+        return seen;
+    }
+
+    void refresh() {
+        read(now -> now);
+    }
+
+    public CircuitState state() {
+        return read(now -> lifecycle.phase.state());
+    }
+
+    public Snapshot snapshot() {
+        return read(now -> Snapshot.of(this, now));
+    }
+
+    /** Returns what a call on this thread would be refused with right now, or null. It takes no slot. */
+    public @Nullable Refusal peek() {
+        Refusal refusal = read(now -> refusalOf(imagined(), now));
+        return refusal != null && lifecycle.settings.enforces(refusal) ? refusal : null;
+    }
+
+    Call imagined() {
+        return new Call(this, Call.Style.PERMIT, CallerThread.enclosing(CallerThread.state(), this), null);
+    }
+
+    public CircuitBreakerException exception(Refusal refusal) {
+        Duration wait = refusal.waitNanos() > 0 ? Duration.ofNanos(refusal.waitNanos()) : null;
+        return new CircuitBreakerException(service.name, key, refusal.kind(), refusal.state(), wait);
+    }
+
+    synchronized int running() {
+        return calls.running;
+    }
+
+    synchronized boolean hasFailures() {
+        return lifecycle.policy.hasFailures();
+    }
+}

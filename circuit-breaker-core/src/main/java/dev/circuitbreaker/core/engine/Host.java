@@ -1,0 +1,44 @@
+package dev.circuitbreaker.core.engine;
+
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** What the framework around core knows, and core cannot. Each answer is about the current thread or the JVM, so one serves all breakers. */
+public abstract class Host {
+    public static final Host NONE = new Host() {};
+
+    static volatile Host current = NONE;
+
+    protected Host() {}
+
+    public static void install(Host host) {
+        current = host;
+    }
+
+    /** A wait there would keep a connection and its locks. */
+    protected boolean holdsTransaction() {
+        return false;
+    }
+
+    /** A wait there would hold up other requests. */
+    protected boolean isEventLoop() {
+        return false;
+    }
+
+    /** Returns whether the exception itself says that the application's own client has gone. */
+    protected boolean isHangUp(Throwable thrown) {
+        return false;
+    }
+
+    protected @Nullable Object currentTrace() {
+        return null;
+    }
+
+    /** Runs code with a trace as the thread's current one. */
+    protected <T extends @Nullable Object> T inTrace(Object trace, Supplier<T> code) {
+        return code.get();
+    }
+
+    /** Marks a trace with a call that was refused, timed out or went to a fallback. */
+    protected void mark(Object trace, String name, Throwable thrown, Cause cause, boolean fallback) {}
+}

@@ -1,0 +1,30 @@
+package dev.circuitbreaker.core.engine;
+
+import dev.circuitbreaker.core.Outcome;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one caller wants done: the body to protect, and optionally its fallbacks and its own reading of the result.
+ *
+ * @param <R> what the body and its fallbacks return: a value, a stage or a publisher
+ */
+@FunctionalInterface
+public interface Operation<R extends @Nullable Object> extends Body<R> {
+    /** Returns the code that answers in place of a call with no result, or null to pass {@code thrown} on to the caller. */
+    default @Nullable Body<? extends R> fallbackFor(Throwable thrown, Cause cause) {
+        return null;
+    }
+
+    /** Returns what to judge for a call that gave a value. The caller still gets the value. */
+    default Ending endingOf(@Nullable Object value) {
+        return new Ending.Returned(value);
+    }
+
+    /** Returns what to judge for a call that threw. The caller still gets that exception. */
+    default Ending endingOfThrown(Throwable thrown) {
+        return new Ending.Threw(thrown);
+    }
+
+    /** Hears how a value was judged. */
+    default void judged(Outcome outcome) {}
+}

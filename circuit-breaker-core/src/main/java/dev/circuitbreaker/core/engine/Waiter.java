@@ -1,0 +1,138 @@
+package dev.circuitbreaker.core.engine;
+
+import dev.circuitbreaker.core.CircuitBreakerException;
+import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.rules.Refusal;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
+
+/** One call that may wait for its turn. This is the caller's side: how long it may wait, and how. {@link WaitQueue} decides when. */
+final class Waiter {
+    enum Way {
+        ON_THREAD,
+        WITHOUT_THREAD,
+        /** It waits on its thread until a call could start, but takes no permit. */
+        BETWEEN_TRIES
+    }
+
+    final Call call;
+    final Way way;
+    final long nanos;
+    /** Whether it waits for an open breaker too, and gives way to other calls. */
+    final boolean isBackground;
+    /** Whether a refusal is to reach work that can wait outside its transaction. */
+    private final boolean unwinds;
+
+    private final CompletableFuture<@Nullable Void> answered = new CompletableFuture<>();
+    private final Runnable giveUp = this::giveUp;
+
+    // The gate's lock guards these.
+    @Nullable
+    Set<Waiter> lane;
+
+    Refusal heldBy = Refusal.PROBING;
+    boolean hasQueued;
+    private boolean gaveUp;
+
+    Waiter(Call call, Way way) {
+        this.call = call;
+        this.way = way;
+        BackgroundRun work = call.work;
+        boolean inTransaction = Host.current.holdsTransaction();
+        if (inTransaction || (way != Way.WITHOUT_THREAD && Host.current.isEventLoop())) {
+            nanos = 0;
+        } else {
+            nanos = work != null
+                    ? work.waitNanos(call.gate.service.clock.scheduler)
+                    : call.gate.service.settings.maxWait();
+        }
+        unwinds = inTransaction && work != null && work.unwinds();
+        // Background work that can neither wait nor unwind would only lose its call by giving way.
+        isBackground = work != null && (nanos > 0 || unwinds);
+        call.waiter = this;
+    }
+
+    boolean isQueued() {
+        return lane != null;
+    }
+
+    Call join() {
+        Gate gate = call.gate;
+        gate.arrive(call, gate.service.clock.now());
+        gate.runAfterLock();
+        if (!hasQueued) {
+            settle();
+            return call;
+        }
+        if (call.work != null) {
+            call.work.shutdown().watch(giveUp);
+        }
+        if (way != Way.WITHOUT_THREAD) {
+            try {
+                answered.get();
+            } catch (InterruptedException | ExecutionException interrupted) {
+                Thread.currentThread().interrupt();
+                // The answer may be on its way, and then it stands.
+                giveUp();
+            }
+            settle();
+        }
+        return call;
+    }
+
+    /** A call must not start on the thread that freed its slot, which has another caller's transaction and identity. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The drivers' steps do not throw.
+    void whenAnswered(Runnable next) {
+        if (!hasQueued || way != Way.WITHOUT_THREAD) {
+            next.run();
+            return;
+        }
+        answered.thenRunAsync(
+                () -> {
+                    settle();
+                    if (!call.hasEnded()) {
+                        next.run();
+                    }
+                },
+                call.gate.service.clock::callBack);
+    }
+
+    /** The queue calls this as the call leaves it, for whatever reason. */
+    void wake() {
+        answered.complete(null);
+    }
+
+    private void giveUp() {
+        Gate gate = call.gate;
+        gate.read(now -> {
+            if (isQueued()) {
+                gaveUp = true;
+                gate.waiters().expire(this, now);
+            }
+            return now;
+        });
+    }
+
+    private void settle() {
+        if (call.work != null) {
+            call.work.shutdown().forget(giveUp);
+        }
+        if (call.refusal != null && !gaveUp && way != Way.BETWEEN_TRIES) {
+            call.gate.refuse(call, call.gate.service.clock.now());
+        }
+    }
+
+    /** Keeps fallbacks from answering a refusal that is no answer, since the work has been stopped or will be tried again. */
+    CircuitBreakerException mark(CircuitBreakerException refusal) {
+        if (unwinds && call.work != null) {
+            call.work.onTrouble(call.gate, refusal, Outcome.IGNORED);
+        }
+        return unwinds || gaveUp ? Fallbacks.forbid(refusal) : refusal;
+    }
+
+    boolean gaveUp() {
+        return gaveUp;
+    }
+}

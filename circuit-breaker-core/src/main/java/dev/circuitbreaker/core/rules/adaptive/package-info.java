@@ -1,0 +1,5 @@
+/** The policy of the adaptive preset. */
+@NullMarked
+package dev.circuitbreaker.core.rules.adaptive;
+
+import org.jspecify.annotations.NullMarked;

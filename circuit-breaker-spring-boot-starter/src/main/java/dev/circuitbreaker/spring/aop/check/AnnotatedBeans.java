@@ -1,0 +1,145 @@
+package dev.circuitbreaker.spring.aop.check;
+
+import dev.circuitbreaker.spring.aop.invoke.ProtectionAdvisor;
+import dev.circuitbreaker.spring.aop.read.Declarations;
+import dev.circuitbreaker.spring.aop.read.Declarations.Declaration;
+import dev.circuitbreaker.spring.aop.read.Methods;
+import dev.circuitbreaker.spring.setup.Warnings;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.aopalliance.aop.Advice;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.AopInfrastructureBean;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.util.ClassUtils;
+
+/** Internal. Checks the application's beans for annotations that would have no effect. */
+public final class AnnotatedBeans implements BeanPostProcessor {
+    private static final List<Class<?>> EARLY = List.of(
+            BeanPostProcessor.class,
+            BeanFactoryPostProcessor.class,
+            Advisor.class,
+            Advice.class,
+            AopInfrastructureBean.class);
+
+    private final Declarations declarations;
+    private final ConfigurableListableBeanFactory beans;
+    private final Warnings warnings;
+    private final Set<Class<?>> checked = ConcurrentHashMap.newKeySet();
+
+    public AnnotatedBeans(Declarations declarations, ConfigurableListableBeanFactory beans, Warnings warnings) {
+        this.declarations = declarations;
+        this.beans = beans;
+        this.warnings = warnings;
+    }
+
+    /** Checks every bean whose class is known, lazy ones too, and returns the names that their annotations use. */
+    public Set<String> breakerNames() {
+        Set<String> names = new TreeSet<>();
+        annotated().forEach((bean, type) -> {
+            check(type);
+            checkProxied(bean, type);
+            declarations.of(type).values().forEach(declared -> names.addAll(declared.names()));
+        });
+        return names;
+    }
+
+    public List<Declaration> declarations() {
+        return annotated().values().stream()
+                .flatMap(type -> declarations.of(type).values().stream())
+                .toList();
+    }
+
+    private Map<String, Class<?>> annotated() {
+        Map<String, Class<?>> all = new LinkedHashMap<>();
+        for (String bean : beans.getBeanDefinitionNames()) {
+            Class<?> type = beans.getBeanDefinition(bean).isAbstract() ? null : classOf(bean);
+            if (type != null && declarations.appearIn(ClassUtils.getUserClass(type))) {
+                all.put(bean, ClassUtils.getUserClass(type));
+            }
+        }
+        return all;
+    }
+
+    private void check(Class<?> type) {
+        if (!checked.contains(type)) {
+            new AnnotationChecks(type, declarations, warnings).run();
+            checked.add(type);
+        }
+    }
+
+    /** An object that was put in a bean's place has no proxy either, and is no mistake. So this looks for a cause. */
+    private void checkProxied(String bean, Class<?> type) {
+        Object made = beans.getSingleton(bean);
+        boolean bare = type.isInstance(made)
+                && !isProtected(made)
+                && !declarations.of(type).isEmpty();
+        String user = bare ? earlyUser(bean, new HashSet<>()).orElse(null) : null;
+        if (user != null) {
+            warnings.warn(
+                    "@CircuitProtected in " + type.getName() + " has no effect: bean '" + bean + "' got no proxy, as '"
+                            + user + "' is a post-processor or part of Spring AOP.",
+                    user.equals(bean)
+                            ? "Move the protected methods to another bean."
+                            : "Have '" + user + "' take its dependencies as @Lazy or ObjectProvider.");
+        }
+    }
+
+    private Optional<String> earlyUser(String bean, Set<String> seen) {
+        Object made = beans.getSingleton(bean);
+        if (EARLY.stream().anyMatch(early -> early.isInstance(made))) {
+            return Optional.of(bean);
+        }
+        return Stream.of(beans.getDependentBeans(bean))
+                .filter(seen::add)
+                .flatMap(user -> earlyUser(user, seen).stream())
+                .findFirst();
+    }
+
+    private static boolean isProtected(@Nullable Object bean) {
+        return bean instanceof Advised proxy
+                && (ProtectionAdvisor.isOn(proxy) || isProtected(AopProxyUtils.getSingletonTarget(bean)));
+    }
+
+    private @Nullable Class<?> classOf(String bean) {
+        Class<?> behindProxy = AutoProxyUtils.determineTargetClass(beans, bean);
+        return behindProxy != null ? behindProxy : beans.getType(bean, false);
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        if (AopUtils.isJdkDynamicProxy(bean)) {
+            declarations.of(AopUtils.getTargetClass(bean)).values().forEach(it -> checkExposed(it, bean, name));
+        }
+        if (bean instanceof Advised proxy && ProtectionAdvisor.isOn(proxy)) {
+            check(ClassUtils.getUserClass(AopUtils.getTargetClass(bean)));
+        }
+        return bean;
+    }
+
+    private static void checkExposed(Declaration declared, Object proxy, String name) {
+        if (!declared.onType()
+                && Methods.of(proxy.getClass()).stream()
+                        .noneMatch(it ->
+                                Methods.implementation(it, declared.owner()).equals(declared.method()))) {
+            throw Methods.mistake(
+                    declared.method(),
+                    "bean '" + name + "' has an interface proxy, and no interface declares the method",
+                    "Declare it in the interface, or set spring.aop.proxy-target-class=true");
+        }
+    }
+}

@@ -1,0 +1,64 @@
+package dev.circuitbreaker.spring.autoconfigure;
+
+import dev.circuitbreaker.core.engine.Cause;
+import dev.circuitbreaker.core.engine.Host;
+import dev.circuitbreaker.spring.http.HangUps;
+import dev.circuitbreaker.spring.setup.Library;
+import dev.circuitbreaker.spring.tracing.TraceMarks;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.interceptor.TransactionAspectSupport;
+import org.springframework.transaction.support.DefaultTransactionStatus;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import reactor.core.scheduler.Schedulers;
+
+/** Tells core what only Spring knows: the threads on which a wait would hold up others, clients that hang up, and traces. */
+final class SpringHost extends Host {
+    private final boolean transactions = Library.TRANSACTIONS.isPresent();
+    private final boolean reactor = Library.REACTOR.isPresent();
+    private final TraceMarks traces = new TraceMarks();
+
+    @Override
+    protected boolean holdsTransaction() {
+        return transactions && Transactions.areHeld();
+    }
+
+    @Override
+    protected boolean isEventLoop() {
+        return reactor && Schedulers.isInNonBlockingThread();
+    }
+
+    @Override
+    protected boolean isHangUp(Throwable thrown) {
+        return HangUps.isOne(thrown);
+    }
+
+    @Override
+    protected @Nullable Object currentTrace() {
+        return traces.currentTrace();
+    }
+
+    @Override
+    protected <T extends @Nullable Object> T inTrace(Object trace, Supplier<T> code) {
+        return traces.inTrace(trace, code);
+    }
+
+    @Override
+    protected void mark(Object trace, String name, Throwable thrown, Cause cause, boolean fallback) {
+        traces.mark(trace, name, thrown, cause, fallback);
+    }
+
+    /** A suspended transaction keeps its connection, and Spring shows one only to a subclass of its aspect. */
+    private static final class Transactions extends TransactionAspectSupport {
+        static boolean areHeld() {
+            if (TransactionSynchronizationManager.isActualTransactionActive()) {
+                return true;
+            }
+            TransactionInfo declared = currentTransactionInfo();
+            TransactionStatus status = declared == null ? null : declared.getTransactionStatus();
+            return status instanceof DefaultTransactionStatus own
+                    && (own.hasTransaction() || own.getSuspendedResources() != null);
+        }
+    }
+}
