@@ -8,6 +8,12 @@ public final class BlockingCall {
 
     /** Throws whatever the operation or its fallback throws, unwrapped even if it is checked. */
     public static <T extends @Nullable Object> T run(Gate gate, Operation<T> operation) {
+        @Nullable Object[] thread = CallerThread.state();
+        Phase phase = Shortcut.begin(gate, thread);
+        return phase == null ? runTracked(gate, operation) : runUntracked(gate, operation, thread, phase);
+    }
+
+    private static <T extends @Nullable Object> T runTracked(Gate gate, Operation<T> operation) {
         Call call = gate.enter(Call.Style.BLOCKING);
         if (call.isRefused()) {
             return fallBack(gate, operation, call.refusal(), Cause.REFUSED);
@@ -23,6 +29,31 @@ public final class BlockingCall {
             Fallbacks.mark(gate, null, call.timeout(null), Cause.TIMED_OUT, false);
         }
         return result;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A plain success is always this one object.
+    private static <T extends @Nullable Object> T runUntracked(
+            Gate gate, Operation<T> operation, @Nullable Object[] thread, Phase phase) {
+        T result;
+        try {
+            result = operation.call();
+        } catch (Throwable thrown) {
+            Call failed = callOf(gate, Shortcut.end(thread), phase);
+            return fallBack(gate, operation, thrown, failed.threw(thrown, operation));
+        }
+        Call made = Shortcut.end(thread);
+        Judgement judgement = gate.service.judge(result, operation);
+        if (made != null || judgement != Judgement.SUCCEEDED || !gate.countAtRest(phase)) {
+            callOf(gate, made, phase).end(judgement, null);
+        }
+        operation.judged(judgement.outcome());
+        return result;
+    }
+
+    private static Call callOf(Gate gate, @Nullable Call made, Phase phase) {
+        Call call = made != null ? made : new Call(gate, Call.Style.BLOCKING, null, null);
+        call.phase = phase;
+        return call;
     }
 
     private static <T extends @Nullable Object> T fallBack(

@@ -7,6 +7,7 @@ import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.rules.Refusal;
 import dev.circuitbreaker.core.util.Nanos;
+import java.lang.invoke.VarHandle;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.jspecify.annotations.Nullable;
@@ -72,8 +73,11 @@ public final class Call {
     @Nullable
     Runnable cancelAlarm;
 
+    @Nullable
+    Interrupts interrupts;
+
     volatile boolean timedOut;
-    volatile @Nullable Interrupts interrupts;
+
     private volatile @Nullable Runnable onTimeout;
     private volatile int ended;
 
@@ -123,10 +127,15 @@ public final class Call {
         if (timeout == Nanos.NEVER) {
             return runUntimed(body);
         }
-        Interrupts own = new Interrupts((Call) CallerThread.state()[CallerThread.CALL]);
-        interrupts = own;
-        if (timedOut) {
-            own.deliver();
+        Interrupts own = interrupts;
+        if (own == null) {
+            own = new Interrupts((Call) CallerThread.state()[CallerThread.CALL]);
+            interrupts = own;
+            // Either the alarm sees the interrupts, or this sees the timeout.
+            VarHandle.fullFence();
+            if (timedOut) {
+                own.deliver();
+            }
         }
         try {
             return runUntimed(body);
@@ -199,13 +208,7 @@ public final class Call {
 
     /** Reports a call that gave a value, as its operation sees that. */
     public void returned(@Nullable Object value, Operation<?> operation) {
-        Ending ending;
-        try {
-            ending = operation.endingOf(value);
-        } catch (Throwable broken) {
-            ending = new Ending.Threw(broken);
-        }
-        Outcome outcome = end(ending, style, null);
+        Outcome outcome = end(gate.service.judge(value, operation), null);
         operation.judged(timedOut ? Outcome.FAILURE : outcome);
     }
 
@@ -245,10 +248,12 @@ public final class Call {
                         : ending instanceof Ending.Failed failed ? failed.cause() : null);
     }
 
-    /** {@code thrown} is what the call's own caller gets, if anything. */
     private Outcome end(Ending ending, Style where, @Nullable Throwable thrown) {
-        Service service = gate.service;
-        Judgement judgement = service.classification.judge(ending, service.config(), where);
+        return end(gate.service.classification.judge(ending, gate.service.config(), where), thrown);
+    }
+
+    /** {@code thrown} is what the call's own caller gets, if anything. */
+    Outcome end(Judgement judgement, @Nullable Throwable thrown) {
         if (style == Style.BLOCKING) {
             // Nobody races to end it, and an atomic step would be a large part of its cost.
             ENDED.lazySet(this, 1);

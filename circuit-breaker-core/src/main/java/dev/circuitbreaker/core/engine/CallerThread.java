@@ -7,10 +7,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What a thread is in the middle of. It is all in one array, so that a call needs one thread-local look-up. That array is the JDK's
- * own type and is empty between calls, so a pooled thread keeps none of our classes loaded.
+ * own type and holds nothing of ours between calls, so a pooled thread keeps none of our classes loaded.
  */
 public final class CallerThread {
-    private static final ThreadLocal<@Nullable Object[]> STATE = ThreadLocal.withInitial(() -> new Object[4]);
+    private static final ThreadLocal<@Nullable Object[]> STATE =
+            ThreadLocal.withInitial(() -> new Object[] {null, null, null, null, null, Shortcut.newMarks()});
 
     /** The innermost {@link Call} whose code is running. */
     static final int CALL = 0;
@@ -20,6 +21,11 @@ public final class CallerThread {
     private static final int LENT = 2;
 
     private static final int EXEMPTION = 3;
+
+    /** The call and the marks of a {@link Shortcut}. */
+    static final int SHORTCUT = 4;
+
+    static final int MARKS = 5;
 
     private CallerThread() {}
 
@@ -31,6 +37,10 @@ public final class CallerThread {
 
     static @Nullable Object[] state() {
         return STATE.get();
+    }
+
+    static boolean isIdle(@Nullable Object[] state) {
+        return state[CALL] == null && state[WORK] == null && state[LENT] == null;
     }
 
     static Scope with(int place, @Nullable Object value) {
@@ -63,7 +73,7 @@ public final class CallerThread {
                 }
             }
         }
-        return null;
+        return Shortcut.running(gate, state);
     }
 
     /** Forgets the lent calls that have ended, which any thread may have brought about, and adds the one given. */

@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
@@ -34,8 +35,12 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ReferenceEquality") // Settings and phases are replaced whole, so a new object means a change.
 public final class Gate {
+    private static final AtomicLong IDS = new AtomicLong();
+
+    final long id = IDS.incrementAndGet();
     final Service service;
     final @Nullable String key;
+
     final CallList calls = new CallList();
     final Lifecycle lifecycle;
     final Timing timing;
@@ -110,13 +115,13 @@ public final class Gate {
                 style,
                 named != null && !named.hasEnded() ? named : CallerThread.enclosing(thread, this),
                 way == null ? null : (BackgroundRun) thread[CallerThread.WORK]);
+        call.phase = call.work == null ? untracked() : null;
+        if (call.phase != null) {
+            return call;
+        }
         Settings settings = lifecycle.settings;
         Phase phase = lifecycle.phase;
         boolean maySkipLock = settings == service.settings && !hasNews && call.work == null;
-        if (maySkipLock && !settings.tracksCalls() && phase.state() == CircuitState.CLOSED && phase.hold() == null) {
-            call.phase = phase;
-            return call;
-        }
         long now = service.clock.now();
         if (maySkipLock && phase.refusesAll() && now < phase.until()) {
             call.refusal = phase.refusal(now);
@@ -127,11 +132,29 @@ public final class Gate {
         if (way != null && (call.work != null || service.settings.maxWait() > 0) && !CallerThread.isExempt()) {
             return new Waiter(call, way).join();
         }
+        if (style == Call.Style.BLOCKING && settings.timeout() != Nanos.NEVER) {
+            // The lock publishes it to the alarm's thread, which spares the call a fence of its own.
+            call.interrupts = new Interrupts((Call) thread[CallerThread.CALL]);
+        }
         arrive(call, now);
         if (call.refusal != null) {
             refuse(call, now);
         }
         return call;
+    }
+
+    /** Returns the phase if it is closed and needs to know nothing of a call until that ends, and otherwise null. */
+    @Nullable
+    Phase untracked() {
+        Settings settings = lifecycle.settings;
+        Phase phase = lifecycle.phase;
+        return !settings.tracksCalls()
+                        && settings == service.settings
+                        && !hasNews
+                        && phase.state() == CircuitState.CLOSED
+                        && phase.hold() == null
+                ? phase
+                : null;
     }
 
     /** Listeners hear first of what time has brought, so that they hold no slot and use none of the call's time. */
@@ -252,16 +275,21 @@ public final class Gate {
 
     // The way out
 
+    /** Counts the success of a call that was not tracked, unless the policy has to hear of it. */
+    boolean countAtRest(@Nullable Phase origin) {
+        if (origin == null || origin != atRest || lifecycle.settings != service.settings) {
+            return false;
+        }
+        service.totals.successes.increment();
+        return true;
+    }
+
     void end(Call call, Judgement judgement) {
-        Phase resting = atRest;
         if (judgement == Judgement.SUCCEEDED
-                && resting != null
-                && call.phase == resting
                 && !call.tracked
                 && call.inner == null
                 && call.enclosing == null
-                && lifecycle.settings == service.settings) {
-            service.totals.successes.increment();
+                && countAtRest(call.phase)) {
             return;
         }
         long reading = service.clock.now();

@@ -19,6 +19,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What a name's own gate and the gates of its keys share. */
 public final class Service {
@@ -190,7 +191,11 @@ public final class Service {
     /** Cancels the alarms that are set for listeners, so that an application that has stopped leaves no thread. */
     public void stop() {
         stopped = true;
-        gates().forEach(each -> each.timing.resetAlarm());
+        gates().forEach(each -> {
+            synchronized (each) {
+                each.timing.resetAlarm();
+            }
+        });
     }
 
     /** Makes a name's breaker as new, between tests. No listener hears of it, and calls that are still running count nowhere. */
@@ -202,5 +207,14 @@ public final class Service {
         fresh.followers.addAll(old.followers);
         breaker.gate = fresh.gate;
         fresh.tellFollowers();
+    }
+
+    /** Judges a value as its operation sees it. This never throws. */
+    Judgement judge(@Nullable Object value, Operation<?> operation) {
+        try {
+            return classification.judge(operation.endingOf(value), config(), Call.Style.BLOCKING);
+        } catch (Throwable broken) {
+            return classification.judge(new Ending.Threw(broken), config(), Call.Style.BLOCKING);
+        }
     }
 }

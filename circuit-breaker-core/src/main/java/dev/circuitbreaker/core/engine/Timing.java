@@ -153,13 +153,11 @@ final class Timing {
 
     /** An alarm for the end of an earlier hold may be weeks away. */
     void resetAlarm() {
-        synchronized (gate) {
-            // One that is due is left to ring, since a read that has only just beaten it runs no listener.
-            if (alarm != null && !alarm.isDue(latest)) {
-                alarm.cancel();
-            }
-            setAlarm(latest);
+        // One that is due is left to ring, since a read that has only just beaten it runs no listener.
+        if (alarm != null && !alarm.isDue(latest)) {
+            alarm.cancel();
         }
+        setAlarm(latest);
     }
 
     private Alarm alarm() {

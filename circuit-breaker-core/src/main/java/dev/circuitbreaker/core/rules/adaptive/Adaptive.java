@@ -122,7 +122,7 @@ public final class Adaptive implements Policy {
                 : Math.min(running / 2.0, 2.5 * backlog.usualRunning());
         double baseline = latency.isKnown() ? latency.usual : Double.POSITIVE_INFINITY;
         // Where most calls hang, a short run of successes comes by chance, so this trial is a long one.
-        limit = new Limit(latency, backlog, size + 1, baseline, overloaded ? 0 : 3 * Limit.ROUND, now / 1e9);
+        limit = new Limit(latency, backlog, size + 1, baseline, overloaded ? 0 : 3 * Limit.ROUND, now * 1e-9);
         hangs = !queue;
         // With few answers so far, nothing speaks of a queue.
         overloaded &= queue || latency.isKnown();
@@ -134,7 +134,7 @@ public final class Adaptive implements Policy {
     /** A service that is just back may be cold. */
     private void beginTrial(long now) {
         double size = 2 * backlog.usualRunning() + Limit.ROUND / 2.0;
-        limit = new Limit(latency, backlog, size, Math.max(latency.usual, latency.recent), Limit.ROUND, now / 1e9);
+        limit = new Limit(latency, backlog, size, Math.max(latency.usual, latency.recent), Limit.ROUND, now * 1e-9);
         overloaded = false;
     }
 
@@ -178,7 +178,7 @@ public final class Adaptive implements Policy {
 
     private void succeeded(long start, long now) {
         untried = false;
-        if (unanswered && limit != null && !latency.isSlow((now - start) / 1e9, latency.usual)) {
+        if (unanswered && limit != null && !latency.isSlow((now - start) * 1e-9, latency.usual)) {
             beginTrial(now);
         }
         unanswered = false;
@@ -189,14 +189,14 @@ public final class Adaptive implements Policy {
             if (limit == null) {
                 beginTrial(now);
             } else if (limit.isOnTrial()) {
-                limit.cleanFrom = now / 1e9;
+                limit.cleanFrom = now * 1e-9;
             }
         } else if (limit != null) {
             // Calls from before the limit are still draining.
             if (backlog.running() > 2 * limit.slots() + 1 && detector.lateAt > start) {
-                limit.cleanFrom = detector.lateAt / 1e9;
+                limit.cleanFrom = detector.lateAt * 1e-9;
             }
-            limit.onSuccess(start / 1e9, now / 1e9);
+            limit.onSuccess(start * 1e-9, now * 1e-9);
         }
     }
 
@@ -233,7 +233,7 @@ public final class Adaptive implements Policy {
             outage.onCall(false, now);
         }
         if (limit != null) {
-            limit.onRefusal(now / 1e9);
+            limit.onRefusal(now * 1e-9);
         }
     }
 
@@ -258,7 +258,7 @@ public final class Adaptive implements Policy {
             outage.awaitProbe(now);
         } else if (limit != null
                 && outage == null
-                && (limit.hasPassed(now / 1e9) || detector.silenceEnded || now >= dueAt())) {
+                && (limit.hasPassed(now * 1e-9) || detector.silenceEnded || now >= dueAt())) {
             limit = null;
         }
         CircuitState wanted =

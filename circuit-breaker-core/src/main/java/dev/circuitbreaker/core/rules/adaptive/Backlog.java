@@ -97,7 +97,7 @@ final class Backlog {
 
     Sign look(long now) {
 
-        double seconds = (now - lookedAt) / 1e9;
+        double seconds = (now - lookedAt) * 1e-9;
         double bearable = latency.bearable();
         if (seconds < Math.max(bearable / LOOKS, latency.usual)) {
             return Sign.NONE;

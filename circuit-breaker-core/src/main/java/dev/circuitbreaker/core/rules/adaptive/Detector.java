@@ -85,10 +85,10 @@ final class Detector {
     }
 
     Batch onStart(long now, boolean closed) {
-        latency.onStart(now / 1e9);
+        latency.onStart(now * 1e-9);
         long age = now - batch.began;
         if (batch.closed != closed
-                || (age > BATCH_NANOS && (batch.size >= BATCH || age / 1e9 > latency.bearable() / 2))) {
+                || (age > BATCH_NANOS && (batch.size >= BATCH || age * 1e-9 > latency.bearable() / 2))) {
             batch = new Batch(now, closed);
         }
         batch.size++;
@@ -124,7 +124,7 @@ final class Detector {
     boolean mostHang(long now) {
         return excessTimeouts > 0
                 && excessTimeouts >= excessNeeded()
-                && (now - noExcessAt) / 1e9 > latency.timeout() / 2;
+                && (now - noExcessAt) * 1e-9 > latency.timeout() / 2;
     }
 
     boolean manyHang() {
@@ -137,12 +137,12 @@ final class Detector {
 
     String describeFailures(long now) {
         double timeout = latency.timeout();
-        boolean hang = silent || manyHang() || (timeouts > 0 && (now - timedOutAt) / 1e9 < 2 * timeout);
+        boolean hang = silent || manyHang() || (timeouts > 0 && (now - timedOutAt) * 1e-9 < 2 * timeout);
         String seen = !hang
                 ? "calls fail"
                 : Double.isFinite(timeout) ? "calls time out after " + spell(timeout) : "calls hang";
         long quiet = now - succeededAt;
-        return failuresInARow == 0 && !silent && quiet / 1e9 < timeout / 2
+        return failuresInARow == 0 && !silent && quiet * 1e-9 < timeout / 2
                 ? "most " + seen
                 : seen + "; none has succeeded for " + Text.roughly(quiet);
     }
@@ -172,12 +172,12 @@ final class Detector {
                 succeeded(start, now);
                 return;
             }
-            latency.onNoAnswer(start / 1e9);
+            latency.onNoAnswer(start * 1e-9);
             if (start >= countsFrom && (outcome.isFailure() || kind == Sample.Kind.CANCELLATION)) {
-                double took = (now - start) / 1e9;
+                double took = (now - start) * 1e-9;
                 boolean saysSo = kind == Sample.Kind.TIMEOUT;
                 boolean mereError = outcome.isFailure() && !saysSo && !allFail && latency.isMereError(took);
-                boolean timedOut = !mereError && latency.timedOut(took, saysSo, (now - succeededAt) / 1e9);
+                boolean timedOut = !mereError && latency.timedOut(took, saysSo, (now - succeededAt) * 1e-9);
                 if (timedOut || outcome.isFailure()) {
                     failed(outcome, timedOut, start, now);
                 }
@@ -185,7 +185,7 @@ final class Detector {
         }
 
         private void succeeded(long start, long now) {
-            double took = (now - start) / 1e9;
+            double took = (now - start) * 1e-9;
             if (silent && took > latency.bearable() && !Double.isFinite(latency.timeout())) {
                 // The first of the slow calls to end is one of the quickest.
                 latency.setUsual(2 * took);
@@ -201,7 +201,7 @@ final class Detector {
             noExcessAt = excessTimeouts == 0 ? now : noExcessAt;
             backlog.onSuccess(took);
             latency.onSuccess(
-                    start / 1e9,
+                    start * 1e-9,
                     took,
                     Math.max(1, backlog.running() + 1),
                     Detector.this.batch.closed && backlog.isCalm());
