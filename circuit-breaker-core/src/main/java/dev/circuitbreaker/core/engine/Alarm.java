@@ -19,7 +19,7 @@ final class Alarm {
         this.action = action;
     }
 
-    /** A call usually ends long before its time, so an alarm {@code forCall} rings within a second, and then frees the thread. */
+    /** An alarm {@code forCall} rings within a second, so that the timer's thread can exit soon after the calls have ended. */
     void ringBy(long time, boolean forCall, long now) {
         if (time < at) {
             cancel();

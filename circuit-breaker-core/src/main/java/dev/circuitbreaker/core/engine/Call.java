@@ -76,6 +76,9 @@ public final class Call {
     @Nullable
     Interrupts interrupts;
 
+    /** Whether a call has been made inside it, so that it has to end under the lock. */
+    volatile boolean encloses;
+
     volatile boolean timedOut;
 
     private volatile @Nullable Runnable onTimeout;
@@ -90,6 +93,9 @@ public final class Call {
         this.style = style;
         this.enclosing = enclosing;
         this.work = work;
+        if (enclosing != null) {
+            enclosing.encloses = true;
+        }
     }
 
     public Gate gate() {
@@ -286,7 +292,7 @@ public final class Call {
         return enclosing != null && (enclosing.isProbeOf(current) || enclosing.sharesProbe(current));
     }
 
-    /** Returns the call that counts in this one's place. A stream that has begun cannot, nor can one that has ended, unless its timeout has counted for both. */
+    /** Returns the enclosing call, which counts for this one. That is never a loan, a stream that has begun, or a call that ended in time. */
     @Nullable
     Call countedBy() {
         return enclosing != null

@@ -112,7 +112,8 @@ public final class Classification {
         return new Judgement(
                 unavailable ? Outcome.UNAVAILABLE : outcome,
                 timeout ? Sample.Kind.TIMEOUT : Sample.Kind.ANSWER,
-                thrown);
+                thrown,
+                (CircuitBreakerException) Causes.first(thrown, CircuitBreakerException.class::isInstance));
     }
 
     static boolean isRefusal(Throwable thrown) {

@@ -33,7 +33,7 @@ public final class Fallbacks {
     /** Returns what answers a call that has no result, or null. {@code trace} is null for this thread's. */
     public static <R extends @Nullable Object> @Nullable Body<? extends R> choose(
             Gate gate, Operation<R> operation, Throwable thrown, Cause cause, @Nullable Object trace) {
-        // A wait that an enclosing call's timeout has ended is that call's timeout, and has its fallback.
+        // If an outer call's timeout ended the wait, that call may have its fallback.
         boolean forbidden = Causes.any(thrown, Fallbacks::isForbidden)
                 && !Causes.any(thrown, CallTimeoutException.class::isInstance);
         Body<? extends R> fallback = forbidden ? null : operation.fallbackFor(thrown, cause);

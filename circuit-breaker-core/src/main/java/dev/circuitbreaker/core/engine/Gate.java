@@ -11,7 +11,6 @@ import dev.circuitbreaker.core.rules.Policy;
 import dev.circuitbreaker.core.rules.Refusal;
 import dev.circuitbreaker.core.rules.Sample;
 import dev.circuitbreaker.core.rules.Verdict;
-import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.core.util.Nanos;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -29,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * code never runs under it, the ticker aside. What has to follow a change, such as a listener or an interrupt, is queued under the
  * lock, and {@link #announce} does it afterwards.
  *
- * <p>Whoever takes the lock first lets {@link Timing} do what has fallen due.
+ * <p>The first thing to do under the lock is {@link Timing#catchUp}.
  *
  * <p>Two shortcuts skip the lock: a closed gate with nothing to track, and one that refuses every call.
  */
@@ -157,7 +156,7 @@ public final class Gate {
                 : null;
     }
 
-    /** Listeners hear first of what time has brought, so that they hold no slot and use none of the call's time. */
+    /** Any pending listeners run before the call is let in, so that they use neither its slot nor its timeout. */
     void arrive(Call call, long reading) {
         boolean news;
         synchronized (this) {
@@ -176,7 +175,7 @@ public final class Gate {
         }
     }
 
-    /** Lets the policy look at the calls so far. A call that the cap will refuse is no news to it. */
+    /** Lets the policy check its state as a call arrives, unless the gate is closed and at its cap. */
     long review(Call call, long now) {
         Phase phase = lifecycle.phase;
         if (phase.asksPolicy() && !(phase.state() == CircuitState.CLOSED && isFull(call))) {
@@ -225,7 +224,7 @@ public final class Gate {
         return cap != 0 && calls.slots >= cap && !call.sharesSlot();
     }
 
-    /** Takes a call that cannot start now. The policy hears of it if that is its own doing. */
+    /** Records a call that cannot start. The policy is told only if the policy refused it. */
     void noteDemand(Call call, long now) {
         calledAt = now;
         if (refusalByPolicy(call, now) != null) {
@@ -269,7 +268,9 @@ public final class Gate {
         }
         synchronized (this) {
             call.refusal = null;
-            start(call, timing.catchUp(now));
+            if (!call.hasEnded()) {
+                start(call, timing.catchUp(now));
+            }
         }
     }
 
@@ -287,7 +288,7 @@ public final class Gate {
     void end(Call call, Judgement judgement) {
         if (judgement == Judgement.SUCCEEDED
                 && !call.tracked
-                && call.inner == null
+                && !call.encloses
                 && call.enclosing == null
                 && countAtRest(call.phase)) {
             return;
@@ -311,7 +312,7 @@ public final class Gate {
         }
     }
 
-    /** A call inside another with the same timeout starts a moment later, and so is cancelled a moment before its own time is up. */
+    /** A cancellation in the last twentieth of the timeout counts as a timeout, since an outer call's has probably caused it. */
     private boolean isAllButDue(Call call, long now) {
         return call.tracked
                 && call.timerAt != Nanos.NEVER
@@ -355,7 +356,7 @@ public final class Gate {
                 ? call.inner
                 : given;
         Call outer = call.countedBy();
-        // The outer call stands for one failure, so a loop inside it that keeps failing is still seen to.
+        // The first inner failure counts through the outer call. Any that follow it count by themselves.
         if (outer != null
                 && !(judgement.outcome().isFailure()
                         && outer.inner != null
@@ -410,15 +411,13 @@ public final class Gate {
         failedLast = outcome == Outcome.IGNORED ? failedLast : outcome.isFailure();
     }
 
-    /** A probe that needs a second slot from another thread would otherwise keep the breaker from ever closing. */
+    /** A probe that failed because this breaker refused its inner call counts as a success, or the breaker could never close. */
     private boolean lackedSecondSlot(Judgement judgement, Phase origin) {
-        return judgement.evidence() instanceof Throwable thrown
-                && Causes.any(
-                        thrown,
-                        cause -> cause instanceof CircuitBreakerException refusal
-                                && refusal.getState() == origin.state()
-                                && refusal.getServiceName().equals(service.name)
-                                && refusal.getKey().equals(Optional.ofNullable(key)));
+        CircuitBreakerException refusal = judgement.refusal();
+        return refusal != null
+                && refusal.getState() == origin.state()
+                && refusal.getServiceName().equals(service.name)
+                && refusal.getKey().equals(Optional.ofNullable(key));
     }
 
     private static Verdict blamingSlowCalls(Verdict verdict, Phase origin) {

@@ -4,7 +4,7 @@ import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The interrupt that ends one blocking call at its timeout. It comes before the call's end, which takes it back, or not at all.
+ * The interrupt that ends one blocking call at its timeout. It is delivered only while the call runs, and is cleared when the call ends.
  *
  * <p>A thread has one flag for all who interrupt it. If that is set already when ours comes, it is somebody else's, and is set
  * again at the end. One that comes between ours and the call's end cannot be told from ours.

@@ -130,7 +130,7 @@ public final class Service {
     public enum Source {
         HERE,
         FLEET,
-        /** The fleet's, but not news. It applies only once a timed hold that was given here has ended. */
+        /** An older or expired command of the fleet's. It is stored, and applies after a timed local hold has ended. */
         FLEET_EARLIER
     }
 
@@ -146,11 +146,12 @@ public final class Service {
             Hold given = new Hold(command, source != Source.HERE, now);
             Settings before = settings;
             Hold last = before.hold();
+            Hold inForce = gate.lifecycle.phase.hold();
             boolean resumes = last != null
                     && !last.fromFleet
                     && last.command.duration() != null
                     && last.endsAt <= now
-                    && given.endsAt > now;
+                    && (given.endsAt > now || (inForce != null && inForce.fromFleet));
             publish(Settings.of(
                     before.config(),
                     source != Source.FLEET_EARLIER || resumes ? given : last,

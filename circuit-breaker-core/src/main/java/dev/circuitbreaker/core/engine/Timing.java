@@ -9,8 +9,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * What time does at one gate: it ends calls, waits and holds. The gate's lock guards it.
  *
- * <p>Whoever takes the lock first {@linkplain #catchUp catches up}. Each thing that has fallen due is dated to that moment, however much
- * later it is noticed, so reading changes no decision. The alarm does the noticing only where somebody would miss it.
+ * <p>The first thing to do under the lock is {@link #catchUp}. Each thing that has fallen due is dated to that moment, however much
+ * later it is noticed, so reading changes no decision. The alarm is set only for timeouts, waiting calls and listeners.
+ * Anything else is noticed when the gate is next used.
  */
 final class Timing {
     private final Gate gate;
@@ -153,7 +154,7 @@ final class Timing {
 
     /** An alarm for the end of an earlier hold may be weeks away. */
     void resetAlarm() {
-        // One that is due is left to ring, since a read that has only just beaten it runs no listener.
+        // An alarm that is due still has to ring, because a read runs no listeners.
         if (alarm != null && !alarm.isDue(latest)) {
             alarm.cancel();
         }

@@ -22,7 +22,7 @@ final class Waiter {
     final long nanos;
     /** Whether it waits for an open breaker too, and gives way to other calls. */
     final boolean isBackground;
-    /** Whether a refusal is to reach work that can wait outside its transaction. */
+    /** Whether a refusal should be thrown out of the transaction, so that the work can wait and run again. */
     private final boolean unwinds;
 
     private final CompletableFuture<@Nullable Void> answered = new CompletableFuture<>();

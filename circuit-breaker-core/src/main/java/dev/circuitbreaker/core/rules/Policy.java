@@ -33,7 +33,7 @@ public interface Policy {
         return Nanos.NEVER;
     }
 
-    /** Returns why a call may not start beside so many that were let in since the breaker left the closed state. Changes nothing. */
+    /** Returns why a call may not start, or null. {@code probes} is the running calls that began since it was closed. Changes nothing. */
     @Nullable
     Refusal refusal(long now, int probes);
 
@@ -67,7 +67,7 @@ public interface Policy {
     /** Returns whether it remembers any failure. */
     boolean hasFailures();
 
-    /** Returns how many calls it lets run at once, or zero if it has no such limit. Slots for probes are none. */
+    /** Returns how many calls it lets run at once, or zero if it has no such limit. Slots for probes are not such a limit. */
     default int limit() {
         return 0;
     }

@@ -3,14 +3,14 @@ package dev.circuitbreaker.core.rules;
 import java.time.Duration;
 
 /**
- * Decides how much of a service background work may take, so that other calls come first. Under a limit it keeps some slots
- * free. Under a quota it paces background calls. Both follow what happens to the other calls.
+ * Decides how much of a service background work may take, so that foreground calls come first. Under a limit it keeps some slots
+ * free. Under a quota it paces background calls. Both follow what happens to the foreground calls.
  */
 public final class Share {
-    /** The share of other calls that may find no slot. Keeping more slots free would leave much of the service idle. */
+    /** The share of foreground calls that may find no slot. Keeping more slots free would leave much of the service idle. */
     private static final double REFUSED = 0.035;
 
-    /** Under a smaller limit than this, a slot is kept free only once another call has wanted it. */
+    /** Under a smaller limit than this, a slot is kept free only once a foreground call has wanted it. */
     private static final int ROOMY = 4;
 
     /** Seconds between background calls when they are slowest. A service that refuses even those is down. */
@@ -28,7 +28,7 @@ public final class Share {
     /** Two long runs of refusals within this time are a quota with a long window. One alone may be an outage. */
     private static final long RECURS = Duration.ofMinutes(3).toNanos();
 
-    /** Such a quota tells of excess only at the window's end, so the gap then shrinks by this share a second: 5% a minute. */
+    /** Such a quota refuses only late in its window, so the pace rises slowly: by this share a second, or 5% a minute. */
     private static final double SLOW_LIFT = 0.05 / 60;
 
     /** By then the pace has doubled with no such run, so that quota has gone. */
@@ -57,7 +57,7 @@ public final class Share {
         return running == 0 || limit - running > Math.max(least, reserve);
     }
 
-    /** Takes another call, which has found a slot or not. */
+    /** Takes a foreground call, which has found a slot or not. */
     public void onForeground(boolean foundSlot) {
         sawForeground = true;
         reserve = Math.max(0, reserve + (foundSlot ? -REFUSED : 1 - REFUSED));
@@ -68,7 +68,7 @@ public final class Share {
         return Math.max(0, Math.max(pausedUntil, sentAt + (long) (gap * 1e9)) - now);
     }
 
-    /** Takes a background call that starts. The reserve fades with these, so it ends once other calls have stopped. */
+    /** Takes a background call that starts. The reserve fades with these, so it ends once foreground calls have stopped. */
     public void onBackground(long now) {
         usualGap += (Math.min(LONGEST_GAP, (now - sentAt) / 1e9) - usualGap) / 16;
         if (now < cautiousUntil) {
@@ -102,7 +102,7 @@ public final class Share {
     /** Takes a call that was asked to slow down. Returns whether pausing background work may yet be the cure. */
     public boolean onThrottled(boolean background, Duration askedWait, long now) {
         // Only the first of a run widens the gap, so an outage leaves little to undo.
-        // Harm to another call counts for more.
+        // Harm to a foreground call counts for more.
         if (pause == 0) {
             throttledAt = now;
             gap = Math.min(LONGEST_GAP, Math.max(gap, usualGap) * (background ? 1.2 : 1.5));

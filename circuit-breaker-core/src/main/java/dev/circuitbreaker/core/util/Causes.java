@@ -42,7 +42,7 @@ public final class Causes {
                 cause -> cause == goal || Arrays.asList(cause.getSuppressed()).contains(goal));
     }
 
-    private static @Nullable Throwable first(Throwable thrown, Predicate<Throwable> test) {
+    public static @Nullable Throwable first(Throwable thrown, Predicate<Throwable> test) {
         Throwable cause = thrown;
         for (int depth = 0; cause != null && depth < MAX_DEPTH; depth++, cause = cause.getCause()) {
             if (test.test(cause)) {

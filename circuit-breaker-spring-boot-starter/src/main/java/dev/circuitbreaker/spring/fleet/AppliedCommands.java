@@ -2,6 +2,7 @@ package dev.circuitbreaker.spring.fleet;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Command;
 import dev.circuitbreaker.core.engine.Gate;
 import dev.circuitbreaker.core.engine.Service.Source;
@@ -25,6 +26,8 @@ import org.springframework.core.log.LogFormatUtils;
  */
 final class AppliedCommands {
     private static final Log LOG = LogFactory.getLog(Member.class);
+    private static final Command NO_HOLD = new Command(CircuitState.CLOSED, null, null, null);
+
     private final CircuitBreakerRegistry registry;
 
     private final long startedAt = System.nanoTime();
@@ -110,11 +113,13 @@ final class AppliedCommands {
             Optional<CircuitBreaker> breaker =
                     given.holds() ? Optional.of(registry.get(given.name())) : registry.find(given.name());
             latest = given;
-            breaker.map(Gate::of)
-                    .ifPresent(gate -> gate.service()
-                            .deliver(
-                                    given.command(),
-                                    isNews(given, before != null, gate) ? Source.FLEET : Source.FLEET_EARLIER));
+            breaker.map(Gate::of).ifPresent(gate -> {
+                boolean news = isNews(given, before != null, gate);
+                gate.service()
+                        .deliver(
+                                news || !given.ended() ? given.command() : NO_HOLD,
+                                news ? Source.FLEET : Source.FLEET_EARLIER);
+            });
         }
 
         /** A hold that has ended, or a close from before the start, only releases what an earlier command holds. */

@@ -209,6 +209,7 @@ final class SubscribedCall<T> implements CoreSubscriber<T>, Subscription {
     /** No fallback starts for a subscriber who has left. */
     private void fallBack(Throwable thrown, Cause cause) {
         reported = true;
+        inside = null;
         if (!isCancelled()) {
             call.fallBack(thrown, cause).subscribe(this);
         }

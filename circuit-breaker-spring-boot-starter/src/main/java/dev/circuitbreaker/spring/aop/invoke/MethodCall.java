@@ -3,7 +3,6 @@ package dev.circuitbreaker.spring.aop.invoke;
 import dev.circuitbreaker.core.engine.Body;
 import dev.circuitbreaker.core.engine.Cause;
 import dev.circuitbreaker.core.engine.Ending;
-import dev.circuitbreaker.core.engine.Gate;
 import dev.circuitbreaker.core.engine.Operation;
 import dev.circuitbreaker.spring.aop.read.Fallback;
 import dev.circuitbreaker.spring.aop.read.Fallbacks;
@@ -27,12 +26,7 @@ record MethodCall<R extends @Nullable Object>(Site<R> site, MethodInvocation inv
             CallStyle<R> style,
             Fallbacks fallbacks,
             Map<Fallback, Chain> advised,
-            @Nullable ObservationRegistry observations) {
-        @Nullable
-        Object call(Gate gate, MethodInvocation invocation) throws Throwable {
-            return style.run(gate, new MethodCall<>(this, invocation), observations);
-        }
-    }
+            @Nullable ObservationRegistry observations) {}
 
     @Override
     public R call() throws Throwable {

@@ -53,7 +53,12 @@ public final class ProtectionInterceptor implements MethodInterceptor {
             Gate gate =
                     key == null ? Gate.of(own) : Gate.of(own).service().keys().get(key.evaluate(call.getArguments()));
             Plan next = inner;
-            return site.call(gate, next == null ? call : new Invocation(call, () -> next.follow(call)));
+            return run(gate, site, next == null ? call : new Invocation(call, () -> next.follow(call)));
+        }
+
+        private static <R extends @Nullable Object> @Nullable Object run(
+                Gate gate, MethodCall.Site<R> site, MethodInvocation call) throws Throwable {
+            return site.style().run(gate, new MethodCall<>(site, call), site.observations());
         }
     }
 
