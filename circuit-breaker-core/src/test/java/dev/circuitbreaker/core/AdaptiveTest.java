@@ -110,7 +110,7 @@ class AdaptiveTest extends Fixture {
     void aLongRunOfFailuresOpensItAtAnyRate(double perSecond) {
         traffic(perSecond, 1000 / perSecond, 0);
         assertThat(failuresToOpen()).isBetween(33, 80);
-        assertThat(breaker.snapshot().reason()).startsWith("calls fail; none has succeeded for ");
+        assertThat(breaker.snapshot().reason()).isEqualTo("calls fail");
         assertRefuses(breaker, Kind.OPEN, OPEN);
     }
 
@@ -244,7 +244,7 @@ class AdaptiveTest extends Fixture {
         late.success();
         assertThat(traffic(100, 5, 1)).isLessThan(100);
         assertThat(announced()).containsExactly(OPEN);
-        assertThat(breaker.snapshot().reason()).startsWith(reason.substring(0, reason.indexOf(';')));
+        assertThat(breaker.snapshot().reason()).isEqualTo(reason);
     }
 
     @Test

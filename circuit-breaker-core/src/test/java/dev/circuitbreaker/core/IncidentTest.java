@@ -99,7 +99,7 @@ class IncidentTest extends Fixture {
         Gate gate = Gate.of(breaker);
         clock.seconds(20);
         assertThat(breaker.getState()).isEqualTo(HALF_OPEN);
-        assertThat(Incident.at(gate)).isEqualTo(new Incident(OPEN, "calls fail; none has succeeded for 20s"));
+        assertThat(Incident.at(gate)).isEqualTo(new Incident(OPEN, "calls fail"));
         clock.seconds(60);
         assertThat(Incident.at(gate).state()).isEqualTo(HALF_OPEN);
 

@@ -89,7 +89,7 @@ class LearnedLimitTest extends Fixture {
         assertThat(breaker.snapshot().rejected()).isEqualTo(2);
         assertThat(breaker.snapshot().reason())
                 .containsPattern("\\b" + limit + " calls?\\b")
-                .endsWith("; it opened after: " + changes.get(0).reason());
+                .startsWith("recovering: ");
         calls.get(0).ignore();
         assertSlots(breaker, limit - 1, limit);
     }

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * The standard kinds of trouble. Up to {@code cold-start}, little or nothing can be gained by refusing calls. In the rest, much
+ * The standard kinds of trouble. Up to {@code report-starts}, little or nothing can be gained by refusing calls. In the rest, much
  * can. Add new kinds to {@link MoreFamilies}, so that the mean of these compares between releases.
  */
 final class Families {
@@ -137,7 +137,25 @@ final class Families {
             s.run(Math.max(10, 20 * s.median));
         });
 
-        // More traffic than the workers can answer, for two minutes.
+        // Even calls take most of the timeout, with workers to spare, and all hang for a moment.
+ALL.put("tight-timeout", s -> {
+double usual = s.timeout * s.even("ofTimeout", 0.3, 0.75);
+double length = s.timeout * s.even("timeouts", 1, 3);
+Service even = Services.spacious(s.sim, r -> r.takes(usual, 0.1));
+s.steady(s.app(Services.failing(s.sim, r -> s.sim.between(s.start, s.start + length), 2 * s.timeout, even)));
+s.run(20 * length + s.minute);
+});
+// A few quick calls give way to many slow ones, within the timeout and with workers to spare.
+ALL.put("report-starts", s -> {
+double slow = s.timeout * s.even("ofTimeout", 0.1, 0.7);
+double quick = slow / s.spread("slower", 5, 100);
+double few = s.rate / s.spread("more", 3, 20);
+Service service = Services.spacious(s.sim, r -> r.takes(s.sim.now() < s.start ? quick : slow, 0.1));
+s.traffic(s.rate, time -> time < s.start ? few : s.rate, s.app(service));
+s.run(s.minute);
+});
+
+// More traffic than the workers can answer, for two minutes.
         ALL.put("surge", s -> surge(s, s.capacity, s.app(s.queue(ANY))));
         // The same, where calls share processors and may thrash.
         ALL.put(

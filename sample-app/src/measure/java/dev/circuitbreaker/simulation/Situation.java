@@ -29,7 +29,12 @@ final class Situation {
     final double start;
 
     final double minute;
-    /** Fixed caps worth trying with hindsight, where one could serve more than no guard does. */
+    /** In a third of all cases, calls also become slower and more frequent by these factors as the trouble begins. */
+private final double wasQuicker;
+
+private final double wasQuieter;
+
+/** Fixed caps worth trying with hindsight, where one could serve more than no guard does. */
     int[] caps = {};
     /** If set, the ideal is every request. */
     boolean allCanBeRight;
@@ -44,7 +49,7 @@ final class Situation {
         sim = new Sim(random.nextLong());
         workers = (int) spread("workers", 4, 60);
         capacity = spread("capacity", 5, 300);
-        sigma = even("sigma", 0.3, 0.9);
+        sigma = even("sigma", 0.05, 0.9);
         median = note("median", workers / capacity / Math.exp(sigma * sigma / 2));
         // From just above the slowest half percent of healthy calls, to thirty times that.
         timeout = note("timeout", Math.min(150, median * Math.exp(2.6 * sigma) * Math.pow(30, random.nextDouble())));
@@ -55,6 +60,9 @@ final class Situation {
         text.append(' ').append(kind);
         minute = Math.max(60, Math.max(120 * median, 4 * timeout));
         start = minute * (1 + random.nextDouble());
+boolean changes = random.nextInt(3) == 0;
+wasQuicker = changes ? spread("wasQuicker", 1, 10) : 1;
+wasQuieter = changes ? spread("wasQuieter", 1, 10) : 1;
     }
 
     double even(String name, double least, double most) {
@@ -90,7 +98,7 @@ final class Situation {
     }
 
     double work(Service.Request request) {
-        return request.takes(median, sigma);
+        return request.takes(sim.now() < start ? median / wasQuicker : median, sigma);
     }
 
     Service spacious() {
@@ -117,7 +125,7 @@ final class Situation {
     }
 
     void traffic(double most, DoubleUnaryOperator rate, Service app) {
-        Callers.arrive(sim, most, rate, Callers.scored(sim, app));
+        Callers.arrive(sim, most, time -> rate.applyAsDouble(time) / (time < start ? wasQuieter : 1), Callers.scored(sim, app));
     }
 
     /** Scores the requests from the start of the trouble, for so many seconds. */

@@ -62,6 +62,10 @@ public final class Call {
 
     long slowAt = Nanos.NEVER;
     long overdueAt = Nanos.NEVER;
+
+    /** The idle time by which {@link #slowAt} has been put off. */
+    long idleAllowed;
+
     long dueAt;
     int place = -1;
     boolean tracked;
@@ -83,6 +87,9 @@ public final class Call {
 
     private volatile @Nullable Runnable onTimeout;
     private volatile int ended;
+
+    /** A loan's idle time so far. While it is idle, this is negative, and the idle time is this plus the clock plus one. */
+    private volatile long idle;
 
     /** The call that was innermost on the thread when {@link #run} began. Only that thread uses it. */
     @Nullable
@@ -168,9 +175,24 @@ public final class Call {
     /** Says that a connection has been lent. That ends the timeout, and later calls on this thread share the slot. */
     public void lent() {
         gate.timing.stopTimer(this);
+        setBusy(false);
         if (tracked) {
             CallerThread.updateLent(this);
         }
+    }
+
+    /** Says whether a connection is waiting for its server. The time for which it is merely held is no part of the call's. */
+    public void setBusy(boolean busy) {
+        if (tracked) {
+            long now = gate.service.clock.now();
+            idle = busy ? idleUntil(now) : idleUntil(now) - now - 1;
+        }
+    }
+
+    /** Returns for how long it has been merely held. */
+    long idleUntil(long now) {
+        long stored = idle;
+        return stored >= 0 ? stored : Math.max(0, stored + now + 1);
     }
 
     /** Says that a stream has delivered its first item. That ends its timing, and is a probe's success. */

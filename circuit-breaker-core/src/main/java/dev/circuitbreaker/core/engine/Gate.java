@@ -384,7 +384,7 @@ public final class Gate {
                             : outcome;
             Verdict verdict = policy.onEnd(
                     new Sample(
-                            call.tracked ? call.start : now,
+                            call.tracked ? Math.min(now, call.start + call.idleUntil(now)) : now,
                             now,
                             forPolicy,
                             judgement.kind(),

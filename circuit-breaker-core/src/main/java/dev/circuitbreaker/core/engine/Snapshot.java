@@ -85,8 +85,7 @@ public record Snapshot(
                 phase.state(),
                 Instant.ofEpochMilli(phase.sinceMillis()),
                 closed ? Optional.empty() : Optional.of(Instant.ofEpochMilli(phase.troubleMillis())),
-                seen.map(it -> limits ? it + "; it opened after: " + phase.cause() : it)
-                        .orElse(phase.reason()),
+                seen.orElse(phase.reason()),
                 Optional.ofNullable(gate.refusalOf(gate.imagined(), now))
                         .map(Refusal::waitNanos)
                         .filter(wait -> wait > 0)

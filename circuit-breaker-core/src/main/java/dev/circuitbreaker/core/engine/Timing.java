@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
  * Anything else is noticed when the gate is next used.
  */
 final class Timing {
+    /** Keeps a connection that is idle just short of being slow from being looked at without end. */
+    private static final long LEAST_PUT_OFF = Nanos.SECOND / 100;
+
     private final Gate gate;
     private final Service service;
     private final CallList calls;
@@ -62,13 +65,19 @@ final class Timing {
     private void onDue(Call call, long at) {
         if (call.timerAt <= at) {
             onTimer(call, at);
+        } else if (call.slowAt <= at && call.idleUntil(at) > call.idleAllowed) {
+            long more = Math.max(call.idleUntil(at) - call.idleAllowed, LEAST_PUT_OFF);
+            call.idleAllowed += more;
+            call.slowAt = Nanos.after(call.slowAt, more);
+            calls.sort(call);
         } else if (call.slowAt <= at) {
             gate.count(call, Judgement.SLOW, true, at);
         } else {
-            boolean wasProbe = call.isProbeOf(lifecycle.phase);
+            // A connection that has been held for long gives up its slot, but has not hung.
+            boolean hung = call.isProbeOf(lifecycle.phase) && call.idleUntil(at) == 0;
             calls.stopAwaiting(call, lifecycle.phase);
             calls.sort(call);
-            lifecycle.follow(wasProbe ? lifecycle.policy.onOverdue(at, calls.awaited) : null, at);
+            lifecycle.follow(hung ? lifecycle.policy.onOverdue(at, calls.awaited) : null, at);
         }
     }
 

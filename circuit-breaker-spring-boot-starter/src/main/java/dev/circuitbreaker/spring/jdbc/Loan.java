@@ -211,9 +211,11 @@ final class Loan {
     @SuppressWarnings("NonAtomicVolatileUpdate") // Only the connection's user writes it.
     private @Nullable Object await(Object real, Method method, Object @Nullable [] arguments) throws Throwable {
         activity++;
+        call.setBusy(true);
         try {
             return timeout == null ? pass(real, method, arguments) : awaitInTime(timeout, real, method, arguments);
         } finally {
+            call.setBusy(false);
             activity++;
         }
     }

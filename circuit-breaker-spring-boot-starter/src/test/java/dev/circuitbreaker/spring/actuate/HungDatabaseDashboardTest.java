@@ -79,8 +79,7 @@ class HungDatabaseDashboardTest extends BrowserTests {
             List<String> hung = new ArrayList<>();
             patiently().during(Duration.ofSeconds(4)).until(() -> hung.add(headline(browser)));
             browser.screenshot("hung");
-            assertThat(hung)
-                    .allMatch(line -> line.matches("OPEN calls time out after 1s; none has succeeded for [\\d.]+s"));
+            assertThat(hung).allMatch(line -> line.equals("OPEN calls time out after 1s"));
 
             admin.commit();
             assertThat(headlinesUntil(browser, line -> line.startsWith("CLOSED")))

@@ -26,21 +26,15 @@ import org.jspecify.annotations.Nullable;
 public final class Adaptive implements Policy {
     private static final Duration LONGEST_WAIT = Duration.ofMinutes(2);
 
+    /** A call that never reports stops counting as in flight after this long, or longer under a long timeout. */
+    private static final long FORGET = 90 * Nanos.SECOND;
+
     private final Detector detector;
     private final Latency latency;
     private final Backlog backlog;
     private CircuitBreakerConfig config;
     private @Nullable Outage outage;
     private @Nullable Limit limit;
-
-    /** Whether the limit has had to hold back a queue, and not only calls that hang. */
-    private boolean overloaded;
-
-    /** Whether the limit began with calls that hang, and no outage has ended since. */
-    private boolean hangs;
-
-    /** Calls have piled up with no answer to show a queue. If the next answer is quick, they only hung. */
-    private boolean unanswered;
 
     private long began;
     private CircuitState state = CLOSED;
@@ -75,9 +69,6 @@ public final class Adaptive implements Policy {
         state = CLOSED;
         outage = null;
         limit = null;
-        overloaded = false;
-        hangs = false;
-        unanswered = false;
         untried = false;
     }
 
@@ -91,7 +82,7 @@ public final class Adaptive implements Policy {
 
     private Verdict trip(Detector.Sign sign, long now) {
         String reason = sign == Detector.Sign.QUEUE
-                ? backlog.running() + " calls have piled up, and their queue keeps growing"
+                ? backlog.running + " calls have piled up, and their queue keeps growing"
                 : detector.describeFailures(now);
         began = now;
         if (sign == Detector.Sign.FAILURES) {
@@ -110,32 +101,14 @@ public final class Adaptive implements Policy {
         return begun;
     }
 
-    /** Behind a queue it starts low, so that the queue drains. Calls that merely hang may keep a few times the usual slots. */
+    /** Behind a queue it starts low, so that the queue drains. Calls that merely hang keep up to twice the usual slots. */
     private void beginLimit(boolean queue, long now) {
-        overloaded = queue
-                || !latency.isKnown()
-                || (outage == null
-                        && (latency.isSlow(latency.recent, latency.usual) || latency.recent > latency.timeout() / 2));
-        int running = backlog.running();
-        double size = overloaded
-                ? Math.min(running / 8.0, 2 * backlog.usualRunning())
-                : Math.min(running / 2.0, 2.5 * backlog.usualRunning());
-        double baseline = latency.isKnown() ? latency.usual : Double.POSITIVE_INFINITY;
+        boolean steered =
+                queue || !latency.isKnown() || (outage == null && latency.isSlow(latency.recent, latency.usual));
+        double size = Math.min(backlog.running / (steered ? 6.0 : 2.0), 2 * backlog.usualRunning()) + 1;
         // Where most calls hang, a short run of successes comes by chance, so this trial is a long one.
-        limit = new Limit(latency, backlog, size + 1, baseline, overloaded ? 0 : 3 * Limit.ROUND, now * 1e-9);
-        hangs = !queue;
-        // With few answers so far, nothing speaks of a queue.
-        overloaded &= queue || latency.isKnown();
-        unanswered = queue
-                && !latency.isSlow(latency.recent, latency.usual)
-                && detector.isSilent(now - (long) (latency.usual * 1e9));
-    }
-
-    /** A service that is just back may be cold. */
-    private void beginTrial(long now) {
-        double size = 2 * backlog.usualRunning() + Limit.ROUND / 2.0;
-        limit = new Limit(latency, backlog, size, Math.max(latency.usual, latency.recent), Limit.ROUND, now * 1e-9);
-        overloaded = false;
+        limit = new Limit(latency, backlog.usualRunning(), size, steered ? 0 : 3 * Limit.ROUND, now * 1e-9);
+        limit.hasSeenQueue = queue;
     }
 
     @Override
@@ -158,7 +131,7 @@ public final class Adaptive implements Policy {
         if (!sample.first() || !(sample.note() instanceof Detector.Batch batch)) {
             return null;
         }
-        long timeouts = detector.timeouts;
+        double timeouts = detector.timeouts;
         batch.onEnd(outcome, sample.kind(), sample.start(), now);
         if (!sample.current()) {
             return null;
@@ -169,7 +142,7 @@ public final class Adaptive implements Policy {
         if (outcome == Outcome.SUCCESS) {
             succeeded(sample.start(), now);
         } else if (outcome.isFailure() || detector.timeouts != timeouts) {
-            failed(outcome, detector.timeouts != timeouts, now);
+            failed(outcome, detector.timeouts - timeouts, now);
         } else if (outage != null && outage.awaitsProbe) {
             outage.awaitProbe(now);
         }
@@ -178,35 +151,31 @@ public final class Adaptive implements Policy {
 
     private void succeeded(long start, long now) {
         untried = false;
-        if (unanswered && limit != null && !latency.isSlow((now - start) * 1e-9, latency.usual)) {
-            beginTrial(now);
-        }
-        unanswered = false;
         if (outage != null) {
             outage = null;
             detector.forgetFailures(start);
-            hangs = false;
-            if (limit == null) {
-                beginTrial(now);
-            } else if (limit.isOnTrial()) {
-                limit.cleanFrom = now * 1e-9;
-            }
+            // A service that is just back may be cold.
+            double usual = backlog.usualRunning();
+            limit = limit != null
+                    ? limit
+                    : new Limit(latency, usual, 2 * usual + Limit.ROUND / 2.0, Limit.ROUND, now * 1e-9);
+            limit.cleanFrom = now * 1e-9;
         } else if (limit != null) {
             // Calls from before the limit are still draining.
-            if (backlog.running() > 2 * limit.slots() + 1 && detector.lateAt > start) {
+            if (backlog.running > 2 * limit.slots() + 1 && detector.lateAt > start) {
                 limit.cleanFrom = detector.lateAt * 1e-9;
             }
             limit.onSuccess(start * 1e-9, now * 1e-9);
         }
     }
 
-    private void failed(Outcome outcome, boolean timedOut, long now) {
+    private void failed(Outcome outcome, double timeouts, long now) {
         untried = false;
         if (outage != null) {
             outage.onFailure(Policy.askedWait(outcome, config), now);
         }
-        if (limit != null && timedOut) {
-            limit.onTimeout(detector.mostHang(now));
+        if (limit != null && timeouts > 0) {
+            limit.onTimeout(timeouts, detector.mostHang(now));
         }
     }
 
@@ -217,7 +186,7 @@ public final class Adaptive implements Policy {
         if (state == CLOSED) {
             return detector.allFail ? trip(Detector.Sign.FAILURES, now) : null;
         }
-        failed(Outcome.FAILURE, true, now);
+        failed(Outcome.FAILURE, 1, now);
         return review(now);
     }
 
@@ -310,10 +279,9 @@ public final class Adaptive implements Policy {
     /** Longer than the timeout, so that only a call that has no timeout, or is lost, gives up its slot. */
     @Override
     public long patience() {
-        if (state == CLOSED) {
-            return (long) (1e9 * backlog.forgetAfter());
-        }
-        return (long) (1e9 * (Double.isFinite(latency.timeout()) ? 1.25 * latency.timeout() : 4 * latency.bearable()));
+        long patience =
+                (long) (1e9 * (Double.isFinite(latency.timeout()) ? 1.25 * latency.timeout() : 4 * latency.bearable()));
+        return state == CLOSED ? Math.max(FORGET, patience) : patience;
     }
 
     @Override
@@ -326,16 +294,9 @@ public final class Adaptive implements Policy {
             return detector.describeFailures(now);
         }
         String sends = "it sends " + Text.count(limit.slots(), "call", "calls") + " at once";
-        if (unanswered) {
-            return "calls pile up unanswered: " + sends;
+        if (limit.hasSeenQueue && !detector.manyHang()) {
+            return "overloaded: " + sends + ", and answers take " + Detector.spell(latency.recent);
         }
-        if (overloaded || limit.foundQueue) {
-            return "overloaded: " + sends + ", and answers take " + Detector.spell(latency.recent) + " against a usual "
-                    + Detector.spell(latency.usual);
-        }
-        return (hangs || detector.manyHang() || detector.isSilent(began)
-                        ? detector.describeFailures(now)
-                        : "recovering")
-                + ": " + sends;
+        return (detector.hangsLately(now) ? detector.describeFailures(now) : "recovering") + ": " + sends;
     }
 }

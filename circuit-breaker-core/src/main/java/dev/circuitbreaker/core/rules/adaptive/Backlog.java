@@ -6,69 +6,44 @@ package dev.circuitbreaker.core.rules.adaptive;
  */
 final class Backlog {
     /** Looks in each bearable wait, so that a surge is caught before it has queued much more than that. */
-    private static final double LOOKS = 4;
+    private static final double LOOKS = 10;
 
-    /** A count that has changed by this factor has really changed. */
+    /** Looks in the time that an answer takes, at most. A service that has only become slower needs that time to catch up. */
+    private static final double LOOKS_PER_ANSWER = 7;
+
+    /** A count that has changed by this factor has really changed, and likewise a latency. */
     private static final double CLEARLY = 1.25;
 
-    /** Calls that pile up this many times faster than they are usually answered come from a surge. */
-    private static final double SURGE = 1.5;
+    private static final double CLEARLY_SLOWER = 1.15;
 
     /** Without a surge, a look waits for this many slow answers, or their rate would be mostly chance. */
     private static final double ANSWERS = 8;
 
-    /** A queue that gains under one call for so many answers has levelled off. */
-    private static final double LEVEL = 8;
-
-    /** A queue holds the calls that came during one answer's wait, to within this factor. */
-    private static final double LAG = 3;
-
     /** The usual rate of answers is that of about so many looks. */
     private static final double MEMORY = 16;
 
-    /** Silence may be a pause or a long poll, so it counts only after more than a bearable wait and this many calls. */
-    private static final int UNANSWERED = 20;
-
-    /** A call that never reports is dropped from the count after one or two of these, or of its timeout. */
-    private static final double FORGET_SECONDS = 60;
+    /** Silence may be slow calls that are fine, so it counts only with no known timeout, this many calls, and four bearable waits. */
+    private static final int UNANSWERED = 100;
 
     private final Latency latency;
-    private long lookedAt;
     int running;
+    private long lookedAt;
     private double served;
     private double servedSeconds;
-
     private double calmServed;
     private double calmSeconds;
+    private double slowAnswers;
     private int runningBefore;
     private int silentLooks;
 
-    /** The calls in flight and the rate of answers when a queue was suspected, or when that rate last changed. */
+    /** The calls in flight, the rate of answers and their latency when a queue was suspected, or when that rate last rose. */
     private int markRunning;
 
     private double markRate;
-
-    /** The calls in flight at the first such mark, and the answers since. */
-    private int firstRunning;
-
-    private double servedSinceFirst;
-
-    enum Sign {
-        NONE,
-        QUEUE,
-        SILENCE
-    }
+    private double markLatency;
 
     Backlog(Latency latency) {
         this.latency = latency;
-    }
-
-    int running() {
-        return running;
-    }
-
-    boolean isCalm() {
-        return markRunning == 0;
     }
 
     /** Returns how many calls are in flight when all is well. */
@@ -87,97 +62,76 @@ final class Backlog {
 
     /** Starts afresh, since what it has seen under a limit says nothing of the service. */
     void restart(long now) {
-        lookedAt = now;
-        served = 0;
-        servedSeconds = 0;
-        runningBefore = running();
+        endLook(now);
         markRunning = 0;
         silentLooks = 0;
     }
 
-    Sign look(long now) {
-
-        double seconds = (now - lookedAt) * 1e-9;
-        double bearable = latency.bearable();
-        if (seconds < Math.max(bearable / LOOKS, latency.usual)) {
-            return Sign.NONE;
-        }
-
-        double usualServed = usualRate() * seconds;
-        boolean slow = latency.isSlow(served > 0 ? servedSeconds / served : latency.recent, latency.usual);
-        // A service that thrashes answers next to nothing, so it shows no slow answers.
-        boolean surge = running - runningBefore
-                > Math.max(served, SURGE * usualServed) + Math.sqrt(Math.max(served, usualServed));
-
-        if (slow && !surge && served > 0 && served < ANSWERS) {
-            return Sign.NONE;
-        }
+    private void endLook(long now) {
         lookedAt = now;
-        boolean queue = isQueue(running, served / seconds, seconds, slow, surge);
-        silentLooks = served == 0 && running > runningBefore ? silentLooks + 1 : 0;
-        if (isCalm() && served > 0) {
-            calmServed += served - calmServed / MEMORY;
-            calmSeconds += Math.min(seconds, 2 * bearable) - calmSeconds / MEMORY;
-        }
         served = 0;
         servedSeconds = 0;
         runningBefore = running;
-        boolean silence = running >= UNANSWERED && silentLooks > silentLooksToBear(bearable);
-        return queue ? Sign.QUEUE : silence && latency.isKnown() ? Sign.SILENCE : Sign.NONE;
     }
 
-    /** In a queue the calls in flight grow and the answers a second do not. A service that is only slower catches up. */
-    private boolean isQueue(int running, double rate, double seconds, boolean slow, boolean surge) {
+    /** Returns whether calls pile up with no answer at all, and nothing will ever end them. */
+    boolean isSilent() {
+        return silentLooks > 4 * LOOKS
+                && running >= UNANSWERED
+                && latency.isKnown()
+                && !Double.isFinite(latency.timeout());
+    }
+
+    /** Takes a look if one is due, and returns whether it shows a queue. */
+    boolean showsQueue(long now) {
+        double seconds = (now - lookedAt) * 1e-9;
+        double bearable = latency.bearable();
+        if (seconds * LOOKS < bearable
+                || seconds < latency.usual
+                || seconds * served * LOOKS_PER_ANSWER < servedSeconds) {
+            return false;
+        }
+        double usualServed = usualRate() * seconds;
+        boolean slow = latency.isSlow(served > 0 ? servedSeconds / served : latency.recent, latency.usual);
+        // Calls pile up faster than they have ever been answered.
+        double most = Math.max(served, usualServed);
+        boolean surge = running - runningBefore > most + Math.sqrt(most);
+        if (slow && !surge && served > 0 && served < ANSWERS) {
+            return false;
+        }
+        slowAnswers = slow ? slowAnswers + served : 0;
+        boolean queue = isQueue(served / seconds, slow, surge);
+        silentLooks = served == 0 && running > runningBefore ? silentLooks + 1 : 0;
+        if (markRunning == 0 && served > 0) {
+            calmServed += served - calmServed / MEMORY;
+            calmSeconds += Math.min(seconds, 2 * bearable) - calmSeconds / MEMORY;
+        }
+        endLook(now);
+        return queue;
+    }
+
+    /** In a queue, more calls are in flight and each takes longer, but no more are answered a second. Only answers can show that. */
+    private boolean isQueue(double rate, boolean slow, boolean surge) {
         // Little's law, on the calls in flight less what chance explains.
         double wait = (running - Math.sqrt(running)) / (slow && served > 0 ? rate : Math.max(rate, usualRate()));
         if (!latency.isKnown() || !(slow || surge) || !(wait > latency.bearable() / 2)) {
             markRunning = 0;
             return false;
         }
-        if (served == 0 && !surge) {
+        if (served == 0 || !slow) {
             return false;
         }
-        if (isCalm()) {
-            firstRunning = running;
-            servedSinceFirst = 0;
-        }
-        servedSinceFirst += served;
-        if (slow
-                && served > 0
-                && servedSinceFirst
-                        > LEVEL * Math.max(0, running - firstRunning) + Math.max(2 * ANSWERS, running) + served) {
-            // The calls in flight have levelled off, so this is how the service is now.
-            latency.setUsual(servedSeconds / served);
-            markRunning = 0;
-            return false;
-        }
-        // A surge is judged on few answers, which differ by chance.
-        double chance = surge ? Math.sqrt(served + 1) / seconds : 0;
-        // Answers that dwindle are the last of those from before a hang.
-        boolean dwindles = !surge && rate < markRate / CLEARLY;
-        if (isCalm() || dwindles || rate > CLEARLY * markRate + chance) {
+        double mean = servedSeconds / served;
+        if (markRunning == 0 || rate > CLEARLY * markRate) {
             markRunning = running;
             markRate = rate;
+            markLatency = mean;
             return false;
         }
-        // Nobody in a queue has waited much longer than those who leave it. Otherwise slow errors are what piles up.
-        double arrivals = rate + Math.max(0, running - runningBefore) / seconds;
+        // The longer answers have been slow, the more often chance has had the opportunity to look like growth.
+        double chance = Math.min(2.5, 0.5 + slowAnswers / 15) * Math.sqrt(markRunning) + 1;
         return wait > latency.bearable()
-                && (surge || running < LAG * arrivals * servedSeconds / served)
-                && running > (surge ? 1 : CLEARLY) * markRunning + Math.sqrt(markRunning) + 1;
-    }
-
-    /** A short timeout says how long a silence is too long. With a long one, the slots of hung calls would be held for too long. */
-    private double silentLooksToBear(double bearable) {
-        double timeout = latency.timeout();
-        if (!Double.isFinite(timeout)) {
-            return 2 * LOOKS - 1;
-        }
-        return timeout <= 2 * bearable ? LOOKS : Double.POSITIVE_INFINITY;
-    }
-
-    double forgetAfter() {
-        double timeout = latency.timeout();
-        return 1.5 * Math.max(FORGET_SECONDS, Double.isFinite(timeout) ? timeout : 4 * latency.bearable());
+                && mean > CLEARLY_SLOWER * markLatency
+                && running > (surge ? 1 : CLEARLY) * markRunning + chance;
     }
 }

@@ -2,6 +2,7 @@ package dev.circuitbreaker.core.rules.adaptive;
 
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.rules.Sample;
+import dev.circuitbreaker.core.util.Nanos;
 import dev.circuitbreaker.core.util.Text;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,12 @@ final class Detector {
 
     /** Timeouts must outnumber successes by this many, and by more where many calls are in flight. */
     private static final double EXCESS_TIMEOUTS = 4;
+
+    /** A slow error counts as this share of a timeout, so only where nearly all calls end so is refusing worth the successes lost. */
+    private static final double SLOW_ERROR = 0.16;
+
+    /** A failure that is quicker than this, in seconds, holds few threads. */
+    private static final double SLOW_ERROR_SECONDS = 1;
 
     enum Sign {
         FAILURES,
@@ -40,7 +47,12 @@ final class Detector {
 
     boolean allFail;
     Outcome lastFailure = Outcome.FAILURE;
-    long timeouts;
+
+    /** Timeouts so far, and slow errors at their weight. */
+    double timeouts;
+
+    /** How long the latest of those took, if it was an error. */
+    private double slowError;
 
     /** When a call that was admitted while closed last ended. */
     long lateAt;
@@ -67,21 +79,18 @@ final class Detector {
     /** The service is back, so calls that started earlier say nothing of it when they fail. */
     void forgetFailures(long startedBefore) {
         countsFrom = startedBefore;
+        timedOutAt = -Nanos.NEVER / 2;
         excessTimeouts = 0;
     }
 
     /** Looks at the calls so far, as another arrives at a closed breaker. */
     @Nullable
     Sign look(long now) {
-        Backlog.Sign seen = backlog.look(now);
-        if (seen == Backlog.Sign.QUEUE) {
+        if (backlog.showsQueue(now)) {
             return Sign.QUEUE;
         }
-        if (seen == Backlog.Sign.SILENCE || mostHang(now)) {
-            silent = seen == Backlog.Sign.SILENCE;
-            return Sign.HANGS;
-        }
-        return null;
+        silent = backlog.isSilent();
+        return silent || mostHang(now) ? Sign.HANGS : null;
     }
 
     Batch onStart(long now, boolean closed) {
@@ -100,15 +109,16 @@ final class Detector {
     }
 
     void onSlowCall(long now) {
-        addTimeout(true, now);
+        slowError = 0;
+        addTimeout(1, true, now);
         allFail |= ++failuresInARow >= failuresForOutage();
         lastFailure = Outcome.FAILURE;
     }
 
-    private void addTimeout(boolean withMostOfItsBatch, long now) {
+    private void addTimeout(double weight, boolean withMostOfItsBatch, long now) {
         timedOutAt = now;
-        timeouts++;
-        excessTimeouts = withMostOfItsBatch ? Math.min(excessTimeouts + 1, 2 * excessNeeded()) : excessTimeouts;
+        timeouts += weight;
+        excessTimeouts = withMostOfItsBatch ? Math.min(excessTimeouts + weight, 2 * excessNeeded()) : excessTimeouts;
     }
 
     /** Where errors are usual, so are runs of them. One of eight times the mean length is very rare. */
@@ -117,14 +127,16 @@ final class Detector {
     }
 
     private double excessNeeded() {
-        return EXCESS_TIMEOUTS + Math.sqrt(Math.max(0, backlog.running())) / 2;
+        return EXCESS_TIMEOUTS + Math.sqrt(backlog.running) / 2;
     }
 
     /** A minority of hangs makes such an excess by chance now and then, but not for long. */
     boolean mostHang(long now) {
-        return excessTimeouts > 0
-                && excessTimeouts >= excessNeeded()
-                && (now - noExcessAt) * 1e-9 > latency.timeout() / 2;
+        return excessTimeouts > 0 && excessTimeouts >= excessNeeded() && (now - noExcessAt) * 1e-9 > hangSeconds() / 2;
+    }
+
+    private double hangSeconds() {
+        return slowError > 0 ? slowError : latency.timeout();
     }
 
     boolean manyHang() {
@@ -135,16 +147,23 @@ final class Detector {
         return succeededAt < since;
     }
 
+    /** Returns whether the latest calls have hung, as against succeeded. */
+    boolean hangsLately(long now) {
+        return silent
+                || (timeouts > 0
+                        && (timedOutAt > succeededAt
+                                || ((backlog.running > 0 || excessTimeouts > EXCESS_TIMEOUTS)
+                                        && (now - timedOutAt) * 1e-9 < hangSeconds())));
+    }
+
     String describeFailures(long now) {
-        double timeout = latency.timeout();
-        boolean hang = silent || manyHang() || (timeouts > 0 && (now - timedOutAt) * 1e-9 < 2 * timeout);
-        String seen = !hang
-                ? "calls fail"
-                : Double.isFinite(timeout) ? "calls time out after " + spell(timeout) : "calls hang";
-        long quiet = now - succeededAt;
-        return failuresInARow == 0 && !silent && quiet * 1e-9 < timeout / 2
-                ? "most " + seen
-                : seen + "; none has succeeded for " + Text.roughly(quiet);
+        if (!hangsLately(now)) {
+            return "calls fail";
+        }
+        String seen = silent
+                ? "calls hang"
+                : (slowError > 0 ? "calls fail after " : "calls time out after ") + spell(hangSeconds());
+        return failuresInARow == 0 && (now - succeededAt) * 1e-9 < hangSeconds() / 2 && !silent ? "most " + seen : seen;
     }
 
     static String spell(double seconds) {
@@ -177,7 +196,7 @@ final class Detector {
                 double took = (now - start) * 1e-9;
                 boolean saysSo = kind == Sample.Kind.TIMEOUT;
                 boolean mereError = outcome.isFailure() && !saysSo && !allFail && latency.isMereError(took);
-                boolean timedOut = !mereError && latency.timedOut(took, saysSo, (now - succeededAt) * 1e-9);
+                boolean timedOut = !mereError && latency.timedOut(took, saysSo);
                 if (timedOut || outcome.isFailure()) {
                     failed(outcome, timedOut, start, now);
                 }
@@ -186,7 +205,7 @@ final class Detector {
 
         private void succeeded(long start, long now) {
             double took = (now - start) * 1e-9;
-            if (silent && took > latency.bearable() && !Double.isFinite(latency.timeout())) {
+            if (silent && took > latency.bearable()) {
                 // The first of the slow calls to end is one of the quickest.
                 latency.setUsual(2 * took);
                 silenceEnded = true;
@@ -200,18 +219,17 @@ final class Detector {
             excessTimeouts = Math.max(0, excessTimeouts - 1);
             noExcessAt = excessTimeouts == 0 ? now : noExcessAt;
             backlog.onSuccess(took);
-            latency.onSuccess(
-                    start * 1e-9,
-                    took,
-                    Math.max(1, backlog.running() + 1),
-                    Detector.this.batch.closed && backlog.isCalm());
+            latency.onSuccess(start * 1e-9, took, backlog.running + 1);
         }
 
         private void failed(Outcome outcome, boolean timedOut, long start, long now) {
             int failures = ++failed;
-            if (timedOut) {
+            double took = (now - start) * 1e-9;
+            if (timedOut || (took >= SLOW_ERROR_SECONDS && latency.isKnown() && latency.isSlow(took, latency.recent))) {
+                double weight = timedOut ? 1 : SLOW_ERROR;
                 silent = false;
-                addTimeout(2 * (latency.isKnown() ? size - succeeded : failures) > size, now);
+                slowError = timedOut ? 0 : took;
+                addTimeout(weight, weight * (size - succeeded) > succeeded, now);
             }
             lastFailure = outcome;
 
@@ -219,8 +237,8 @@ final class Detector {
             // A quota that is renewed every second asks for the least wait that HTTP can, and that is too long.
             boolean soonRenewed = outcome.retryAfter().toSeconds() == 1 && now - succeededAt < 1_000_000_000;
             // Successes may still be on their way, unless a whole batch has failed, or next to nothing is in flight.
-            boolean noneLeft = (failures >= BATCH && failures == size)
-                    || (start >= succeededAt && inARow >= 10 * backlog.running());
+            boolean noneLeft =
+                    (failures >= BATCH && failures == size) || (start >= succeededAt && inARow >= 10 * backlog.running);
             if (inARow >= failuresForOutage() && noneLeft && !soonRenewed) {
                 allFail = true;
             }

@@ -3,15 +3,11 @@ package dev.circuitbreaker.core.rules.adaptive;
 import dev.circuitbreaker.core.util.Nanos;
 
 /**
- * What the adaptive rule knows of how long calls take, and of how long callers wait for them. Times are in seconds. Many
- * threads write to it with no lock, and a lost update only drops one sample.
+ * What the adaptive rule knows of how long calls take, and of how long callers wait for them. Times are in seconds.
  */
 final class Latency {
-    /** The first calls to start teach the usual latency. The first to end would be the quickest. */
+    /** The first calls to start give the usual latency. The first to end would be the quickest. */
     private static final int WARM_UP_CALLS = 20;
-
-    /** If they have not done so in this time, they may never end, and others take over. */
-    private static final double LOST_SECONDS = 60;
 
     /** Round trips that change what is usual, so that a queue is not taken for it. */
     private static final double MEMORY = 100;
@@ -25,7 +21,7 @@ final class Latency {
     /** Callers would rather wait than be refused for this many seconds, or for this many usual calls if that is longer. */
     static final double BEARABLE_SECONDS = 4;
 
-    private static final double BEARABLE_CALLS = 10;
+    private static final double BEARABLE_CALLS = 8;
 
     /** A difference of this much is the scheduler's, and no queue. */
     static final double JITTER = 0.005;
@@ -80,31 +76,29 @@ final class Latency {
     }
 
     void onStart(double now) {
-        if (started < WARM_UP_CALLS || (!isKnown() && now - warmUpUntil > LOST_SECONDS)) {
-            started = started % WARM_UP_CALLS + 1;
+        if (started < WARM_UP_CALLS) {
+            started++;
             warmUpUntil = now;
         }
     }
 
-    /** Takes a call that has ended with no success. If it was to teach, the next call does. */
+    /** Takes a call that has ended with no success. If it was one of the first, the next call takes its place. */
     void onNoAnswer(double start) {
         if (!isKnown() && start <= warmUpUntil && started > 0) {
             started--;
         }
     }
 
-    /** Takes a success, one of so many running. After the teachers, only one in {@code calm} times says what is usual. */
-    void onSuccess(double start, double took, int running, boolean calm) {
-        // The last calls to end before a hang are the slowest, so a few must not speak for many.
-        recent += (took - recent) / Math.max(RECENT, running / 2.0);
-        // One stray success must not hide every timeout that follows.
-        longest = Math.max(isKnown() ? Math.min(took, 2 * longest) : took, longest - longest / TAIL);
+    /** Takes a success, one of so many that are running. */
+    void onSuccess(double start, double took, int running) {
+        recent += (took - recent) / RECENT;
+        longest = Math.max(took, longest - longest / TAIL);
         if (took > seenTimeout * (1 + 2 * SAME_AGE)) {
             seenTimeout = Double.POSITIVE_INFINITY;
         }
         if (start <= warmUpUntil) {
             usual += (took - usual) / ++warmUpSamples;
-        } else if (calm && isKnown()) {
+        } else if (isKnown()) {
             usual += (Math.min(took, 4 * usual + JITTER) - usual) / (MEMORY * running);
         }
     }
@@ -113,14 +107,14 @@ final class Latency {
      * Returns whether a call that failed or was cancelled had timed out, and learns the timeout if so. A timer ends calls
      * at one age, which no success outlives. People and hedges are not so regular.
      */
-    boolean timedOut(double took, boolean saysSo, double sinceSuccess) {
+    boolean timedOut(double took, boolean saysSo) {
         if (took < Math.min(QUICK, givenTimeout / 2)) {
             return false;
         }
         boolean repeats = isSameAge(took, lastAge) || isSameAge(took, seenTimeout);
         lastAge = took;
         // The loser of a race is cancelled at a usual age, as its winner succeeds.
-        boolean late = took > longest * (1 - 2 * SAME_AGE) && (took > 1.25 * usual || sinceSuccess > 2 * took);
+        boolean late = took > longest * (1 - 2 * SAME_AGE) && took > 1.25 * usual;
         boolean byTimer = saysSo || (repeats && late);
         if (byTimer) {
             seenTimeout = took;

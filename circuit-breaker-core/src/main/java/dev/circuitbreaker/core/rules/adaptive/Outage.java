@@ -3,8 +3,8 @@ package dev.circuitbreaker.core.rules.adaptive;
 import dev.circuitbreaker.core.util.Nanos;
 
 /**
- * Thins calls to probes while none succeeds. It counts in calls, so it costs about the same share of any traffic. It is
- * used under the breaker's lock, and times are in nanoseconds.
+ * Thins calls to probes while none succeeds. It counts in calls, so it costs about the same share of any traffic. Times
+ * are in nanoseconds.
  */
 final class Outage {
     /** Failures in a row that make an outage. Fewer may be a pool of dead connections, which only calls can use up. */
@@ -39,7 +39,7 @@ final class Outage {
     long untilProbe(long now) {
         // A gap near the root of the calls so far balances wasted probes against refusals once the service is back. It
         // starts smaller, for the sake of a large pool.
-        double gap = Math.min(1 + calls / 4.0, 1.6 * Math.sqrt(calls + 1.0));
+        double gap = Math.min(1 + calls / 3.0, 1.6 * Math.sqrt(calls + 1.0));
         boolean byCount = !awaitsProbe && refusedInARow >= Math.max(1, gap - 1);
         return Math.max(0, Math.max(notBefore, byCount ? now : Nanos.after(probedAt, interval(probedAt))) - now);
     }
