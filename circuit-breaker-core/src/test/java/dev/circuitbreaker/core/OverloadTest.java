@@ -276,4 +276,15 @@ class OverloadTest extends Fixture {
         assertThat(reasons).containsExactly("calls fail", "recovering");
         assertThat(announced()).containsExactly(OPEN, HALF_OPEN, CLOSED);
     }
+
+    @Test
+    void aColdStartWhoseRegularErrorsComeLongBeforeAnySuccessIsLeftAlone() {
+        service.workers = 100_000;
+        service.timeout = 600;
+        service.work = 2.4;
+        service.errors = 0.3;
+        service.errorLatency = 0.2;
+        service.run(1000, 10);
+        assertThat(changes).isEmpty();
+    }
 }

@@ -24,6 +24,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -628,5 +629,21 @@ class WaitingTest {
         assertThat(tries).hasValue(1);
         breaker.forceClose();
         assertThat(task.get()).isEqualTo("done");
+    }
+
+    @Test
+    void aLearnedLimitStaysForAsLongAsWorkWaitsBehindIt() {
+        breaker = Fixture.open(breaker(CircuitBreakerConfig.builder().adaptive()));
+        ticker.advance(Duration.ofSeconds(2));
+        breaker.run(() -> {});
+        List<CompletableFuture<String>> batch = Stream.generate(
+                        () -> WORK.execute(() -> breaker.executeAsync(CompletableFuture<String>::new)))
+                .limit(100)
+                .toList();
+        ticker.advance(Duration.ofSeconds(10));
+
+        assertThat(breaker.getState()).isEqualTo(HALF_OPEN);
+        assertThat(breaker.snapshot().waiting()).isGreaterThan(80);
+        batch.forEach(call -> call.cancel(true));
     }
 }

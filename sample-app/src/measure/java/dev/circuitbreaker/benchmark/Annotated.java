@@ -37,7 +37,8 @@ public class Annotated extends Measured {
 
     public static class Plain {
         /** The floor of a call with a timeout has to read the clock at its start and its end. */
-public String timed(String order) { return System.nanoTime() == -System.nanoTime() ? "" : order;
+        public String timed(String order) {
+            return System.nanoTime() == -System.nanoTime() ? "" : order;
         }
 
         public CompletableFuture<String> timedFuture(String order) {

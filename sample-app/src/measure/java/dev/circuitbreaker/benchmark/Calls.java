@@ -49,8 +49,7 @@ public class Calls extends Measured {
 
     @State(Scope.Benchmark)
     public static class Ours {
-        @Param({"default", "starter", "count", "time", "slow", "adaptive", "limited", "timed", "recommended"
-        })
+        @Param({"default", "starter", "count", "time", "slow", "adaptive", "limited", "timed", "recommended"})
         public String rule;
 
         CircuitBreaker breaker;

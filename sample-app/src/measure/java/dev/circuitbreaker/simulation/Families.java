@@ -138,24 +138,25 @@ final class Families {
         });
 
         // Even calls take most of the timeout, with workers to spare, and all hang for a moment.
-ALL.put("tight-timeout", s -> {
-double usual = s.timeout * s.even("ofTimeout", 0.3, 0.75);
-double length = s.timeout * s.even("timeouts", 1, 3);
-Service even = Services.spacious(s.sim, r -> r.takes(usual, 0.1));
-s.steady(s.app(Services.failing(s.sim, r -> s.sim.between(s.start, s.start + length), 2 * s.timeout, even)));
-s.run(20 * length + s.minute);
-});
-// A few quick calls give way to many slow ones, within the timeout and with workers to spare.
-ALL.put("report-starts", s -> {
-double slow = s.timeout * s.even("ofTimeout", 0.1, 0.7);
-double quick = slow / s.spread("slower", 5, 100);
-double few = s.rate / s.spread("more", 3, 20);
-Service service = Services.spacious(s.sim, r -> r.takes(s.sim.now() < s.start ? quick : slow, 0.1));
-s.traffic(s.rate, time -> time < s.start ? few : s.rate, s.app(service));
-s.run(s.minute);
-});
+        ALL.put("tight-timeout", s -> {
+            double usual = s.timeout * s.even("ofTimeout", 0.3, 0.75);
+            double length = s.timeout * s.even("timeouts", 1, 3);
+            Service even = Services.spacious(s.sim, r -> r.takes(usual, 0.1));
+            s.steady(
+                    s.app(Services.failing(s.sim, r -> s.sim.between(s.start, s.start + length), 2 * s.timeout, even)));
+            s.run(20 * length + s.minute);
+        });
+        // A few quick calls give way to many slow ones, within the timeout and with workers to spare.
+        ALL.put("report-starts", s -> {
+            double slow = s.timeout * s.even("ofTimeout", 0.1, 0.7);
+            double quick = slow / s.spread("slower", 5, 100);
+            double few = s.rate / s.spread("more", 3, 20);
+            Service service = Services.spacious(s.sim, r -> r.takes(s.sim.now() < s.start ? quick : slow, 0.1));
+            s.traffic(s.rate, time -> time < s.start ? few : s.rate, s.app(service));
+            s.run(s.minute);
+        });
 
-// More traffic than the workers can answer, for two minutes.
+        // More traffic than the workers can answer, for two minutes.
         ALL.put("surge", s -> surge(s, s.capacity, s.app(s.queue(ANY))));
         // The same, where calls share processors and may thrash.
         ALL.put(

@@ -69,47 +69,63 @@ final class MoreFamilies {
             s.run(2 * s.minute);
         });
         // A growing share of the calls are slow ones, with workers to spare.
-ALL.put("mix-shifts", s -> {
-double share = s.even("share", 0.1, 0.9);
-double slow = s.timeout * s.even("ofTimeout", 0.2, 0.8);
-s.steady(s.app(Services.spacious(s.sim, r -> s.sim.now() > s.start && r.uniform() < share ? r.takes(slow, 0.05) : s.work(r) / 10)));
-s.run(2 * s.minute);
-});
-// Many slow calls start beside the usual quick ones, with workers to spare.
-ALL.put("report-beside", s -> {
-double slow = s.timeout * s.even("ofTimeout", 0.1, 0.8);
-double quick = slow / s.spread("slower", 5, 100);
-double more = s.spread("more", 1, 10);
-Service app = s.app(Services.spacious(s.sim, r -> s.sim.now() > s.start && r.uniform() > 1 / (1 + more) ? r.takes(slow, 0.05) : r.takes(quick, s.sigma / 2)));
-s.traffic(s.rate, time -> time < s.start ? s.rate / (1 + more) : s.rate, app);
-s.run(s.minute);
-});
-// Calls are quick and slow by turns, with workers to spare.
-ALL.put("swings", s -> {
-double slow = s.timeout * s.even("ofTimeout", 0.2, 0.9);
-double quick = slow / s.spread("slower", 3, 100);
-double spell = slow * s.spread("spell", 1, 20);
-s.steady(s.app(Services.spacious(s.sim, r -> r.takes(s.sim.now() > s.start && (s.sim.now() - s.start) % (2 * spell) < spell ? slow : quick, 0.03))));
-s.run(4 * spell + s.minute);
-});
-// After a hang or an outage, calls take most of the timeout, with workers to spare.
-ALL.put("back-slower", s -> {
-double slow = s.timeout * s.even("ofTimeout", 0.3, 0.9);
-double length = s.timeout * s.even("timeouts", 1, 3);
-Service service = Services.spacious(s.sim, r -> s.sim.now() < s.start ? s.work(r) : r.takes(slow, 0.03));
-s.steady(s.app(Services.failing(s.sim, r -> s.sim.between(s.start, s.start + length), s.either("hangs") ? 2 * s.timeout : 0.005, service)));
-s.run(40 * s.timeout + s.minute);
-});
-// A real overload ends with a move to a service that has workers to spare, but takes most of the timeout.
-ALL.put("moves-away", s -> {
-double slow = s.timeout * s.even("ofTimeout", 0.2, 0.9);
-double most = s.capacity * s.even("load", 1.3, 3);
-Service near = s.queue(ANY);
-Service far = Services.spacious(s.sim, r -> r.takes(slow, 0.03));
-s.traffic(most, time -> time < s.start ? s.rate : most, s.app((r, reply) -> (s.sim.now() < s.start + s.minute / 2 ? near : far).call(r, reply)));
-s.run(Math.min(100 * slow, 1000) + s.minute);
-});
-// Traffic grows gradually for two minutes, to more than the workers can answer, and stays so.
+        ALL.put("mix-shifts", s -> {
+            double share = s.even("share", 0.1, 0.9);
+            double slow = s.timeout * s.even("ofTimeout", 0.2, 0.8);
+            s.steady(s.app(Services.spacious(
+                    s.sim, r -> s.sim.now() > s.start && r.uniform() < share ? r.takes(slow, 0.05) : s.work(r) / 10)));
+            s.run(2 * s.minute);
+        });
+        // Many slow calls start beside the usual quick ones, with workers to spare.
+        ALL.put("report-beside", s -> {
+            double slow = s.timeout * s.even("ofTimeout", 0.1, 0.8);
+            double quick = slow / s.spread("slower", 5, 100);
+            double more = s.spread("more", 1, 10);
+            Service app = s.app(Services.spacious(
+                    s.sim,
+                    r -> s.sim.now() > s.start && r.uniform() > 1 / (1 + more)
+                            ? r.takes(slow, 0.05)
+                            : r.takes(quick, s.sigma / 2)));
+            s.traffic(s.rate, time -> time < s.start ? s.rate / (1 + more) : s.rate, app);
+            s.run(s.minute);
+        });
+        // Calls are quick and slow by turns, with workers to spare.
+        ALL.put("swings", s -> {
+            double slow = s.timeout * s.even("ofTimeout", 0.2, 0.9);
+            double quick = slow / s.spread("slower", 3, 100);
+            double spell = slow * s.spread("spell", 1, 20);
+            s.steady(s.app(Services.spacious(
+                    s.sim,
+                    r -> r.takes(
+                            s.sim.now() > s.start && (s.sim.now() - s.start) % (2 * spell) < spell ? slow : quick,
+                            0.03))));
+            s.run(4 * spell + s.minute);
+        });
+        // After a hang or an outage, calls take most of the timeout, with workers to spare.
+        ALL.put("back-slower", s -> {
+            double slow = s.timeout * s.even("ofTimeout", 0.3, 0.9);
+            double length = s.timeout * s.even("timeouts", 1, 3);
+            Service service = Services.spacious(s.sim, r -> s.sim.now() < s.start ? s.work(r) : r.takes(slow, 0.03));
+            s.steady(s.app(Services.failing(
+                    s.sim,
+                    r -> s.sim.between(s.start, s.start + length),
+                    s.either("hangs") ? 2 * s.timeout : 0.005,
+                    service)));
+            s.run(40 * s.timeout + s.minute);
+        });
+        // A real overload ends with a move to a service that has workers to spare, but takes most of the timeout.
+        ALL.put("moves-away", s -> {
+            double slow = s.timeout * s.even("ofTimeout", 0.2, 0.9);
+            double most = s.capacity * s.even("load", 1.3, 3);
+            Service near = s.queue(ANY);
+            Service far = Services.spacious(s.sim, r -> r.takes(slow, 0.03));
+            s.traffic(
+                    most,
+                    time -> time < s.start ? s.rate : most,
+                    s.app((r, reply) -> (s.sim.now() < s.start + s.minute / 2 ? near : far).call(r, reply)));
+            s.run(Math.min(100 * slow, 1000) + s.minute);
+        });
+        // Traffic grows gradually for two minutes, to more than the workers can answer, and stays so.
         ALL.put("ramp", s -> {
             double most = s.capacity * s.even("load", 1.1, 2);
             s.capsNearWorkers();

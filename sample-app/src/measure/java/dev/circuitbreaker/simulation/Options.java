@@ -41,7 +41,7 @@ final class Options {
         contenders = named("contenders", "adaptive none resilience4j bulkhead aimd", Contender.BY_OPTION);
         show = number("show", 0, 0);
         families = Pattern.compile(text("families", ".*"));
-        first = number("first", 600_001, 0);
+        first = number("first", 800_001, 0);
         count = number("count", 0, 1);
     }
 

@@ -30,11 +30,11 @@ final class Situation {
 
     final double minute;
     /** In a third of all cases, calls also become slower and more frequent by these factors as the trouble begins. */
-private final double wasQuicker;
+    private final double wasQuicker;
 
-private final double wasQuieter;
+    private final double wasQuieter;
 
-/** Fixed caps worth trying with hindsight, where one could serve more than no guard does. */
+    /** Fixed caps worth trying with hindsight, where one could serve more than no guard does. */
     int[] caps = {};
     /** If set, the ideal is every request. */
     boolean allCanBeRight;
@@ -60,9 +60,9 @@ private final double wasQuieter;
         text.append(' ').append(kind);
         minute = Math.max(60, Math.max(120 * median, 4 * timeout));
         start = minute * (1 + random.nextDouble());
-boolean changes = random.nextInt(3) == 0;
-wasQuicker = changes ? spread("wasQuicker", 1, 10) : 1;
-wasQuieter = changes ? spread("wasQuieter", 1, 10) : 1;
+        boolean changes = random.nextInt(3) == 0;
+        wasQuicker = changes ? spread("wasQuicker", 1, 10) : 1;
+        wasQuieter = changes ? spread("wasQuieter", 1, 10) : 1;
     }
 
     double even(String name, double least, double most) {
@@ -125,7 +125,11 @@ wasQuieter = changes ? spread("wasQuieter", 1, 10) : 1;
     }
 
     void traffic(double most, DoubleUnaryOperator rate, Service app) {
-        Callers.arrive(sim, most, time -> rate.applyAsDouble(time) / (time < start ? wasQuieter : 1), Callers.scored(sim, app));
+        Callers.arrive(
+                sim,
+                most,
+                time -> rate.applyAsDouble(time) / (time < start ? wasQuieter : 1),
+                Callers.scored(sim, app));
     }
 
     /** Scores the requests from the start of the trouble, for so many seconds. */

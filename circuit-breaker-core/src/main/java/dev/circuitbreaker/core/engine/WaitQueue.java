@@ -123,6 +123,10 @@ public final class WaitQueue {
         while (answerFirst(nested, now) || answerFirst(foreground.isEmpty() ? background : foreground, now)) {
             // Each answer may make room for the next.
         }
+        if (!isEmpty() && gate.lifecycle.policy.limit() > 0) {
+            // A limit that keeps calls waiting is in use, though it refuses none.
+            gate.lifecycle.policy.onRefusal(now);
+        }
     }
 
     private boolean answerFirst(Set<Waiter> lane, long now) {

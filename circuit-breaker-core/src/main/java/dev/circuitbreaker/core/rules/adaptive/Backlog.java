@@ -9,7 +9,7 @@ final class Backlog {
     private static final double LOOKS = 10;
 
     /** Looks in the time that an answer takes, at most. A service that has only become slower needs that time to catch up. */
-    private static final double LOOKS_PER_ANSWER = 7;
+    private static final double LOOKS_PER_ANSWER = 3;
 
     /** A count that has changed by this factor has really changed, and likewise a latency. */
     private static final double CLEARLY = 1.25;

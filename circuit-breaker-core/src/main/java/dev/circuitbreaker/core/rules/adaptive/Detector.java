@@ -229,7 +229,9 @@ final class Detector {
                 double weight = timedOut ? 1 : SLOW_ERROR;
                 silent = false;
                 slowError = timedOut ? 0 : took;
-                addTimeout(weight, weight * (size - succeeded) > succeeded, now);
+                // Until some calls have succeeded, those that are still running may only be slow.
+                int lost = latency.isKnown() ? size - succeeded : failures;
+                addTimeout(weight, weight * lost > size - lost, now);
             }
             lastFailure = outcome;
 
