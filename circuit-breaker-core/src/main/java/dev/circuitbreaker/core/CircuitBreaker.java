@@ -61,12 +61,21 @@ public final class CircuitBreaker extends Handle {
     /** The latest call for which {@link #tryAcquire} gave null. */
     private volatile @Nullable Refusal lastRefusal;
 
+    /** The breaker that this is the {@linkplain #idempotent retrying} form of, or else this. */
+    private final CircuitBreaker plain;
+
     CircuitBreaker(Gate gate) {
         super(gate);
+        this.plain = this;
+    }
+
+    private CircuitBreaker(CircuitBreaker plain) {
+        super(plain.gate());
+        this.plain = plain;
     }
 
     private Gate gate() {
-        return Gate.of(this);
+        return Gate.of(plain);
     }
 
     /**
@@ -96,6 +105,23 @@ public final class CircuitBreaker extends Handle {
                 .ticker(ticker)
                 .build()
                 .create(name);
+    }
+
+    /**
+     * Returns this same breaker, for calls that are safe to run again. Its {@code execute}, {@code run} and {@code executeAsync} retry a
+     * failure, up to {@linkplain CircuitBreakerConfig.Builder#maxAttempts a few tries} and within a budget that successes fill. The
+     * caller, or its fallback, gets the last failure.
+     *
+     * <p>Blocking tries stay on the caller's thread, while a future's later tries start on another. A {@link Permit} is never retried.
+     *
+     * @return a breaker with the same state, settings and totals
+     */
+    public CircuitBreaker idempotent() {
+        return retries() ? this : new CircuitBreaker(this);
+    }
+
+    private boolean retries() {
+        return plain != this;
     }
 
     /** {@return the name} */
@@ -135,7 +161,7 @@ public final class CircuitBreaker extends Handle {
      * @throws CircuitBreakerException if the breaker refuses the call
      */
     public <T extends @Nullable Object, X extends Throwable> T execute(Call<T, X> operation) throws X {
-        return BlockingCall.run(gate(), new Plain<>(operation, null, null));
+        return BlockingCall.run(gate(), new Plain<>(retries(), operation, null, null));
     }
 
     /**
@@ -150,7 +176,7 @@ public final class CircuitBreaker extends Handle {
      */
     public <T extends @Nullable Object, X extends Throwable, Y extends Throwable> T execute(
             Call<T, X> operation, Call<T, Y> fallback) throws X, Y {
-        return BlockingCall.run(gate(), new Plain<>(operation, requireNonNull(fallback, "fallback"), null));
+        return BlockingCall.run(gate(), new Plain<>(retries(), operation, requireNonNull(fallback, "fallback"), null));
     }
 
     /**
@@ -167,7 +193,7 @@ public final class CircuitBreaker extends Handle {
      */
     public <T extends @Nullable Object, X extends Throwable, Y extends Throwable> T execute(
             Call<T, X> operation, Fallback<T, Y> fallback) throws X, Y {
-        return BlockingCall.run(gate(), new Plain<>(operation, null, requireNonNull(fallback, "fallback")));
+        return BlockingCall.run(gate(), new Plain<>(retries(), operation, null, requireNonNull(fallback, "fallback")));
     }
 
     /**
@@ -226,7 +252,7 @@ public final class CircuitBreaker extends Handle {
      */
     public <T extends @Nullable Object> CompletableFuture<T> executeAsync(
             Supplier<? extends CompletionStage<T>> operation) {
-        return FutureCall.start(gate(), new Plain<CompletionStage<T>>(operation::get, null, null), false);
+        return FutureCall.start(gate(), new Plain<CompletionStage<T>>(retries(), operation::get, null, null), false);
     }
 
     /**
@@ -240,7 +266,8 @@ public final class CircuitBreaker extends Handle {
     public <T extends @Nullable Object> CompletableFuture<T> executeAsync(
             Supplier<? extends CompletionStage<T>> operation, Supplier<? extends CompletionStage<T>> fallback) {
         requireNonNull(fallback, "fallback");
-        return FutureCall.start(gate(), new Plain<CompletionStage<T>>(operation::get, fallback::get, null), false);
+        return FutureCall.start(
+                gate(), new Plain<CompletionStage<T>>(retries(), operation::get, fallback::get, null), false);
     }
 
     /**
@@ -255,7 +282,8 @@ public final class CircuitBreaker extends Handle {
             Supplier<? extends CompletionStage<T>> operation,
             Function<Exception, ? extends CompletionStage<T>> fallback) {
         requireNonNull(fallback, "fallback");
-        return FutureCall.start(gate(), new Plain<CompletionStage<T>>(operation::get, null, fallback::apply), false);
+        return FutureCall.start(
+                gate(), new Plain<CompletionStage<T>>(retries(), operation::get, null, fallback::apply), false);
     }
 
     /**
@@ -385,6 +413,7 @@ public final class CircuitBreaker extends Handle {
 
     /** An operation with at most one of the two kinds of fallback. */
     private record Plain<T extends @Nullable Object>(
+            boolean isIdempotent,
             Call<T, ?> body,
             @Nullable Call<T, ?> onRefusal,
             @Nullable Fallback<T, ?> onFailure) implements Operation<T> {

@@ -190,6 +190,16 @@ public final class CircuitBreakerConfig {
         return values.maxKeys;
     }
 
+    /** {@return the most tries of a call that is safe to repeat} */
+    public int maxAttempts() {
+        return values.maxAttempts;
+    }
+
+    /** {@return the time after which a try is given up for another, if any} */
+    public Optional<Duration> attemptTimeout() {
+        return Optional.ofNullable(values.attemptTimeout);
+    }
+
     /** {@return the most calls that may be in flight, if that is limited} */
     public Optional<Integer> maxConcurrentCalls() {
         return Optional.ofNullable(values.maxConcurrentCalls);
@@ -235,6 +245,8 @@ public final class CircuitBreakerConfig {
         shown.put("max-open-timeout", values.maxOpenTimeout);
         shown.put("slow-call-threshold", values.slowCallThreshold);
         shown.put("call-timeout", values.callTimeout);
+        shown.put("max-attempts", values.maxAttempts);
+        shown.put("attempt-timeout", values.maxAttempts > 1 ? values.attemptTimeout : null);
         shown.put("max-wait", values.maxWait);
         shown.put("max-concurrent-calls", values.maxConcurrentCalls);
         shown.put("max-keys", values.maxKeys);
@@ -295,6 +307,7 @@ public final class CircuitBreakerConfig {
         private int halfOpenMaxAttempts = 3;
         private int windowCalls = 100;
         private int maxKeys = 10_000;
+        private int maxAttempts = 3;
         private Mode mode = Mode.ENFORCE;
         private List<Class<? extends Throwable>> ignoreExceptions = List.of();
         private List<Class<? extends Throwable>> recordExceptions = List.of();
@@ -305,6 +318,7 @@ public final class CircuitBreakerConfig {
         private @Nullable Integer minimumCalls;
         private @Nullable Duration slowCallThreshold;
         private @Nullable Duration callTimeout;
+        private @Nullable Duration attemptTimeout;
         private @Nullable Duration maxWait;
         private @Nullable Duration maxOpenTimeout;
         private @Nullable Integer maxConcurrentCalls;
@@ -534,6 +548,28 @@ public final class CircuitBreakerConfig {
         }
 
         /**
+         * Limits the tries of a call that is {@linkplain CircuitBreaker#idempotent safe to repeat}. No other call is retried.
+         *
+         * @param tries at least 1, which switches retries off; the default is 3
+         * @return this builder
+         */
+        public Builder maxAttempts(int tries) {
+            maxAttempts = Checks.atLeastOne("max-attempts", tries);
+            return this;
+        }
+
+        /**
+         * Gives up a try that takes too long, but only if another will follow. The last has all that is left of the call timeout.
+         *
+         * @param timeout a positive duration, shorter than the call timeout; there is none by default
+         * @return this builder
+         */
+        public Builder attemptTimeout(Duration timeout) {
+            attemptTimeout = Checks.positive("attempt-timeout", timeout);
+            return this;
+        }
+
+        /**
          * Lets a call wait for a slot under a cap or a learned limit before it is refused. It never waits for an open
          * breaker. Calls go in order of arrival, and the wait is no part of a call's own time.
          *
@@ -640,6 +676,13 @@ public final class CircuitBreakerConfig {
             if (config.isAdaptive() && fixedNumber != null) {
                 throw new IllegalArgumentException(
                         fixedNumber + " must not be set with the adaptive preset, which decides that itself");
+            }
+            if (attemptTimeout != null && callTimeout != null && attemptTimeout.compareTo(callTimeout) >= 0) {
+                Checks.require(
+                        false,
+                        "attempt-timeout",
+                        "shorter than call-timeout (" + Text.exactly(callTimeout) + ")",
+                        Text.exactly(attemptTimeout));
             }
             Duration cap = config.maxOpenTimeout().orElse(config.openTimeout());
             if (!config.isAdaptive() && cap.compareTo(config.openTimeout()) < 0) {

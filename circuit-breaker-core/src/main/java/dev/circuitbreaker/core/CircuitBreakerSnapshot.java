@@ -86,6 +86,9 @@ public interface CircuitBreakerSnapshot {
     /** {@return the number of calls that a fallback answered} */
     long fallbacks();
 
+    /** {@return the tries that followed a failed one} Each call still counts once in the other totals. */
+    long retries();
+
     /**
      * Counts the transitions to a state.
      *

@@ -69,6 +69,15 @@ public @interface CircuitProtected {
     /** {@return the name of the bean that has the fallback methods} The default is the protected bean itself. */
     String fallbackBean() default "";
 
+    /**
+     * {@return whether the method is safe to run again} If so, a failure is retried, up to {@code max-attempts} tries within the
+     * {@code call-timeout}. Each try has its own {@code @Transactional}, and a stream is not retried after its first item.
+     *
+     * <p>Blocking tries stay on the caller's thread. A future's or a publisher's later tries start on another. A future's have only
+     * the thread-local values that Micrometer's context propagation carries, and a publisher's have Reactor's context.
+     */
+    boolean idempotent() default false;
+
     /** Holds repeated annotations. The compiler writes it for you. */
     @Target({ElementType.METHOD, ElementType.TYPE})
     @Retention(RetentionPolicy.RUNTIME)

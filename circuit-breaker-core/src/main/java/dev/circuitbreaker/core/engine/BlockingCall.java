@@ -2,33 +2,59 @@ package dev.circuitbreaker.core.engine;
 
 import org.jspecify.annotations.Nullable;
 
-/** Drives a call whose outcome is what it returns or throws. From the outside in, that is: fallback, gate, body. */
+/** Drives a call whose outcome is what it returns or throws. From the outside in, that is: fallback, attempts, gate, body. */
 public final class BlockingCall {
     private BlockingCall() {}
 
     /** Throws whatever the operation or its fallback throws, unwrapped even if it is checked. */
     public static <T extends @Nullable Object> T run(Gate gate, Operation<T> operation) {
         @Nullable Object[] thread = CallerThread.state();
-        Phase phase = Shortcut.begin(gate, thread);
+        Phase phase = operation.isIdempotent() ? null : Shortcut.begin(gate, thread);
         return phase == null ? runTracked(gate, operation) : runUntracked(gate, operation, thread, phase);
     }
 
     private static <T extends @Nullable Object> T runTracked(Gate gate, Operation<T> operation) {
-        Call call = gate.enter(Call.Style.BLOCKING);
+        // A pause on an event loop would hold up other requests.
+        boolean retries = operation.isIdempotent() && !Host.current.isEventLoop();
+        Call call = gate.enter(Call.Style.BLOCKING, retries ? Attempts.of(operation, null) : null);
         if (call.isRefused()) {
             return fallBack(gate, operation, call.refusal(), Cause.REFUSED);
         }
-        T result;
-        try {
-            result = call.run(operation);
-        } catch (Throwable thrown) {
-            return fallBack(gate, operation, thrown, call.threw(thrown, operation));
+        for (Call next; ; call = next) {
+            T result;
+            try {
+                result = call.run(operation);
+            } catch (Throwable thrown) {
+                Cause cause = call.threw(thrown, operation);
+                next = retry(call, cause == Cause.FAILED || cause == Cause.TIMED_OUT);
+                if (next == null) {
+                    return fallBack(gate, operation, thrown, cause);
+                }
+                continue;
+            }
+            call.returned(result, operation);
+            next = retry(call, !call.hasTimedOut());
+            if (next == null) {
+                if (call.hasTimedOut()) {
+                    Fallbacks.mark(gate, null, call.timeout(null), Cause.TIMED_OUT, false);
+                }
+                return result;
+            }
+            Attempts.discard(result);
         }
-        call.returned(result, operation);
-        if (call.hasTimedOut()) {
-            Fallbacks.mark(gate, null, call.timeout(null), Cause.TIMED_OUT, false);
+    }
+
+    /** Returns the next try, or null. A try that was given up may still end in something that the caller should get. */
+    private static @Nullable Call retry(Call call, boolean wanted) {
+        Attempts attempts = call.attempts;
+        if (attempts == null || !call.willRetry()) {
+            return null;
         }
-        return result;
+        if (wanted) {
+            return attempts.sleepAndRetry(call);
+        }
+        attempts.stop(call);
+        return null;
     }
 
     @SuppressWarnings("ReferenceEquality") // A plain success is always this one object.

@@ -51,6 +51,20 @@ public final class Call {
     /** What the policy keeps of it. */
     @Nullable
     Object note;
+    /** The tries that it is one of, if it is safe to repeat. */
+    @Nullable
+    Attempts attempts;
+
+    /** How it ended, while it waits to learn whether another try will follow. */
+    @Nullable
+    Judgement uncounted;
+
+    /** Whether its timeout is the shorter one after which another try follows. */
+    boolean endsEarly;
+
+    /** The pause before the next try, or -1 if there is none. Its driver reads it once the call has ended or timed out. */
+    long pause = -1;
+
     /** How the latest call inside it ended. */
     @Nullable
     Judgement inner;
@@ -226,6 +240,10 @@ public final class Call {
         return timeout != Nanos.NEVER;
     }
 
+    public boolean willRetry() {
+        return pause >= 0;
+    }
+
     public boolean hasTimedOut() {
         return timedOut;
     }
@@ -291,7 +309,7 @@ public final class Call {
         if (work != null) {
             work.onEnd(gate, timedOut ? Outcome.UNAVAILABLE : judgement.outcome(), thrown);
         }
-        gate.end(this, judgement);
+        gate.end(this, judgement, attempts == null || timedOut ? -1 : attempts.pauseAfter(this, judgement.outcome()));
         if (style == Style.LOAN) {
             CallerThread.updateLent(null);
         }
@@ -319,8 +337,7 @@ public final class Call {
     Call countedBy() {
         return enclosing != null
                         && enclosing.style != Style.LOAN
-                        && !enclosing.responded
-                        && (!enclosing.hasEnded() || enclosing.timedOut)
+                        && (enclosing.timedOut || !(enclosing.responded || enclosing.hasEnded()))
                 ? enclosing
                 : null;
     }

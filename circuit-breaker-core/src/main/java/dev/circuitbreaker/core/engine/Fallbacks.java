@@ -5,6 +5,7 @@ import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.core.util.Log;
 import java.lang.System.Logger.Level;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -61,10 +62,18 @@ public final class Fallbacks {
 
     /** Shows a refusal, a timeout or a fallback in a trace, or with null in this thread's. */
     public static void mark(Gate gate, @Nullable Object given, Throwable thrown, Cause cause, boolean fallback) {
+        mark(given, trace -> Host.current.mark(trace, gate.service.name, thrown, cause, fallback));
+    }
+
+    static void markRetry(Gate gate, @Nullable Object given, int retries) {
+        mark(given, trace -> Host.current.markRetry(trace, gate.service.name, retries));
+    }
+
+    private static void mark(@Nullable Object given, Consumer<Object> marker) {
         try {
             Object trace = given != null ? given : Host.current.currentTrace();
             if (trace != null) {
-                Host.current.mark(trace, gate.service.name, thrown, cause, fallback);
+                marker.accept(trace);
             }
         } catch (RuntimeException broken) {
             Log.LOG.log(Level.DEBUG, "A trace could not be marked", broken);

@@ -24,9 +24,14 @@ public final class FutureCall<T extends @Nullable Object> extends CompletableFut
     private final Gate gate;
     private final Operation<CompletionStage<T>> operation;
     private final @Nullable Object trace = Host.current.currentTrace();
-    private final Call call;
-    /** Whoever raises it, the call's end or its timeout, gives the caller the answer. */
-    private final AtomicBoolean decided = new AtomicBoolean();
+    private final @Nullable Attempts attempts;
+
+    /** Runs a later try with the caller's context. */
+    private final Executor context;
+
+    /** The latest try. */
+    private volatile Call latest;
+
     /** The body's stage, and then the fallback's. */
     private volatile @Nullable CompletionStage<T> source;
     /** Raised before the future ends, so that nothing more starts for a caller who has left. */
@@ -37,52 +42,66 @@ public final class FutureCall<T extends @Nullable Object> extends CompletableFut
     private FutureCall(Gate gate, Operation<CompletionStage<T>> operation, boolean waitsOnThread) {
         this.gate = gate;
         this.operation = operation;
-        this.call = waitsOnThread ? gate.enter(Call.Style.ASYNC) : gate.enterLater(null);
+        this.attempts = Attempts.of(operation, null);
+        this.context = attempts == null ? Runnable::run : Host.current.captureContext();
+        this.latest = waitsOnThread ? gate.enter(Call.Style.ASYNC, attempts) : gate.enterLater(null, attempts);
     }
 
     /** Unless it {@code waitsOnThread}, an operation that has had to wait starts on another thread. */
     public static <T extends @Nullable Object> CompletableFuture<T> start(
             Gate gate, Operation<CompletionStage<T>> operation, boolean waitsOnThread) {
         FutureCall<T> future = new FutureCall<>(gate, operation, waitsOnThread);
-        future.call.whenAnswered(future::begin);
+        future.latest.whenAnswered(future::begin);
         return future;
     }
 
     /** Until the operation gives its stage, this is a blocking call. */
     private void begin() {
+        Call call = latest;
         if (call.isRefused()) {
             fallBack(call.refusal(), Cause.REFUSED);
             return;
         }
         CompletionStage<T> stage;
         try {
-            stage = present(Fallbacks.inTrace(trace, this::runBody));
+            stage = present(Fallbacks.inTrace(trace, () -> runBody(call)));
         } catch (Throwable wrapped) {
             Throwable thrown = Causes.unwrap(wrapped);
-            fallBack(thrown, call.threw(thrown, operation, thrown == wrapped ? Call.Style.BLOCKING : Call.Style.ASYNC));
+            Cause cause = call.threw(thrown, operation, thrown == wrapped ? Call.Style.BLOCKING : Call.Style.ASYNC);
+            retryOr(call, null, () -> fallBack(thrown, cause));
             return;
         }
         boolean late = call.hasTimedOut();
+        // Whoever raises it, the try's end or its timeout, decides what comes next.
+        AtomicBoolean decided = new AtomicBoolean();
         follow(stage, (value, failure) -> {
             if (failure == null) {
                 call.returned(value, operation);
                 if (decided.compareAndSet(false, true)) {
-                    super.complete(value);
+                    if (call.hasTimedOut()) {
+                        stopTrying();
+                    }
+                    retryOr(call, value, () -> super.complete(value));
                 }
                 return;
             }
             Throwable thrown = late ? call.timeout(failure) : failure;
             Cause cause = call.threw(thrown, operation);
             if (decided.compareAndSet(false, true)) {
-                fallBack(thrown, cause);
+                retryOr(call, null, () -> fallBack(thrown, cause));
             }
         });
         if (!decided.get()) {
-            call.onTimeout(this::timeOut);
+            call.onTimeout(() -> {
+                if (decided.compareAndSet(false, true)) {
+                    cancel(stage);
+                    retryOr(call, null, () -> fallBack(call.timeout(null), Cause.TIMED_OUT));
+                }
+            });
         }
     }
 
-    private CompletionStage<T> runBody() {
+    private CompletionStage<T> runBody(Call call) {
         try {
             return call.run(operation);
         } catch (Throwable thrown) {
@@ -98,10 +117,34 @@ public final class FutureCall<T extends @Nullable Object> extends CompletableFut
         stage.whenComplete((value, wrapped) -> onEnd.accept(value, wrapped == null ? null : Causes.unwrap(wrapped)));
     }
 
-    private void timeOut() {
-        if (decided.compareAndSet(false, true)) {
-            cancel(source);
-            fallBack(call.timeout(null), Cause.TIMED_OUT);
+    /** Goes on to the next try if there is one, and otherwise gives the caller what this one has brought. */
+    private void retryOr(Call call, @Nullable Object badValue, Runnable finish) {
+        Attempts tries = attempts;
+        if (tries == null || !call.willRetry()) {
+            finish.run();
+            return;
+        }
+        tries.afterPause(
+                call,
+                () -> context.execute(() -> {
+                    Call next = tries.next(call, trace);
+                    if (next == null) {
+                        finish.run();
+                        return;
+                    }
+                    latest = next;
+                    Attempts.discard(badValue);
+                    if (abandoned) {
+                        next.end(Ending.Known.CANCELLED);
+                    } else {
+                        begin();
+                    }
+                }));
+    }
+
+    private void stopTrying() {
+        if (attempts != null) {
+            attempts.stop(latest);
         }
     }
 
@@ -184,7 +227,8 @@ public final class FutureCall<T extends @Nullable Object> extends CompletableFut
     /** Counts the call before its caller can see it end, and then cancels its source. A caller's timeout is a failure. */
     private boolean leave(boolean timedOut, BooleanSupplier end) {
         abandoned = true;
-        call.end(timedOut ? new Ending.Failed(new TimeoutException()) : Ending.Known.CANCELLED);
+        stopTrying();
+        latest.end(timedOut ? new Ending.Failed(new TimeoutException()) : Ending.Known.CANCELLED);
         boolean ended = end.getAsBoolean();
         cancel(source);
         return ended;

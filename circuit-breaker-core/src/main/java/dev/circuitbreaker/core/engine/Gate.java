@@ -62,6 +62,9 @@ public final class Gate {
     long calledAt;
 
     boolean failedLast;
+
+    /** How much of the budget for retries is spent. */
+    private double retryDebt;
     /** How often a success has followed a failure. */
     volatile long recoveries;
 
@@ -94,26 +97,31 @@ public final class Gate {
 
     /** Returns a call that has been let in or refused. It may first wait on this thread. */
     public Call enter(Call.Style style) {
-        return enter(style, null, Waiter.Way.ON_THREAD);
+        return enter(style, null);
+    }
+
+    Call enter(Call.Style style, @Nullable Attempts attempts) {
+        return enter(style, null, Waiter.Way.ON_THREAD, attempts);
     }
 
     /** Returns a call that may still be waiting, with no thread. It may name a call that it is inside, on another thread. */
-    public Call enterLater(@Nullable Call enclosing) {
-        return enter(Call.Style.ASYNC, enclosing, Waiter.Way.WITHOUT_THREAD);
+    public Call enterLater(@Nullable Call enclosing, @Nullable Attempts attempts) {
+        return enter(Call.Style.ASYNC, enclosing, Waiter.Way.WITHOUT_THREAD, attempts);
     }
 
     /** Returns a call that has been let in or refused at once. */
     public Call tryEnter(Call.Style style) {
-        return enter(style, null, null);
+        return enter(style, null, null, null);
     }
 
-    private Call enter(Call.Style style, @Nullable Call named, Waiter.@Nullable Way way) {
+    private Call enter(Call.Style style, @Nullable Call named, Waiter.@Nullable Way way, @Nullable Attempts attempts) {
         @Nullable Object[] thread = CallerThread.state();
         Call call = new Call(
                 this,
                 style,
                 named != null && !named.hasEnded() ? named : CallerThread.enclosing(thread, this),
                 way == null ? null : (BackgroundRun) thread[CallerThread.WORK]);
+        call.attempts = attempts;
         call.phase = call.work == null ? untracked() : null;
         if (call.phase != null) {
             return call;
@@ -252,7 +260,7 @@ public final class Gate {
     private void start(Call call, long now) {
         if (call.style != Call.Style.PERMIT) {
             call.timeout = lifecycle.settings.timeout();
-            timing.startTimer(call, call.timeout, now);
+            timing.startTimer(call, call.attempts == null ? call.timeout : call.attempts.timeFor(call, now), now);
         }
         calls.add(call);
     }
@@ -285,7 +293,8 @@ public final class Gate {
         return true;
     }
 
-    void end(Call call, Judgement judgement) {
+    /** {@code pause} is the one that the call would like before another try, or -1. */
+    void end(Call call, Judgement judgement, long pause) {
         if (judgement == Judgement.SUCCEEDED
                 && !call.tracked
                 && !call.encloses
@@ -294,7 +303,7 @@ public final class Gate {
             return;
         }
         long reading = service.clock.now();
-        boolean succeeded;
+        boolean succeeded = false;
         synchronized (this) {
             boolean hung = judgement.kind() == Sample.Kind.CANCELLATION && isAllButDue(call, reading);
             timing.clearTimer(call);
@@ -302,7 +311,14 @@ public final class Gate {
             if (call.waiter != null) {
                 waiters().remove(call.waiter);
             }
-            succeeded = count(call, hung ? Judgement.timedOut(call.timeout(null)) : judgement, true, now);
+            if (!call.timedOut) {
+                succeeded = countTry(call, hung ? Judgement.timedOut(call.timeout(null)) : judgement, pause, now);
+            } else if (call.uncounted != null
+                    && judgement.outcome() == Outcome.SUCCESS
+                    && judgement.evidence() == null) {
+                // It was given up for another try, but has answered after all.
+                call.uncounted = judgement;
+            }
             calls.remove(call);
             serveWaiters(now);
         }
@@ -317,6 +333,54 @@ public final class Gate {
         return call.tracked
                 && call.timerAt != Nanos.NEVER
                 && call.timerAt - now <= (service.clock.isManual() ? 0 : call.timeout / 20);
+    }
+
+    /** Counts a try. Unless another is to follow, that is the call's outcome. */
+    boolean countTry(Call call, Judgement judgement, long pause, long now) {
+        if (pause < 0 || call.responded || call.phase == null || !canAffordRetry()) {
+            return count(call, judgement, true, now);
+        }
+        retryDebt++;
+        count(call, judgement, false, now);
+        call.responded = true;
+        call.uncounted = judgement;
+        call.pause = pause;
+        return false;
+    }
+
+    /** A breaker that is not closed has no room for retries. */
+    boolean canAffordRetry() {
+        return retryDebt + 1 <= Attempts.BUDGET && lifecycle.phase.state() == CircuitState.CLOSED;
+    }
+
+    /** Lets in the try after a failed one at once, or returns null. The call is then a failure, so this is no refusal. */
+    @Nullable
+    Call retry(Call failed) {
+        Call next = new Call(this, failed.style, failed.enclosing, failed.work);
+        next.attempts = failed.attempts;
+        return read(now -> {
+            if (failed.uncounted == null || !hasRoomFor(next, now)) {
+                return null;
+            }
+            failed.uncounted = null;
+            failed.phase = null;
+            admit(next, now);
+            service.totals.retries.increment();
+            return next;
+        });
+    }
+
+    private boolean hasRoomFor(Call next, long now) {
+        return refusalOf(next, review(next, now)) == null && lifecycle.phase.state() == CircuitState.CLOSED;
+    }
+
+    void countAsLast(Call call) {
+        read(now -> {
+            Judgement judgement = call.uncounted;
+            call.uncounted = null;
+            return judgement != null && count(call, judgement, true, now);
+        });
+        announce();
     }
 
     void responded(Call call) {
@@ -356,6 +420,9 @@ public final class Gate {
                 ? call.inner
                 : given;
         Call outer = call.countedBy();
+        if (outer != null && !last) {
+            return false;
+        }
         // The first inner failure counts through the outer call. Any that follow it count by themselves.
         if (outer != null
                 && !(judgement.outcome().isFailure()
@@ -369,6 +436,10 @@ public final class Gate {
         if (last) {
             service.totals.count(excused && call.work != null ? Judgement.UNRELATED : judgement);
             noteOutcome(outcome);
+            if (outcome == Outcome.SUCCESS && retryDebt > 0) {
+                // A retry that has helped is free.
+                retryDebt = Math.max(0, retryDebt - (call.attempts != null && call.attempts.isRetry() ? 1.5 : 0.5));
+            }
         }
         boolean isCurrent = origin.number() == current.number();
         if (origin.asksPolicy()) {
@@ -432,6 +503,7 @@ public final class Gate {
         boolean rests = lifecycle.policy.isAtRest()
                 && phase.state() == CircuitState.CLOSED
                 && !failedLast
+                && retryDebt == 0
                 && (waiters == null || !waiters.share.isPacing())
                 && (key == null || !service.gate.lifecycle.phase.awaitsKeys());
         Phase resting = rests ? phase : null;

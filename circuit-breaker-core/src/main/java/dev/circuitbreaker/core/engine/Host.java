@@ -1,5 +1,6 @@
 package dev.circuitbreaker.core.engine;
 
+import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,18 @@ public abstract class Host {
     protected boolean holdsTransaction() {
         return false;
     }
+
+    /** Returns whether the thread is in a transaction that can only roll back, where a retry would be wasted. */
+    protected boolean mustRollBack() {
+        return false;
+    }
+
+    /** Returns what runs a step, on any thread, with the thread-local context that this one has now. */
+    protected Executor captureContext() {
+        return Runnable::run;
+    }
+
+    protected void markRetry(Object trace, String name, int retries) {}
 
     /** A wait there would hold up other requests. */
     protected boolean isEventLoop() {

@@ -27,4 +27,9 @@ public interface Operation<R extends @Nullable Object> extends Body<R> {
 
     /** Hears how a value was judged. */
     default void judged(Outcome outcome) {}
+
+    /** Returns whether the body is safe to run again, so that a failure is retried. */
+    default boolean isIdempotent() {
+        return false;
+    }
 }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param fleetHold the fleet's latest command, which applies again when a local hold ends
  * @param countsVersion rises when a change makes a policy's counts void, so that a key that missed some changes can still tell
  * @param cap {@code max-concurrent-calls}, or zero
- * @param timeout {@code call-timeout}, or {@link Nanos#NEVER}, and likewise {@code slowAfter}
+ * @param timeout {@code call-timeout}, or {@link Nanos#NEVER}, and likewise {@code slowAfter} and {@code attemptTimeout}
  * @param maxWait {@code max-wait}, or zero
  * @param tracksCalls whether a closed gate has to know of the calls that are running
  */
@@ -27,6 +27,7 @@ record Settings(
         int cap,
         long timeout,
         long slowAfter,
+        long attemptTimeout,
         long maxWait,
         boolean tracksCalls) {
 
@@ -35,7 +36,12 @@ record Settings(
         int cap = config.maxConcurrentCalls().orElse(0);
         long timeout = config.callTimeout().map(Nanos::of).orElse(Nanos.NEVER);
         long slowAfter = config.slowCallThreshold().map(Nanos::of).orElse(Nanos.NEVER);
-        boolean tracks = cap != 0 || timeout != Nanos.NEVER || slowAfter != Nanos.NEVER || config.isAdaptive();
+        long attemptTimeout = config.attemptTimeout().map(Nanos::of).orElse(Nanos.NEVER);
+        boolean tracks = attemptTimeout != Nanos.NEVER
+                || cap != 0
+                || timeout != Nanos.NEVER
+                || slowAfter != Nanos.NEVER
+                || config.isAdaptive();
         return new Settings(
                 config,
                 hold,
@@ -45,6 +51,7 @@ record Settings(
                 cap,
                 timeout,
                 slowAfter,
+                attemptTimeout,
                 config.maxWait().map(Nanos::of).orElse(0L),
                 tracks);
     }

@@ -88,11 +88,20 @@ final class Timing {
             gate.waiters().expire(requireNonNull(call.waiter), at);
             return;
         }
+        if (call.endsEarly
+                && !(call.phase != null
+                        && gate.canAffordRetry()
+                        && requireNonNull(call.attempts).hasTries(lifecycle.settings))) {
+            // No other try will follow after all, so this one gets the time that is left.
+            startTimer(call, requireNonNull(call.attempts).timeFor(call, at), at);
+            calls.sort(call);
+            return;
+        }
+        gate.countTry(call, Judgement.timedOut(call.timeout(null)), call.endsEarly ? 0 : -1, at);
         if (lifecycle.settings.enforces()) {
             call.timedOut = true;
             gate.afterLock(call::stop);
         }
-        gate.count(call, Judgement.timedOut(call.timeout(null)), true, at);
     }
 
     /** The caller puts the call in the list. */

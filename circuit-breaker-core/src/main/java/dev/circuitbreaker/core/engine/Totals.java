@@ -22,6 +22,7 @@ final class Totals {
     final LongAdder rejected = new LongAdder();
     final LongAdder wouldReject = new LongAdder();
     final LongAdder fallbacks = new LongAdder();
+    final LongAdder retries = new LongAdder();
 
     /** By the state entered. It is replaced whole. */
     volatile Map<CircuitState, Long> transitions = Map.of();

@@ -125,6 +125,7 @@ public record BreakerView(
         calls.put("ignored", seen.ignored());
         calls.put("rejected", seen.rejected());
         calls.put("wouldReject", seen.wouldReject());
+        calls.put("retried", seen.retries());
         Fleet.Hold hold = member == null ? null : member.holdOn(breaker.getName());
         boolean follows = seen.heldByFleet();
         // An instance that starts under a hold takes it on later than it was given.

@@ -94,6 +94,8 @@ public record CircuitBreakerProperties(
      * @param minimumCalls Calls needed in the window before the rate is judged. By default 20, or window-calls if lower.
      * @param slowCallThreshold A slower call counts as a failure while it is still running. A bare number is seconds.
      * @param callTimeout Ends a call that takes longer, as one failure. A blocking call is interrupted. A bare number is seconds.
+     * @param maxAttempts Tries of a call that is declared idempotent. 1 switches retries off. The default is 3.
+     * @param attemptTimeout Time after which a try of an idempotent call is given up, if another will follow. There is none by default.
      * @param maxOpenTimeout Each failed recovery doubles the time open, up to this. A bare number is seconds.
      * @param maxConcurrentCalls Calls that may be in flight, under any rule. One more is refused at once. Each key has its own limit.
      * @param maxWait How long a call waits for a slot under a limit before it is refused. It never waits for an open breaker. A bare number is seconds.
@@ -117,6 +119,8 @@ public record CircuitBreakerProperties(
             @Nullable Integer minimumCalls,
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration slowCallThreshold,
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration callTimeout,
+            @Nullable Integer maxAttempts,
+            @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration attemptTimeout,
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration maxOpenTimeout,
             @Nullable Integer maxConcurrentCalls,
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration maxWait,

@@ -79,6 +79,16 @@ record Setting<T>(
                     CircuitBreakerConfig.Builder::callTimeout,
                     CircuitBreakerConfig::callTimeout),
             new Setting<>(
+                    "max-attempts",
+                    Settings::maxAttempts,
+                    CircuitBreakerConfig.Builder::maxAttempts,
+                    CircuitBreakerConfig::maxAttempts),
+            new Setting<>(
+                    "attempt-timeout",
+                    Settings::attemptTimeout,
+                    CircuitBreakerConfig.Builder::attemptTimeout,
+                    CircuitBreakerConfig::attemptTimeout),
+            new Setting<>(
                     "max-open-timeout",
                     Settings::maxOpenTimeout,
                     CircuitBreakerConfig.Builder::maxOpenTimeout,

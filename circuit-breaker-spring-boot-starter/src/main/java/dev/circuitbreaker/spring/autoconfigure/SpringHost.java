@@ -5,11 +5,14 @@ import dev.circuitbreaker.core.engine.Host;
 import dev.circuitbreaker.spring.http.HangUps;
 import dev.circuitbreaker.spring.setup.Library;
 import dev.circuitbreaker.spring.tracing.TraceMarks;
+import io.micrometer.context.ContextSnapshotFactory;
+import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.DefaultTransactionStatus;
+import org.springframework.transaction.support.ResourceHolderSupport;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import reactor.core.scheduler.Schedulers;
 
@@ -17,6 +20,7 @@ import reactor.core.scheduler.Schedulers;
 final class SpringHost extends Host {
     private final boolean transactions = Library.TRANSACTIONS.isPresent();
     private final boolean reactor = Library.REACTOR.isPresent();
+    private final boolean propagation = Library.CONTEXT_PROPAGATION.isPresent();
     private final TraceMarks traces = new TraceMarks();
 
     @Override
@@ -49,8 +53,42 @@ final class SpringHost extends Host {
         traces.mark(trace, name, thrown, cause, fallback);
     }
 
+    @Override
+    protected void markRetry(Object trace, String name, int retries) {
+        traces.markRetry(trace, name, retries);
+    }
+
+    @Override
+    protected boolean mustRollBack() {
+        return transactions && Transactions.isDoomed();
+    }
+
+    @Override
+    protected Executor captureContext() {
+        return propagation ? Contexts.capture() : Runnable::run;
+    }
+
+    /** A class of its own, since its library is optional. */
+    private static final class Contexts {
+        private static final ContextSnapshotFactory SNAPSHOTS =
+                ContextSnapshotFactory.builder().build();
+
+        static Executor capture() {
+            return SNAPSHOTS.captureAll().wrapExecutor(Runnable::run);
+        }
+    }
+
     /** A suspended transaction keeps its connection, and Spring shows one only to a subclass of its aspect. */
     private static final class Transactions extends TransactionAspectSupport {
+        static boolean isDoomed() {
+            TransactionInfo declared = currentTransactionInfo();
+            TransactionStatus status = declared == null ? null : declared.getTransactionStatus();
+            return (status != null && !status.isCompleted() && status.isRollbackOnly())
+                    || TransactionSynchronizationManager.getResourceMap().values().stream()
+                            .anyMatch(resource ->
+                                    resource instanceof ResourceHolderSupport holder && holder.isRollbackOnly());
+        }
+
         static boolean areHeld() {
             if (TransactionSynchronizationManager.isActualTransactionActive()) {
                 return true;

@@ -75,6 +75,7 @@ public final class BreakerMeters implements MeterBinder {
             counter("calls", CALLS, () -> seen().ignored(), "outcome", "ignored");
             counter("calls", CALLS, () -> seen().rejected(), "outcome", "rejected");
             counter("fallbacks", "Calls that a fallback answered", () -> seen().fallbacks());
+            counter("retries", "Tries that followed a failed one", () -> seen().retries());
         }
 
         private synchronized void keepThoseThatApply() {

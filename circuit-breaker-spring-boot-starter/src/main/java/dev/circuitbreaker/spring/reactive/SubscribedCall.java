@@ -3,6 +3,7 @@ package dev.circuitbreaker.spring.reactive;
 import static java.util.Objects.requireNonNull;
 
 import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.engine.Attempts;
 import dev.circuitbreaker.core.engine.BlockingCall;
 import dev.circuitbreaker.core.engine.Call;
 import dev.circuitbreaker.core.engine.CallerThread;
@@ -11,10 +12,12 @@ import dev.circuitbreaker.core.engine.Ending;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
 import reactor.core.CorePublisher;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 import reactor.core.publisher.Operators;
 import reactor.core.publisher.Sinks;
 import reactor.util.context.Context;
@@ -30,6 +33,9 @@ final class SubscribedCall<T> implements CoreSubscriber<T>, Subscription {
     private final PublisherCall<T> call;
 
     private final CoreSubscriber<? super T> downstream;
+    /** Null unless the call is safe to repeat. Each later try is a subscription of its own, which this one subscribes to. */
+    private @Nullable Attempts attempts;
+
     private volatile boolean responded;
     private volatile boolean timedOut;
 
@@ -49,6 +55,9 @@ final class SubscribedCall<T> implements CoreSubscriber<T>, Subscription {
 
     private long delivered;
 
+    /** A bad value, which is kept back while another try may replace it. */
+    private @Nullable T badValue;
+
     /** The monitor guards these, so that the source or fallback gets each request and any cancellation exactly once. */
     private @Nullable Subscription upstream;
 
@@ -67,7 +76,8 @@ final class SubscribedCall<T> implements CoreSubscriber<T>, Subscription {
         CircuitBreakerConfig config = call.gate.service().config();
         if (config.isAdaptive()
                 || config.slowCallThreshold().isPresent()
-                || config.callTimeout().isPresent()) {
+                || config.callTimeout().isPresent()
+                || config.attemptTimeout().isPresent()) {
             synchronized (this) {
                 awaitsDemand = requested == 0 && !cancelled;
                 if (awaitsDemand) {
@@ -86,7 +96,8 @@ final class SubscribedCall<T> implements CoreSubscriber<T>, Subscription {
     }
 
     private void enter() {
-        Call entered = call.gate.enterLater(currentContext().getOrDefault(call.gate, null));
+        attempts = Attempts.of(call.operation, currentContext().getOrDefault(Attempts.class, null));
+        Call entered = call.gate.enterLater(currentContext().getOrDefault(call.gate, null), attempts);
         entering = entered;
         entered.whenAnswered(() -> {
             entering = null;
@@ -114,13 +125,15 @@ final class SubscribedCall<T> implements CoreSubscriber<T>, Subscription {
 
     private void subscribeToSource(Call granted) {
         running = granted;
-        inside = downstream.currentContext().put(call.gate, granted);
+        Context own = downstream.currentContext().put(call.gate, granted);
+        inside = attempts == null ? own : own.put(Attempts.class, attempts);
         try {
             granted.runUntimed(() -> {
                 (granted.hasTimeout() ? startInTime(granted) : call.start()).subscribe(this);
                 return this;
             });
         } catch (Throwable fatal) {
+            stopTrying();
             granted.end(new Ending.Threw(fatal));
             throw BlockingCall.<RuntimeException>rethrow(fatal);
         }
@@ -181,6 +194,13 @@ final class SubscribedCall<T> implements CoreSubscriber<T>, Subscription {
         if (!reported && call.single) {
             reported = true;
             requireNonNull(running).returned(item, call.operation);
+            if (running.willRetry() && !running.hasTimedOut()) {
+                badValue = item;
+                return;
+            }
+            if (running.willRetry()) {
+                stopTrying();
+            }
         } else if (!reported && !responded) {
             responded = true;
             requireNonNull(running).responded();
@@ -191,8 +211,17 @@ final class SubscribedCall<T> implements CoreSubscriber<T>, Subscription {
 
     @Override
     public void onComplete() {
+        T bad = badValue;
+        if (bad != null) {
+            badValue = null;
+            retryOr(Mono.just(bad), bad);
+            return;
+        }
         if (!reported) {
             requireNonNull(running).end(Ending.Known.SUCCEEDED);
+            if (running.willRetry()) {
+                stopTrying();
+            }
         }
         downstream.onComplete();
     }
@@ -201,8 +230,55 @@ final class SubscribedCall<T> implements CoreSubscriber<T>, Subscription {
     public void onError(Throwable thrown) {
         if (reported) {
             downstream.onError(thrown);
+            return;
+        }
+        Cause cause = requireNonNull(running).threw(thrown, call.operation);
+        if (running.willRetry() && !responded) {
+            retryOr(call.fallBack(thrown, cause), null);
         } else {
-            fallBack(thrown, requireNonNull(running).threw(thrown, call.operation));
+            if (running.willRetry()) {
+                stopTrying();
+            }
+            fallBack(thrown, cause);
+        }
+    }
+
+    /** Goes on to the next try after the pause if there is one, and otherwise to what this one has brought. */
+    private void retryOr(Publisher<T> otherwise, @Nullable T replaced) {
+        reported = true;
+        inside = null;
+        Attempts tries = requireNonNull(attempts);
+        Call failed = requireNonNull(running);
+        Flux<T> next = new Flux<>() {
+            @Override
+            public void subscribe(CoreSubscriber<? super T> subscriber) {
+                Call granted =
+                        tries.next(failed, subscriber.currentContext().getOrDefault(PublisherCall.OBSERVATION, null));
+                if (granted == null) {
+                    otherwise.subscribe(subscriber);
+                    return;
+                }
+                Attempts.discard(replaced);
+                SubscribedCall<T> again = new SubscribedCall<>(call, subscriber);
+                again.attempts = tries;
+                subscriber.onSubscribe(again);
+                try {
+                    again.subscribeToSource(granted);
+                } catch (Throwable fatal) {
+                    // This thread is the breaker's, so nobody else would hear of it.
+                    subscriber.onError(fatal);
+                }
+            }
+        };
+        Mono.<T>create(pause -> tries.afterPause(failed, pause::success))
+                .thenMany(next)
+                .subscribe(this);
+    }
+
+    private void stopTrying() {
+        Call latest = running;
+        if (attempts != null && latest != null) {
+            attempts.stop(latest);
         }
     }
 
@@ -247,6 +323,7 @@ final class SubscribedCall<T> implements CoreSubscriber<T>, Subscription {
     }
 
     private void giveUp(Subscription current) {
+        stopTrying();
         Call granted = running;
         if (granted != null) {
             granted.end(responded ? Ending.Known.SUCCEEDED : Ending.Known.CANCELLED);

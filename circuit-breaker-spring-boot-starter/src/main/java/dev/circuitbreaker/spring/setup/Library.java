@@ -23,6 +23,7 @@ public enum Library {
     REDIS("org.springframework.data.redis.core.StringRedisTemplate"),
 
     RESILIENCE4J("io.github.resilience4j.circuitbreaker.CircuitBreaker"),
+    CONTEXT_PROPAGATION("io.micrometer.context.ContextSnapshotFactory"),
     REACTOR("reactor.core.publisher.Mono"),
     COROUTINES("kotlinx.coroutines.reactor.MonoKt");
 

@@ -82,4 +82,9 @@ public final class ObservedCall<R extends @Nullable Object> implements Operation
     public R call() throws Throwable {
         return operation.call();
     }
+
+    @Override
+    public boolean isIdempotent() {
+        return operation.isIdempotent();
+    }
 }

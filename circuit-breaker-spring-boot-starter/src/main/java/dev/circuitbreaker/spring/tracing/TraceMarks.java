@@ -51,6 +51,15 @@ public final class TraceMarks {
                 .event(Observation.Event.of(event, event + " " + name + ": " + why));
     }
 
+    /** Shows a retry, and how many there have been. */
+    public void markRetry(Object trace, String name, int retries) {
+        if (trace instanceof Observation observation && !observation.isNoop()) {
+            observation
+                    .highCardinalityKeyValue("circuit.breaker.retries", String.valueOf(retries))
+                    .event(Observation.Event.of("circuit.breaker.retry", "circuit.breaker.retry " + name));
+        }
+    }
+
     /** Returns the tag under which the calls counter has it. */
     static String outcome(Cause cause) {
         return switch (cause) {

@@ -86,7 +86,20 @@ class EndpointTest {
                     .containsEntry("forced", false)
                     .containsEntry("lastFailure", "java.lang.IllegalStateException")
                     .containsEntry(
-                            "calls", Map.of("success", 0, "failure", 5, "ignored", 0, "rejected", 1, "wouldReject", 0));
+                            "calls",
+                            Map.of(
+                                    "success",
+                                    0,
+                                    "failure",
+                                    5,
+                                    "ignored",
+                                    0,
+                                    "rejected",
+                                    1,
+                                    "wouldReject",
+                                    0,
+                                    "retried",
+                                    0));
             assertThat(json(app.get(ENDPOINT + "/api.example.com:443"), "$.config.open-timeout"))
                     .isEqualTo("30s");
 

@@ -4,6 +4,9 @@ import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Method;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 
 /** A call that comes from us and not from a proxy: of a fallback, or of the next breaker in. It can proceed many times. */
 final class Invocation implements MethodInvocation {
@@ -59,5 +62,13 @@ final class Invocation implements MethodInvocation {
     @Override
     public AccessibleObject getStaticPart() {
         return method;
+    }
+
+    /** Advice further in needs an invocation that has not been used, and may look it up on what is another thread by now. */
+    static @Nullable Object proceedAgain(MethodInvocation call) throws Throwable {
+        return call instanceof ProxyMethodInvocation chain
+                        && !(chain.getProxy() instanceof Advised proxy && proxy.getAdvisorCount() == 1)
+                ? ExposeInvocationInterceptor.INSTANCE.invoke(chain.invocableClone())
+                : call.proceed();
     }
 }

@@ -21,16 +21,25 @@ record MethodCall<R extends @Nullable Object>(Site<R> site, MethodInvocation inv
      *
      * @param advised the advice of those fallbacks that have some
      * @param observations where each call is an observation, if it is one
+     * @param runsAgain whether this annotation or another on the method may make several tries
      */
     record Site<R extends @Nullable Object>(
             CallStyle<R> style,
             Fallbacks fallbacks,
             Map<Fallback, Chain> advised,
-            @Nullable ObservationRegistry observations) {}
+            @Nullable ObservationRegistry observations,
+            boolean idempotent,
+            boolean runsAgain) {}
 
     @Override
     public R call() throws Throwable {
-        return site.style.proceed(invocation);
+        return site.style.proceed(
+                site.runsAgain ? new Invocation(invocation, () -> Invocation.proceedAgain(invocation)) : invocation);
+    }
+
+    @Override
+    public boolean isIdempotent() {
+        return site.idempotent;
     }
 
     @Override

@@ -101,7 +101,13 @@ public final class ProtectionInterceptor implements MethodInterceptor {
         return new Plan(
                 beans.getBean(CircuitBreakerRegistry.class).get(layer.name()),
                 layer.key(),
-                new MethodCall.Site<>(CallStyle.of(declared.delivery()), layer.fallbacks(), advised, observations),
+                new MethodCall.Site<>(
+                        CallStyle.of(declared.delivery()),
+                        layer.fallbacks(),
+                        advised,
+                        observations,
+                        layer.idempotent(),
+                        declared.layers().stream().anyMatch(Declarations.Layer::idempotent)),
                 depth + 1 < declared.layers().size() ? plan(declared, depth + 1, beanClass, null) : null,
                 chain);
     }

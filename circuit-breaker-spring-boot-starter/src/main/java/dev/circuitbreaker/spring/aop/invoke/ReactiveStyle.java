@@ -16,9 +16,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
-import org.springframework.aop.ProxyMethodInvocation;
-import org.springframework.aop.framework.Advised;
-import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.core.ReactiveAdapter;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -38,7 +35,7 @@ record ReactiveStyle(@Nullable ReactiveAdapter adapter, boolean suspends) implem
 
     @Override
     public Publisher<Object> proceed(MethodInvocation call) throws Throwable {
-        return publisher(proceedAgain(call), call.getMethod(), suspends);
+        return publisher(Invocation.proceedAgain(call), call.getMethod(), suspends);
     }
 
     @Override
@@ -85,14 +82,6 @@ record ReactiveStyle(@Nullable ReactiveAdapter adapter, boolean suspends) implem
 
     private Object result(Publisher<Object> publisher) {
         return suspends ? publisher : requireNonNull(adapter).fromPublisher(publisher);
-    }
-
-    /** Advice further in needs an invocation that has not been used, and may look it up on what is another thread by now. */
-    private static @Nullable Object proceedAgain(MethodInvocation call) throws Throwable {
-        return call instanceof ProxyMethodInvocation chain
-                        && !(chain.getProxy() instanceof Advised proxy && proxy.getAdvisorCount() == 1)
-                ? ExposeInvocationInterceptor.INSTANCE.invoke(chain.invocableClone())
-                : call.proceed();
     }
 
     private boolean isStream() {

@@ -48,7 +48,7 @@ public final class Declarations {
     }
 
     /** What one annotation says. */
-    public record Layer(String name, @Nullable KeyExpression key, Fallbacks fallbacks) {
+    public record Layer(String name, @Nullable KeyExpression key, Fallbacks fallbacks, boolean idempotent) {
         /** Returns what chooses its breaker, for comparing. */
         public List<String> breaker() {
             return key == null ? List.of(name) : List.of(name, key.text());
@@ -145,7 +145,11 @@ public final class Declarations {
         List<Layer> layers = new ArrayList<>();
         for (MergedAnnotation<CircuitProtected> annotation : written) {
             FallbackResolver fallbacks = new FallbackResolver(method, type, annotation.synthesize(), delivery, beans);
-            layers.add(new Layer(name(method, annotation), key(method, annotation), fallbacks.resolve()));
+            layers.add(new Layer(
+                    name(method, annotation),
+                    key(method, annotation),
+                    fallbacks.resolve(),
+                    annotation.getBoolean("idempotent")));
         }
         return new Declaration(type, method, onType(written), delivery, List.copyOf(layers));
     }

@@ -1,0 +1,147 @@
+package dev.circuitbreaker.core.engine;
+
+import dev.circuitbreaker.core.Outcome;
+import dev.circuitbreaker.core.util.Log;
+import dev.circuitbreaker.core.util.Nanos;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The tries of one call that is safe to repeat. It decides whether a failed try is followed by another, and after how long. A
+ * driver that sees {@link Call#willRetry} pauses, and then asks for the {@link #next} try. If it cannot, it must {@link #stop}.
+ */
+public final class Attempts {
+    /** Retries that a gate can make with no success between them. A success earns half of one. */
+    static final double BUDGET = 100;
+
+    private static final long FIRST_PAUSE = Nanos.SECOND / 10;
+
+    /** A longer {@code Retry-After} ends the tries. */
+    private static final long LONGEST_PAUSE = 3 * Nanos.SECOND;
+
+    /** Pauses grow fast, so that the second try covers a dead connection and the third a blip. */
+    private static final double GROWTH = 8;
+
+    private final @Nullable Attempts outer;
+    private volatile int tries = 1;
+    private long deadline = Nanos.NEVER;
+    private volatile boolean stopped;
+
+    /** A call inside the present try has made retries, so this one makes none, or they would multiply. */
+    private volatile boolean retriedInside;
+
+    private Attempts(@Nullable Attempts outer) {
+        this.outer = outer;
+    }
+
+    /** Returns null unless the operation is safe to repeat. It is inside {@code named}, or else whatever this thread is running. */
+    public static @Nullable Attempts of(Operation<?> operation, @Nullable Attempts named) {
+        if (!operation.isIdempotent()) {
+            return null;
+        }
+        Attempts outer = null;
+        for (Call call = (Call) CallerThread.state()[CallerThread.CALL];
+                call != null && outer == null;
+                call = call.beneath) {
+            outer = call.attempts;
+        }
+        return new Attempts(outer != null ? outer : named);
+    }
+
+    /** Returns how long a try that starts now may take. The gate calls this under its lock. */
+    long timeFor(Call call, long now) {
+        Settings settings = call.gate.lifecycle.settings;
+        deadline = Math.min(deadline, Nanos.after(now, settings.timeout()));
+        long left = deadline == Nanos.NEVER ? Nanos.NEVER : Math.max(1, deadline - now);
+        call.endsEarly = settings.attemptTimeout() < left
+                && call.phase != null
+                && hasTries(settings)
+                && call.gate.canAffordRetry();
+        call.timeout = call.endsEarly ? settings.attemptTimeout() : settings.timeout();
+        return call.endsEarly ? settings.attemptTimeout() : left;
+    }
+
+    boolean hasTries(Settings settings) {
+        return tries < settings.config().maxAttempts() && settings.enforces() && !stopped && !retriedInside;
+    }
+
+    /** Returns the pause that should follow a try, or -1 for no retry. It asks about the thread, so no lock is held. */
+    long pauseAfter(Call call, Outcome outcome) {
+        Service service = call.gate.service;
+        if (!outcome.isFailure() || !hasTries(service.settings) || Host.current.mustRollBack()) {
+
+            return -1;
+        }
+        double share =
+                service.clock.isManual() ? 1 : ThreadLocalRandom.current().nextDouble(0.5, 1);
+        long own = (long) (share * Math.min(LONGEST_PAUSE, FIRST_PAUSE * Math.pow(GROWTH, tries - 1)));
+        long pause = Math.max(own, Nanos.of(outcome.retryAfter()));
+        // The next try gets at least as long as the pause.
+        return pause <= LONGEST_PAUSE && 2 * pause <= deadline - service.clock.now() ? pause : -1;
+    }
+
+    /** Pauses on this thread, and returns the next try, or null if there is none. */
+    @Nullable
+    Call sleepAndRetry(Call failed) {
+        try {
+            // Under a manual ticker nobody else would move the time.
+            TimeUnit.NANOSECONDS.sleep(failed.gate.service.clock.isManual() ? 0 : failed.pause);
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        // A try that was given up at its own timeout has not been asked about its transaction yet.
+        if (Thread.currentThread().isInterrupted() || Host.current.mustRollBack()) {
+            stopped = true;
+        }
+        return next(failed, null);
+    }
+
+    /** Runs the step after the pause, on a thread of the breaker's. */
+    public void afterPause(Call failed, Runnable step) {
+        Clock clock = failed.gate.service.clock;
+        if (failed.pause > 0) {
+            clock.scheduler.at(clock.scheduler.now() + failed.pause, () -> clock.callBack(step));
+        } else {
+            clock.callBack(step);
+        }
+    }
+
+    /** Returns the next try, which has been let in, or null if the failed one was the last after all. */
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Tries follow one another.
+    public @Nullable Call next(Call failed, @Nullable Object trace) {
+        Gate gate = failed.gate;
+        tries++;
+        Call next = stopped || gate.service.clock.now() >= deadline ? null : gate.retry(failed);
+        if (next == null) {
+            stop(failed);
+            return null;
+        }
+        for (Attempts each = outer; each != null; each = each.outer) {
+            each.retriedInside = true;
+        }
+        Fallbacks.markRetry(gate, trace, tries - 1);
+        return next;
+    }
+
+    /** Makes no more tries. If one was waiting for the next, it is counted as the call's outcome. */
+    public void stop(Call latest) {
+        stopped = true;
+        latest.gate.countAsLast(latest);
+    }
+
+    boolean isRetry() {
+        return tries > 1;
+    }
+
+    /** Closes a bad value that another try has replaced, since its caller never will. */
+    public static void discard(@Nullable Object value) {
+        try {
+            if (value instanceof AutoCloseable open) {
+                open.close();
+            }
+        } catch (Exception broken) {
+            Log.LOG.log(System.Logger.Level.DEBUG, "The result of a failed try could not be closed", broken);
+        }
+    }
+}
