@@ -49,6 +49,10 @@ public class Annotated extends Measured {
             return order;
         }
 
+        public String idempotent(String order) {
+            return timed(order);
+        }
+
         public String refused(String order) {
             return order;
         }
@@ -59,6 +63,12 @@ public class Annotated extends Measured {
     }
 
     public static class Ours extends Plain {
+        @Override
+        @CircuitProtected(name = "recommended", idempotent = true)
+        public String idempotent(String order) {
+            return order;
+        }
+
         @Override
         @CircuitProtected("recommended")
         public String timed(String order) {
@@ -169,6 +179,11 @@ public class Annotated extends Measured {
     @Benchmark
     public Object timed() {
         return bean.timed(order);
+    }
+
+    @Benchmark
+    public Object idempotent() {
+        return bean.idempotent(order);
     }
 
     @Benchmark
