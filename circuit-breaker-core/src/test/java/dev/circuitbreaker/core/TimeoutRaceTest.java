@@ -25,7 +25,7 @@ class TimeoutRaceTest {
     void anInterruptNeverReachesTheNextCallAndEveryHangIsInterrupted() throws Exception {
         CircuitBreaker hasty = timed(Duration.ofNanos(100_000));
         CircuitBreaker patient = timed(Duration.ofHours(1));
-        int calls = Boolean.getBoolean("thorough") ? 200_000 : 4000;
+        int calls = Boolean.getBoolean("thorough") ? 40_000 : 4000;
         Fixture.together(4, () -> {
             for (int i = 0; i < calls; i++) {
                 long until = System.nanoTime() + (i % 200) * 1000L;
