@@ -164,6 +164,12 @@
         </dependency>
         <dependency>
           <groupId>io.github.resilience4j</groupId>
+          <artifactId>resilience4j-retry</artifactId>
+          <version>${resilience4j.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>io.github.resilience4j</groupId>
           <artifactId>resilience4j-reactor</artifactId>
           <version>${resilience4j.version}</version>
           <scope>test</scope>

@@ -123,3 +123,17 @@ tests:
             exp_annotations: {summary: capped is refusing calls on i}
           - exp_labels: {job: j, instance: i, name: hung, severity: critical, state: closed}
             exp_annotations: {summary: hung is refusing calls on i}
+  - interval: 30s
+    input_series:
+      - {series: 'circuit_breaker_state{job="j", instance="i", name="stalled", state="closed"}', values: 1x30}
+      - {series: 'circuit_breaker_waiting{job="j", instance="i", name="stalled"}', values: 1x30}
+      - {series: 'circuit_breaker_calls_total{job="j", instance="i", name="stalled", outcome="success"}', values: 9x30}
+      - {series: 'circuit_breaker_state{job="j", instance="i", name="busy", state="closed"}', values: 1x30}
+      - {series: 'circuit_breaker_waiting{job="j", instance="i", name="busy"}', values: 8x30}
+      - {series: 'circuit_breaker_calls_total{job="j", instance="i", name="busy", outcome="success"}', values: 0+9x30}
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: CircuitBreakerOpen
+        exp_alerts:
+          - exp_labels: {job: j, instance: i, name: stalled, severity: critical, state: closed}
+            exp_annotations: {summary: stalled is refusing calls on i}

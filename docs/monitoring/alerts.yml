@@ -20,11 +20,14 @@ groups:
 
       # "Not closed", because a breaker in an outage moves between open and half-open, or closed with every slot
       # taken by a hung call. Asking for refusals leaves out one that is half-open only because nobody has called since.
+      # Work that can wait is never refused, and one item's repeats open nothing, so it shows as waiting with no success.
       - alert: CircuitBreakerOpen
         expr: |
-          (circuit_breaker_state{state="closed"} == 0
-            or circuit_breaker_state{state="closed"} and on (job, instance, name) circuit_breaker_running >= circuit_breaker_limit)
-            and on (job, instance, name) rate(circuit_breaker_calls_total{outcome="rejected"}[5m]) > 0
+          ((circuit_breaker_state{state="closed"} == 0
+              or circuit_breaker_state{state="closed"} and on (job, instance, name) circuit_breaker_running >= circuit_breaker_limit)
+              and on (job, instance, name) rate(circuit_breaker_calls_total{outcome="rejected"}[5m]) > 0
+            or circuit_breaker_state{state="closed"} and on (job, instance, name) circuit_breaker_waiting > 0
+              unless on (job, instance, name) rate(circuit_breaker_calls_total{outcome="success"}[2m]) > 0)
             unless on (job, instance, name) (circuit_breaker_observing == 1 or circuit_breaker_forced == 1)
             unless on (job, instance, name) circuit_breaker:overloaded
         for: 2m

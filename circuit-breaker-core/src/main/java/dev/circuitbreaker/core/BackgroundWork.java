@@ -2,8 +2,8 @@ package dev.circuitbreaker.core;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.circuitbreaker.core.engine.BackgroundRun;
 import dev.circuitbreaker.core.engine.Shutdown;
+import dev.circuitbreaker.core.engine.Work;
 import dev.circuitbreaker.core.util.Checks;
 import dev.circuitbreaker.core.util.Nanos;
 import java.time.Duration;
@@ -22,9 +22,9 @@ import org.jspecify.annotations.Nullable;
  * object is immutable, and meant to be shared.
  */
 public final class BackgroundWork {
-    private final BackgroundRun.Work work;
+    private final Work work;
 
-    private BackgroundWork(BackgroundRun.Work work) {
+    private BackgroundWork(Work work) {
         this.work = work;
     }
 
@@ -36,19 +36,19 @@ public final class BackgroundWork {
      * @throws IllegalArgumentException if the duration is not positive
      */
     public static BackgroundWork waitingUpTo(Duration longest) {
-        return new BackgroundWork(
-                new BackgroundRun.Work(Nanos.of(Checks.positive("wait", longest)), false, new Shutdown()));
+        return new BackgroundWork(new Work(Nanos.of(Checks.positive("wait", longest)), false, new Shutdown()));
     }
 
     /**
-     * Declares the work safe to run again. If it ends in an exception that a breaker counted as a failure, it waits for its
-     * next permit and runs again, until the longest wait has passed since its first try. Work that keeps failing while other
-     * calls succeed is given up after five tries.
+     * Declares the work safe to run again. If it ends in a refusal, or in what a breaker counted as a failure, it pauses, waits
+     * for that breaker and runs again, until the longest wait has passed since its first try. Work that keeps getting errors
+     * while other calls succeed is given up after five tries. No fallback answers a failure or a refusal inside it. If it
+     * returns a future, its thread waits for that.
      *
      * @return a description that repeats
      */
     public BackgroundWork repeating() {
-        return new BackgroundWork(new BackgroundRun.Work(work.nanos(), true, work.shutdown()));
+        return new BackgroundWork(work.repeating());
     }
 
     /**
@@ -59,7 +59,7 @@ public final class BackgroundWork {
      * @throws X if its last try throws it; it is never wrapped
      */
     public <T extends @Nullable Object, X extends Throwable> T execute(CircuitBreaker.Call<T, X> work) throws X {
-        return BackgroundRun.run(this.work, requireNonNull(work, "work")::call);
+        return this.work.run(requireNonNull(work, "work")::call);
     }
 
     /**

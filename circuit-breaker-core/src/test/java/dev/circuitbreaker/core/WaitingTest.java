@@ -7,12 +7,12 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.circuitbreaker.core.engine.BackgroundRun;
 import dev.circuitbreaker.core.engine.FutureCall;
 import dev.circuitbreaker.core.engine.Gate;
 import dev.circuitbreaker.core.engine.Host;
 import dev.circuitbreaker.core.engine.Shutdown;
 import dev.circuitbreaker.core.engine.WaitQueue;
+import dev.circuitbreaker.core.engine.Work;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -124,41 +124,60 @@ class WaitingTest {
     }
 
     @Test
-    void workWhoseTimeRunsOutInATryIsNotRepeatedForEver() {
-        breaker = breaker(CircuitBreakerConfig.builder().maxConcurrentCalls(4));
-        IntStream.range(0, 3).forEach(i -> breaker.acquire());
-        BackgroundWork work = WORK.repeating();
-        boolean[] inTransaction = {false};
-        onThreads(() -> inTransaction[0], () -> false);
-
-        work.run(() -> {
-            assertThat(tries.incrementAndGet()).isLessThan(3);
-            CircuitBreaker.of("other", CircuitBreakerConfig.defaults(), ticker).run(() -> ticker.advance(MINUTE));
-            inTransaction[0] = true;
+    void aWaitForASlotHappensInPlaceInATransactionUntilTheBreakerOpens() throws Exception {
+        Permit running = fillCapOfOne(CircuitBreakerConfig.builder());
+        ThreadLocal<Boolean> transaction = ThreadLocal.withInitial(() -> false);
+        onThreads(transaction::get, () -> false);
+        Callable<Integer> work = () -> WORK.repeating().execute(() -> {
+            tries.incrementAndGet();
+            transaction.set(true);
             try {
-                breaker.run(() -> order.add("first"));
-                breaker.run(() -> order.add("second"));
+                return breaker.execute(tries::get);
             } finally {
-                inTransaction[0] = false;
+                transaction.set(false);
             }
         });
+        var first = startWaiting(work);
+        running.success();
+        assertThat(first.get()).isOne();
 
-        assertThat(order).containsExactly("first", "second");
+        running = breaker.acquire();
+        var second = startWaiting(work);
+        breaker.forceOpen();
+        running.success();
+        breaker.forceClose();
+        assertThat(second.get()).isEqualTo(3);
     }
 
     @Test
-    void aSuccessThroughAPlainBreakerEndsWhatABadValueBegan() {
-        CircuitBreaker choosy = breaker(CircuitBreakerConfig.builder().recordResult("bad"::equals));
-        breaker.run(() -> {});
-
-        assertThatThrownBy(() -> WORK.repeating().run(() -> {
-                    tries.incrementAndGet();
-                    choosy.execute(() -> "bad");
-                    breaker.run(() -> {});
-                    throw new IllegalArgumentException();
-                }))
-                .isInstanceOf(IllegalArgumentException.class);
+    void inATransactionThatBeganOutsideACallWaitsInPlaceAndNothingIsRepeated() {
+        onThreads(() -> true, () -> false);
+        breaker.forceOpen();
+        var task = startWaiting(() ->
+                WORK.repeating().execute(() -> breaker.execute(() -> failing(1), cause -> "fallback")));
+        breaker.forceClose();
+        assertThatThrownBy(task::get).hasCauseInstanceOf(IOException.class);
         assertThat(tries).hasValue(1);
+    }
+
+    @Test
+    void repeatsOfOneItemOpenNothingAndMakeNoRetries() throws Exception {
+        String result = WORK.repeating().execute(() -> breaker.idempotent().execute(() -> failing(20)));
+        assertThat(result).isEqualTo("done");
+        assertThat(heard).isEmpty();
+        assertThat(breaker.snapshot().retries()).isEqualTo(2);
+    }
+
+    @Test
+    void aFailureThatIsReturnedIsRepeatedToo() {
+        breaker = breaker(CircuitBreakerConfig.builder().recordResult("bad"::equals));
+        assertThat(WORK.repeating().execute(() -> breaker.execute(() -> tries.incrementAndGet() < 3 ? "bad" : "good")))
+                .isEqualTo("good");
+        assertThat(WORK.repeating()
+                        .execute(() -> breaker.executeAsync(
+                                () -> CompletableFuture.supplyAsync(() -> 1 / (tries.incrementAndGet() - 4)),
+                                cause -> completedFuture(-1))))
+                .isCompletedWithValue(1);
     }
 
     @Test
@@ -322,9 +341,8 @@ class WaitingTest {
     void soDoesAShutdown() {
         Shutdown shutdown = new Shutdown();
         breaker.forceOpen();
-        var task = startWaiting(() -> BackgroundRun.run(
-                new BackgroundRun.Work(MINUTE.toNanos(), false, shutdown),
-                () -> breaker.execute(() -> "sent", () -> "refused")));
+        var task = startWaiting(() ->
+                new Work(MINUTE.toNanos(), false, shutdown).run(() -> breaker.execute(() -> "sent", () -> "refused")));
 
         shutdown.begin();
 
@@ -407,7 +425,7 @@ class WaitingTest {
     @Test
     void anyOtherExceptionGoesStraightToTheCaller() {
         assertThatThrownBy(() -> WORK.repeating().run(() -> {
-                    breaker.execute(() -> failing(9), cause -> "answered");
+                    assertThatThrownBy(() -> breaker.execute(() -> failing(9)));
                     throw new IllegalArgumentException();
                 }))
                 .isInstanceOf(IllegalArgumentException.class);
@@ -453,19 +471,16 @@ class WaitingTest {
     }
 
     @Test
-    void aBadValueThatTheWorkThrowsForIsRepeatedButNotOnceAnotherCallHasSucceeded() {
+    void anExceptionOfTheWorksOwnAfterABadValueIsNotRepeated() {
         breaker = breaker(CircuitBreakerConfig.builder().recordResult("bad"::equals));
 
         assertThatThrownBy(() -> WORK.repeating().run(() -> {
                     breaker.execute(() -> "bad");
-                    if (tries.incrementAndGet() > 1) {
-                        breaker.execute(() -> "good");
-                    }
+                    tries.incrementAndGet();
                     throw new IllegalStateException();
                 }))
                 .isInstanceOf(IllegalStateException.class);
-
-        assertThat(tries).hasValue(2);
+        assertThat(tries).hasValue(1);
     }
 
     @Test
@@ -507,15 +522,14 @@ class WaitingTest {
 
         Shutdown shutdown = new Shutdown();
         shutdown.begin();
-        assertThatThrownBy(() -> BackgroundRun.run(
-                        new BackgroundRun.Work(MINUTE.toNanos(), true, shutdown),
-                        () -> breaker.execute(() -> failing(9))))
+        assertThatThrownBy(
+                        () -> new Work(MINUTE.toNanos(), true, shutdown).run(() -> breaker.execute(() -> failing(9))))
                 .isInstanceOf(IOException.class);
         assertThat(tries).hasValue(2);
     }
 
     @Test
-    void unwoundWorkIsRefusedAsUsualOnceItsTimeIsUp() throws Exception {
+    void unwoundWorkIsRefusedWithNoFallbackOnceItsTimeIsUp() {
         ThreadLocal<Boolean> transaction = ThreadLocal.withInitial(() -> false);
         onThreads(transaction::get, () -> false);
         breaker.forceOpen();
@@ -528,10 +542,8 @@ class WaitingTest {
                         transaction.set(false);
                     }
                 })));
-
         ticker.advance(MINUTE);
-
-        assertThat(task.get()).isEqualTo("refused");
+        assertThatThrownBy(task::get).hasCauseInstanceOf(CircuitBreakerException.class);
     }
 
     @Test

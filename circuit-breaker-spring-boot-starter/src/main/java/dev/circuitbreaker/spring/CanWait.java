@@ -18,8 +18,11 @@ import org.springframework.aot.hint.annotation.Reflective;
  * }</pre>
  *
  * <p>While the method runs, each protected call on its thread waits for a permit where it would have been refused, and gives
- * way to other calls. No call waits while its thread holds a transaction. An interrupt, or the application's shutdown, ends
- * the wait with an exception that no fallback answers. On a type, it covers the public methods.
+ * way to other calls. An interrupt, or the application's shutdown, ends the wait with an exception that no fallback answers.
+ * On a type, it covers the public methods and the listeners. Where it could not wait, as on a method that returns a {@code
+ * Mono}, it stops start-up.
+ *
+ * <p>In a transaction that began outside the method, a call waits in place. In the method's own, it waits only for a slot.
  */
 @Documented
 @Inherited
@@ -34,9 +37,11 @@ public @interface CanWait {
     String value();
 
     /**
-     * {@return whether the method is safe to run again} If so, and it ends in an exception that a breaker counted as a
-     * failure, it waits for its next permit and runs again, until {@link #value} has passed since its first try. It also
-     * waits outside its transaction for a call that was refused inside it.
+     * {@return whether the method is safe to run again once its transaction has rolled back} If so, and it throws a refusal or
+     * a dependency's failure, it pauses, waits for that breaker and runs again, until {@link #value} has passed since its first
+     * try. No fallback answers a failure or a refusal inside it. If it returns a future, its thread waits for that.
+     *
+     * <p>It never runs again inside a transaction that began outside it. There the exception goes to the transaction's owner.
      */
     boolean repeat() default false;
 }

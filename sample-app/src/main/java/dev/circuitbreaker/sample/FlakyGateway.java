@@ -9,6 +9,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.springframework.stereotype.Component;
 
 /** Stands in for somebody else's service: a real HTTP server on a free loopback port. */
@@ -20,11 +21,14 @@ class FlakyGateway implements AutoCloseable {
     enum Mood {
         UP,
         DOWN,
+        /** Every other request fails. */
+        FLAKY,
         SLOW
     }
 
     private final ScheduledExecutorService replies = Executors.newScheduledThreadPool(2);
     private final HttpServer server;
+    private final AtomicInteger requests = new AtomicInteger();
     private volatile Mood mood = Mood.UP;
 
     FlakyGateway() throws IOException {
@@ -45,7 +49,7 @@ class FlakyGateway implements AutoCloseable {
 
     @SuppressWarnings("FutureReturnValueIgnored") // A reply fails only when its caller has hung up.
     private void receive(HttpExchange exchange) {
-        Mood now = mood;
+        Mood now = mood == Mood.FLAKY && requests.getAndIncrement() % 2 == 0 ? Mood.DOWN : mood;
         replies.schedule(() -> reply(exchange, now), now == Mood.SLOW ? SLOW_SECONDS : 0, TimeUnit.SECONDS);
     }
 

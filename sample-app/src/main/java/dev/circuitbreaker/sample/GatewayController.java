@@ -14,7 +14,7 @@ class GatewayController {
         this.gateway = gateway;
     }
 
-    @PutMapping("/gateway/{mood:up|down|slow}")
+    @PutMapping("/gateway/{mood:up|down|flaky|slow}")
     Map<String, String> set(@PathVariable String mood) {
         gateway.set(FlakyGateway.Mood.valueOf(mood.toUpperCase(Locale.ROOT)));
         return Map.of("gateway", mood);

@@ -21,8 +21,10 @@ class ShopController {
     private final PaymentClient payments;
     private final StockClient stock;
     private final ReviewsClient reviews;
+    private final PriceClient prices;
 
-    ShopController(PaymentClient payments, StockClient stock, ReviewsClient reviews) {
+    ShopController(PaymentClient payments, StockClient stock, ReviewsClient reviews, PriceClient prices) {
+        this.prices = prices;
         this.reviews = reviews;
         this.payments = payments;
         this.stock = stock;
@@ -51,6 +53,11 @@ class ShopController {
     @GetMapping("/stock/{sku}")
     Stock stock(@PathVariable String sku, @RequestParam(required = false) @Nullable String warehouse) {
         return new Stock(sku, stock.available(sku, warehouse));
+    }
+
+    @GetMapping("/prices/{sku}")
+    Map<String, Integer> price(@PathVariable String sku) {
+        return Map.of("cents", prices.cents(sku));
     }
 
     @GetMapping("/reviews/{sku}")

@@ -47,18 +47,17 @@ final class Callers {
 
         @Override
         public void call(Request request, Consumer<Reply> reply) {
-            Consumer<Reply> report = guards[request.id() % guards.length].admit();
-            if (report == null) {
-                reply.accept(Reply.REFUSED);
-                return;
-            }
+            guards[request.id() % guards.length].call(request, this::send, reply);
+        }
+
+        private void send(Request request, Consumer<Reply> reply) {
             boolean[] ended = {false};
             Consumer<Reply> end = result -> {
                 if (ended[0]) {
                     return;
                 }
                 ended[0] = true;
-                report.accept(result);
+
                 reply.accept(result);
             };
             sim.after(timeout, () -> end.accept(kind == Timeout.CANCELLATION ? Reply.CANCELLED : Reply.TIMEOUT));

@@ -12,6 +12,7 @@ import dev.circuitbreaker.core.CircuitBreakerFactory;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.OutcomeClassifier;
 import dev.circuitbreaker.core.Permit;
+import dev.circuitbreaker.core.Ticker;
 import dev.circuitbreaker.simulation.Service.Reply;
 import io.github.resilience4j.bulkhead.Bulkhead;
 import io.github.resilience4j.bulkhead.BulkheadConfig;
@@ -60,7 +61,8 @@ record Contender(String name, Guard.Maker guards) {
     private static final OutcomeClassifier RETRY_AFTER = new OutcomeClassifier() {
         @Override
         public Outcome ofResult(Object result) {
-            return Outcome.failure(duration(((Reply) result).retryAfter()));
+            Reply reply = (Reply) result;
+            return reply.ok() ? Outcome.SUCCESS : Outcome.failure(duration(reply.retryAfter()));
         }
     };
 
@@ -76,19 +78,22 @@ record Contender(String name, Guard.Maker guards) {
         });
     }
 
+    static CircuitBreakerFactory factory(CircuitBreakerConfig config, double callTimeout, Ticker ticker) {
+        return CircuitBreakerFactory.builder()
+                .defaults(
+                        callTimeout > 0
+                                ? config.toBuilder()
+                                        .callTimeout(duration(callTimeout))
+                                        .build()
+                                : config)
+                .ticker(ticker)
+                .classifier(RETRY_AFTER)
+                .build();
+    }
+
     private static Contender ours(String preset, CircuitBreakerConfig config) {
         return new Contender("Preset `" + preset + "`", (sim, callTimeout) -> {
-            CircuitBreaker breaker = CircuitBreakerFactory.builder()
-                    .defaults(
-                            callTimeout > 0
-                                    ? config.toBuilder()
-                                            .callTimeout(duration(callTimeout))
-                                            .build()
-                                    : config)
-                    .ticker(sim::nanos)
-                    .classifier(RETRY_AFTER)
-                    .build()
-                    .create("simulated");
+            CircuitBreaker breaker = factory(config, callTimeout, sim::nanos).create("simulated");
             return new Guard() {
                 @Override
                 public @Nullable Consumer<Reply> admit() {

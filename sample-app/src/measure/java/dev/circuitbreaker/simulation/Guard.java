@@ -9,6 +9,16 @@ interface Guard {
     @Nullable
     Consumer<Service.Reply> admit();
 
+    /** Sends a request once, if it is let in. */
+    default void call(Service.Request request, Service send, Consumer<Service.Reply> reply) {
+        Consumer<Service.Reply> report = admit();
+        if (report == null) {
+            reply.accept(Service.Reply.REFUSED);
+        } else {
+            send.call(request, report.andThen(reply));
+        }
+    }
+
     /** Returns its limit on calls in flight, or zero if it has none or cannot tell. */
     default int limit() {
         return 0;

@@ -19,6 +19,11 @@ final class Sim {
     long offered;
     long served;
 
+    /** The calls that guards with retries have sent in that time, and all their tries. */
+    long calls;
+
+    long tries;
+
     private final PriorityQueue<Event> events = new PriorityQueue<>();
     private final SplittableRandom seeds;
     private long nanos;

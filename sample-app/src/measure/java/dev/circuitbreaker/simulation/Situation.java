@@ -8,7 +8,7 @@ import java.util.function.Predicate;
 
 /**
  * An application and a service, drawn from a seed. {@link Families} adds what goes wrong. A change to the order of the draws
- * changes every case, so that figures no longer compare with earlier ones.
+ * changes every case, and so every figure.
  */
 final class Situation {
     final Sim sim;

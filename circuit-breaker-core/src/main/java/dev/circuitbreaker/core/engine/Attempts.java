@@ -8,7 +8,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The tries of one call that is safe to repeat. It decides whether a failed try is followed by another, and after how long. A
+ * The tries of one call that is safe to repeat, or of one item of background work. For a call, it decides whether a failed try is followed by another, and after how long. A
  * driver that sees {@link Call#willRetry} pauses, and then asks for the {@link #next} try. If it cannot, it must {@link #stop}.
  */
 public final class Attempts {
@@ -31,7 +31,7 @@ public final class Attempts {
     /** A call inside the present try has made retries, so this one makes none, or they would multiply. */
     private volatile boolean retriedInside;
 
-    private Attempts(@Nullable Attempts outer) {
+    Attempts(@Nullable Attempts outer) {
         this.outer = outer;
     }
 
@@ -54,29 +54,45 @@ public final class Attempts {
         Settings settings = call.gate.lifecycle.settings;
         deadline = Math.min(deadline, Nanos.after(now, settings.timeout()));
         long left = deadline == Nanos.NEVER ? Nanos.NEVER : Math.max(1, deadline - now);
-        call.endsEarly = settings.attemptTimeout() < left
-                && call.phase != null
-                && hasTries(settings)
-                && call.gate.canAffordRetry();
+        call.endsEarly =
+                settings.attemptTimeout() < left && call.phase != null && hasTries(call) && call.gate.canAffordRetry();
         call.timeout = call.endsEarly ? settings.attemptTimeout() : settings.timeout();
         return call.endsEarly ? settings.attemptTimeout() : left;
     }
 
-    boolean hasTries(Settings settings) {
-        return tries < settings.config().maxAttempts() && settings.enforces() && !stopped && !retriedInside;
+    boolean hasTries(Call call) {
+        Settings settings = call.gate.service.settings;
+        return tries < settings.config().maxAttempts()
+                && settings.enforces()
+                && !stopped
+                && !retriedInside
+                && (call.work == null || !call.work.isRepeat());
+    }
+
+    private long ownPause(boolean manual) {
+        double share = manual ? 1 : ThreadLocalRandom.current().nextDouble(0.5, 1);
+        return (long) (share * Math.min(LONGEST_PAUSE, FIRST_PAUSE * Math.pow(GROWTH, tries - 1)));
+    }
+
+    /** Counts a failed try of background work, and returns the pause. Under a manual ticker that is just enough not to spin. */
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Tries follow one another.
+    long pauseBeforeRepeat(boolean manual) {
+        long pause = manual ? FIRST_PAUSE / 10 : ownPause(false);
+        tries++;
+        return pause;
+    }
+
+    int tries() {
+        return tries;
     }
 
     /** Returns the pause that should follow a try, or -1 for no retry. It asks about the thread, so no lock is held. */
     long pauseAfter(Call call, Outcome outcome) {
         Service service = call.gate.service;
-        if (!outcome.isFailure() || !hasTries(service.settings) || Host.current.mustRollBack()) {
-
+        if (!outcome.isFailure() || !hasTries(call) || Host.current.mustRollBack()) {
             return -1;
         }
-        double share =
-                service.clock.isManual() ? 1 : ThreadLocalRandom.current().nextDouble(0.5, 1);
-        long own = (long) (share * Math.min(LONGEST_PAUSE, FIRST_PAUSE * Math.pow(GROWTH, tries - 1)));
-        long pause = Math.max(own, Nanos.of(outcome.retryAfter()));
+        long pause = Math.max(ownPause(service.clock.isManual()), Nanos.of(outcome.retryAfter()));
         // The next try gets at least as long as the pause.
         return pause <= LONGEST_PAUSE && 2 * pause <= deadline - service.clock.now() ? pause : -1;
     }

@@ -18,7 +18,7 @@ public final class BlockingCall {
         boolean retries = operation.isIdempotent() && !Host.current.isEventLoop();
         Call call = gate.enter(Call.Style.BLOCKING, retries ? Attempts.of(operation, null) : null);
         if (call.isRefused()) {
-            return fallBack(gate, operation, call.refusal(), Cause.REFUSED);
+            return fallBack(call, operation, call.refusal(), Cause.REFUSED);
         }
         for (Call next; ; call = next) {
             T result;
@@ -28,7 +28,7 @@ public final class BlockingCall {
                 Cause cause = call.threw(thrown, operation);
                 next = retry(call, cause == Cause.FAILED || cause == Cause.TIMED_OUT);
                 if (next == null) {
-                    return fallBack(gate, operation, thrown, cause);
+                    return fallBack(call, operation, thrown, cause);
                 }
                 continue;
             }
@@ -65,7 +65,7 @@ public final class BlockingCall {
             result = operation.call();
         } catch (Throwable thrown) {
             Call failed = callOf(gate, Shortcut.end(thread), phase);
-            return fallBack(gate, operation, thrown, failed.threw(thrown, operation));
+            return fallBack(failed, operation, thrown, failed.threw(thrown, operation));
         }
         Call made = Shortcut.end(thread);
         Judgement judgement = gate.service.judge(result, operation);
@@ -83,14 +83,14 @@ public final class BlockingCall {
     }
 
     private static <T extends @Nullable Object> T fallBack(
-            Gate gate, Operation<T> operation, Throwable thrown, Cause cause) {
-        Body<? extends T> fallback = Fallbacks.choose(gate, operation, thrown, cause, null);
+            Call call, Operation<T> operation, Throwable thrown, Cause cause) {
+        Body<? extends T> fallback = Fallbacks.choose(call, operation, thrown, cause, null);
         if (fallback == null) {
             throw rethrow(thrown);
         }
         try {
             T answer = fallback.call();
-            gate.service.countFallback();
+            call.gate.service.countFallback();
             return answer;
         } catch (Throwable fresh) {
             throw rethrow(Fallbacks.failed(fresh, thrown));

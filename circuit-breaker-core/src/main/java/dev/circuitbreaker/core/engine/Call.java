@@ -134,6 +134,9 @@ public final class Call {
     /** Returns the exception for a call that was refused. */
     public CircuitBreakerException refusal() {
         CircuitBreakerException thrown = gate.exception(requireNonNull(refusal));
+        if (work != null) {
+            work.onEnd(gate, Outcome.IGNORED, thrown, false);
+        }
         return waiter == null ? thrown : waiter.mark(thrown);
     }
 
@@ -307,7 +310,14 @@ public final class Call {
             return judgement.outcome();
         }
         if (work != null) {
-            work.onEnd(gate, timedOut ? Outcome.UNAVAILABLE : judgement.outcome(), thrown);
+            // A response that the settings excuse must not be taken for a failure once a client has made an exception
+            // of it.
+            Throwable seen = thrown == null
+                            && !judgement.outcome().isFailure()
+                            && judgement.evidence() instanceof Throwable excused
+                    ? excused
+                    : thrown;
+            work.onEnd(gate, timedOut ? Outcome.UNAVAILABLE : judgement.outcome(), seen, true);
         }
         gate.end(this, judgement, attempts == null || timedOut ? -1 : attempts.pauseAfter(this, judgement.outcome()));
         if (style == Style.LOAN) {

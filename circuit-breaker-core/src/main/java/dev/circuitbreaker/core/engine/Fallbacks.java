@@ -33,11 +33,14 @@ public final class Fallbacks {
 
     /** Returns what answers a call that has no result, or null. {@code trace} is null for this thread's. */
     public static <R extends @Nullable Object> @Nullable Body<? extends R> choose(
-            Gate gate, Operation<R> operation, Throwable thrown, Cause cause, @Nullable Object trace) {
+            Call call, Operation<R> operation, Throwable thrown, Cause cause, @Nullable Object trace) {
+        Gate gate = call.gate;
         // If an outer call's timeout ended the wait, that call may have its fallback.
         boolean forbidden = Causes.any(thrown, Fallbacks::isForbidden)
                 && !Causes.any(thrown, CallTimeoutException.class::isInstance);
-        Body<? extends R> fallback = forbidden ? null : operation.fallbackFor(thrown, cause);
+        // In work that repeats, an answer would pass for the item's having been done.
+        boolean repeats = call.work != null && call.work.isSafeToRepeat() && cause.needsFallback();
+        Body<? extends R> fallback = forbidden || repeats ? null : operation.fallbackFor(thrown, cause);
         if (fallback != null) {
             log(gate, thrown);
         }

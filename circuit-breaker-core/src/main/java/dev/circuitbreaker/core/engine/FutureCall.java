@@ -170,7 +170,7 @@ public final class FutureCall<T extends @Nullable Object> extends CompletableFut
 
     private @Nullable CompletionStage<T> startFallback(Throwable thrown, Cause cause) {
         try {
-            Body<? extends CompletionStage<T>> fallback = Fallbacks.choose(gate, operation, thrown, cause, trace);
+            Body<? extends CompletionStage<T>> fallback = Fallbacks.choose(latest, operation, thrown, cause, trace);
             return fallback == null ? null : present(fallback.call());
         } catch (Throwable fresh) {
             return failedFuture(fresh);

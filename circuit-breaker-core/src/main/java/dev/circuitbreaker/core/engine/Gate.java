@@ -448,7 +448,7 @@ public final class Gate {
                 // It began unwatched: under other settings, or inside a call that has not waited for it.
                 call.note = policy.onStart(call.tracked ? call.start : now, calls.awaited);
             }
-            Outcome forPolicy = excused
+            Outcome forPolicy = excused || isRepeatedFailure(call, outcome, origin)
                     ? Outcome.IGNORED
                     : origin.state() != CircuitState.CLOSED && lackedSecondSlot(judgement, origin)
                             ? Outcome.SUCCESS
@@ -480,6 +480,14 @@ public final class Gate {
             recoveries++;
         }
         failedLast = outcome == Outcome.IGNORED ? failedLast : outcome.isFailure();
+    }
+
+    /** One bad item must not shut out everybody. Only a probe that finds the service unavailable is news, or work that must not be repeated. */
+    private static boolean isRepeatedFailure(Call call, Outcome outcome, Phase origin) {
+        return call.work != null
+                && outcome.isFailure()
+                && call.work.isRepeat()
+                && (!outcome.isUnavailable() || (origin.state() == CircuitState.CLOSED && call.work.isSafeToRepeat()));
     }
 
     /** A probe that failed because this breaker refused its inner call counts as a success, or the breaker could never close. */

@@ -1,5 +1,6 @@
 package dev.circuitbreaker.core.engine;
 
+import dev.circuitbreaker.core.Outcome;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,21 @@ public abstract class Host {
     /** A wait there would keep a connection and its locks. */
     protected boolean holdsTransaction() {
         return false;
+    }
+
+    /** Returns whether the thread is in a transaction that has yet to commit, a broker's included. A repeat would add to it twice. */
+    protected boolean hasOpenTransaction() {
+        return holdsTransaction();
+    }
+
+    /** Returns whether the framework has thrown one exception in place of a failure, as when the rollback fails too. */
+    protected boolean replaces(Throwable thrown, Throwable failure) {
+        return false;
+    }
+
+    /** Returns how an exception counts that only a client of some dependency throws. Any other is ignored. */
+    protected Outcome ofClientException(Throwable thrown) {
+        return Outcome.IGNORED;
     }
 
     /** Returns whether the thread is in a transaction that can only roll back, where a retry would be wasted. */

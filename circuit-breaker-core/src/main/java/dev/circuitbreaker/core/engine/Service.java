@@ -32,6 +32,9 @@ public final class Service {
     final Keys keys = new Keys(this);
 
     final AtomicInteger waiting = new AtomicInteger();
+    /** Background work that this service has failed or refused, and that is to be tried again. */
+    final Set<BackgroundRun> heldUp = ConcurrentHashMap.newKeySet();
+
     /** A key learns of a command only when it is used, so those at which calls wait have to be told. */
     final Set<Gate> gatesWithWaiters = ConcurrentHashMap.newKeySet();
 
@@ -39,6 +42,7 @@ public final class Service {
     final LogLimit keyLines = new LogLimit(10);
 
     final LogLimit fallbackLines = new LogLimit(1);
+    final LogLimit repeatLines = new LogLimit(1);
     final AtomicLong keyLinesLeftOut = new AtomicLong();
 
     volatile Settings settings;
@@ -100,6 +104,18 @@ public final class Service {
         return settings.tracksCalls()
                 ? Optional.of(gates().mapToLong(Gate::running).sum())
                 : Optional.empty();
+    }
+
+    /** Counts the calls in the queues, and the work that is held up but in none just now. */
+    int waiting() {
+        int count = waiting.get();
+        for (BackgroundRun run : heldUp) {
+            Waiter latest = run.waiter;
+            count += run.isForgotten() || (latest != null && latest.isQueued() && latest.call.gate.service == this)
+                    ? 0
+                    : 1;
+        }
+        return count;
     }
 
     private Stream<Gate> gates() {

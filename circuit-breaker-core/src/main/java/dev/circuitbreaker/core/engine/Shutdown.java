@@ -21,7 +21,12 @@ public final class Shutdown {
         waits.forEach(Shutdown::endSoon);
     }
 
-    boolean hasBegun() {
+    /** Lets work wait again, in an application that has been stopped and started. */
+    public void cancel() {
+        begun = false;
+    }
+
+    public boolean hasBegun() {
         return begun;
     }
 

@@ -101,7 +101,7 @@ public record Snapshot(
                         .map(Window.Counts::failureRate),
                 limit,
                 limit.map(most -> running(gate)),
-                gate.service.waiting.get(),
+                gate.service.waiting(),
                 Optional.ofNullable(totals.lastFailure),
                 totals.successes.sum(),
                 totals.failures.sum(),

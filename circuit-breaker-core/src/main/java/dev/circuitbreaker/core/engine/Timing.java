@@ -91,7 +91,7 @@ final class Timing {
         if (call.endsEarly
                 && !(call.phase != null
                         && gate.canAffordRetry()
-                        && requireNonNull(call.attempts).hasTries(lifecycle.settings))) {
+                        && requireNonNull(call.attempts).hasTries(call))) {
             // No other try will follow after all, so this one gets the time that is left.
             startTimer(call, requireNonNull(call.attempts).timeFor(call, at), at);
             calls.sort(call);

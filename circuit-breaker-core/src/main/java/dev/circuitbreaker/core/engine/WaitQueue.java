@@ -28,6 +28,10 @@ public final class WaitQueue {
     private final Set<Waiter> nested = new LinkedHashSet<>();
 
     private final Set<Waiter> foreground = new LinkedHashSet<>();
+
+    /** Background calls that hold something while they wait, such as a transaction, and so leave when the breaker opens. */
+    private final Set<Waiter> holding = new LinkedHashSet<>();
+
     private final Set<Waiter> background = new LinkedHashSet<>();
 
     WaitQueue(Gate gate) {
@@ -35,13 +39,15 @@ public final class WaitQueue {
     }
 
     boolean isEmpty() {
-        return nested.isEmpty() && foreground.isEmpty() && background.isEmpty();
+        return nested.isEmpty() && foreground.isEmpty() && holding.isEmpty() && background.isEmpty();
     }
 
     /** Answers a call at once if it can, and otherwise queues it. */
     void join(Waiter waiter, long now) {
         Call call = waiter.call;
-        Set<Waiter> lane = sharesSlot(call) ? nested : waiter.isBackground ? background : foreground;
+        Set<Waiter> lane = sharesSlot(call)
+                ? nested
+                : !waiter.isBackground ? foreground : waiter.outlastsOutage ? background : holding;
         if ((lane == nested || (foreground.isEmpty() && lane.isEmpty())) && tryAnswer(waiter, now)) {
             return;
         }
@@ -79,9 +85,7 @@ public final class WaitQueue {
         if (refusal == null && waiter.isBackground && !sharesSlot(call) && givesWay(now)) {
             return false;
         }
-        if (refusal != null
-                && gate.lifecycle.settings.enforces(refusal)
-                && (waiter.isBackground || refusal.kind() == CircuitBreakerException.Kind.LIMIT)) {
+        if (refusal != null && gate.lifecycle.settings.enforces(refusal) && waitsOut(waiter, refusal.kind())) {
             nextTurnAt = refusal.waitNanos() > 0 ? Nanos.after(now, refusal.waitNanos()) : nextTurnAt;
             return false;
         }
@@ -103,6 +107,11 @@ public final class WaitQueue {
         return true;
     }
 
+    private static boolean waitsOut(Waiter waiter, CircuitBreakerException.Kind refusal) {
+        return refusal == CircuitBreakerException.Kind.LIMIT
+                || (waiter.isBackground && (waiter.outlastsOutage || refusal == CircuitBreakerException.Kind.PROBING));
+    }
+
     /** Returns whether background work is to leave a free slot to others, or is being paced. */
     private boolean givesWay(long now) {
         if (!gate.lifecycle.settings.enforces() || gate.lifecycle.phase.hold() != null) {
@@ -117,10 +126,11 @@ public final class WaitQueue {
         return pause > 0;
     }
 
-    /** Answers the calls that need wait no longer. */
+    /** Answers the calls whose turn has come. */
     void serve(long now) {
         nextTurnAt = Nanos.NEVER;
-        while (answerFirst(nested, now) || answerFirst(foreground.isEmpty() ? background : foreground, now)) {
+        while (answerFirst(nested, now)
+                || answerFirst(!foreground.isEmpty() ? foreground : holding.isEmpty() ? background : holding, now)) {
             // Each answer may make room for the next.
         }
         if (!isEmpty() && gate.lifecycle.policy.limit() > 0) {

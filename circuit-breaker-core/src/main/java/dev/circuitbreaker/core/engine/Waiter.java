@@ -1,11 +1,13 @@
 package dev.circuitbreaker.core.engine;
 
 import dev.circuitbreaker.core.CircuitBreakerException;
-import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.rules.Refusal;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One call that may wait for its turn. This is the caller's side: how long it may wait, and how. {@link WaitQueue} decides when. */
@@ -20,17 +22,20 @@ final class Waiter {
     final Call call;
     final Way way;
     final long nanos;
-    /** Whether it waits for an open breaker too, and gives way to other calls. */
+    /** Whether it gives way to other calls, and waits for probes too. */
     final boolean isBackground;
-    /** Whether a refusal should be thrown out of the transaction, so that the work can wait and run again. */
+
+    /** Whether it waits for an open breaker too. */
+    final boolean outlastsOutage;
+
+    /** Whether its refusal is to leave the work, which then waits outside its transaction or its listener. */
     private final boolean unwinds;
 
     private final CompletableFuture<@Nullable Void> answered = new CompletableFuture<>();
     private final Runnable giveUp = this::giveUp;
 
     // The gate's lock guards these.
-    @Nullable
-    Set<Waiter> lane;
+    volatile @Nullable Set<Waiter> lane;
 
     Refusal heldBy = Refusal.PROBING;
     boolean hasQueued;
@@ -41,16 +46,21 @@ final class Waiter {
         this.way = way;
         BackgroundRun work = call.work;
         boolean inTransaction = Host.current.holdsTransaction();
-        if (inTransaction || (way != Way.WITHOUT_THREAD && Host.current.isEventLoop())) {
-            nanos = 0;
+        boolean mustNotBlock = way != Way.WITHOUT_THREAD && Host.current.isEventLoop();
+        if (work == null) {
+            unwinds = false;
+            outlastsOutage = false;
+            nanos = inTransaction || mustNotBlock ? 0 : call.gate.service.settings.maxWait();
         } else {
-            nanos = work != null
-                    ? work.waitNanos(call.gate.service.clock.scheduler)
-                    : call.gate.service.settings.maxWait();
+            boolean between = way == Way.BETWEEN_TRIES;
+            unwinds = !between && work.unwinds(inTransaction);
+            outlastsOutage = between || !(unwinds || (inTransaction && !work.beganInTransaction()));
+            long left = work.waitNanos(call.gate.service.clock.scheduler);
+            nanos = mustNotBlock ? 0 : outlastsOutage && !between ? left : Math.min(left, work.longestWait(between));
+            work.waiter = this;
         }
-        unwinds = inTransaction && work != null && work.unwinds();
-        // Background work that can neither wait nor unwind would only lose its call by giving way.
-        isBackground = work != null && (nanos > 0 || unwinds);
+        // Background work that cannot wait would only lose its call by giving way.
+        isBackground = work != null && nanos > 0;
         call.waiter = this;
     }
 
@@ -67,11 +77,11 @@ final class Waiter {
             return call;
         }
         if (call.work != null) {
-            call.work.shutdown().watch(giveUp);
+            call.work.work.shutdown.watch(giveUp);
         }
         if (way != Way.WITHOUT_THREAD) {
             try {
-                answered.get();
+                await(call.work == null ? null : call.work.ownerStopped);
             } catch (InterruptedException | ExecutionException interrupted) {
                 Thread.currentThread().interrupt();
                 // The answer may be on its way, and then it stands.
@@ -80,6 +90,19 @@ final class Waiter {
             settle();
         }
         return call;
+    }
+
+    private void await(@Nullable BooleanSupplier stopped) throws InterruptedException, ExecutionException {
+        while (stopped != null && !answered.isDone()) {
+            try {
+                answered.get(BackgroundRun.LOOK_EVERY, TimeUnit.NANOSECONDS);
+            } catch (TimeoutException notYet) {
+                if (stopped.getAsBoolean()) {
+                    giveUp();
+                }
+            }
+        }
+        answered.get();
     }
 
     /** A call must not start on the thread that freed its slot, which has another caller's transaction and identity. */
@@ -117,7 +140,7 @@ final class Waiter {
 
     private void settle() {
         if (call.work != null) {
-            call.work.shutdown().forget(giveUp);
+            call.work.work.shutdown.forget(giveUp);
         }
         if (call.refusal != null && !gaveUp && way != Way.BETWEEN_TRIES) {
             call.gate.refuse(call, call.gate.service.clock.now());
@@ -126,13 +149,9 @@ final class Waiter {
 
     /** Keeps fallbacks from answering a refusal that is no answer, since the work has been stopped or will be tried again. */
     CircuitBreakerException mark(CircuitBreakerException refusal) {
-        if (unwinds && call.work != null) {
-            call.work.onTrouble(call.gate, refusal, Outcome.IGNORED);
+        if (call.work != null && !unwinds && !outlastsOutage && !gaveUp) {
+            call.work.work.warnOfTransaction(call.gate);
         }
         return unwinds || gaveUp ? Fallbacks.forbid(refusal) : refusal;
-    }
-
-    boolean gaveUp() {
-        return gaveUp;
     }
 }

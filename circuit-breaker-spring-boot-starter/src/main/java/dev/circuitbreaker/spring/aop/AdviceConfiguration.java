@@ -3,20 +3,25 @@ package dev.circuitbreaker.spring.aop;
 import dev.circuitbreaker.spring.aop.check.AnnotatedBeans;
 import dev.circuitbreaker.spring.aop.invoke.ProtectionAdvisor;
 import dev.circuitbreaker.spring.aop.invoke.ProtectionInterceptor;
-import dev.circuitbreaker.spring.aop.invoke.WaitingAdvisor;
 import dev.circuitbreaker.spring.aop.read.Declarations;
+import dev.circuitbreaker.spring.aop.waiting.KafkaContainers;
+import dev.circuitbreaker.spring.aop.waiting.WaitingAdvisor;
+import dev.circuitbreaker.spring.aop.waiting.WaitingMethods;
 import dev.circuitbreaker.spring.setup.SetupException;
 import dev.circuitbreaker.spring.setup.Warnings;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.aop.framework.AopInfrastructureBean;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.SmartLifecycle;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
+import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.Ordered;
 import org.springframework.core.type.AnnotationMetadata;
@@ -39,11 +44,13 @@ public class AdviceConfiguration implements AopInfrastructureBean {
     private final ConfigurableApplicationContext context;
     private final Warnings warnings;
     private final Declarations declarations;
+    private final WaitingMethods waiting;
 
     AdviceConfiguration(ConfigurableApplicationContext context, Warnings warnings) {
         this.context = context;
         this.warnings = warnings;
         this.declarations = new Declarations(context.getBeanFactory());
+        this.waiting = new WaitingMethods(declarations, context.getEnvironment());
     }
 
     /** The keys have been checked by the time that there is a {@link Warnings} bean. */
@@ -75,13 +82,21 @@ public class AdviceConfiguration implements AopInfrastructureBean {
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     WaitingAdvisor circuitProtectedWaiting() {
-        return new WaitingAdvisor(declarations, context, warnings);
+        return new WaitingAdvisor(waiting);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    @ConditionalOnClass(name = "org.springframework.kafka.listener.AbstractMessageListenerContainer")
+    @ImportRuntimeHints(KafkaContainers.Hints.class)
+    SmartLifecycle circuitProtectedKafka() {
+        return new KafkaContainers(context.getBeanFactory(), waiting);
     }
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     AnnotatedBeans circuitProtectedBeans() {
-        return new AnnotatedBeans(declarations, context.getBeanFactory(), warnings);
+        return new AnnotatedBeans(declarations, waiting, context.getBeanFactory(), warnings);
     }
 
     /** Without this, {@code spring.aop.auto=false} would switch protection off without a word. */

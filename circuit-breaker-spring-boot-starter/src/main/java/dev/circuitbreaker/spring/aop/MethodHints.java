@@ -3,6 +3,7 @@ package dev.circuitbreaker.spring.aop;
 import dev.circuitbreaker.spring.aop.check.AnnotatedBeans;
 import dev.circuitbreaker.spring.aop.read.Declarations;
 import dev.circuitbreaker.spring.aop.read.Declarations.Declaration;
+import dev.circuitbreaker.spring.aop.waiting.WaitingMethods;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.lang.reflect.Method;
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
@@ -11,6 +12,7 @@ import org.springframework.aot.hint.ReflectionHints;
 import org.springframework.beans.factory.aot.BeanFactoryInitializationAotContribution;
 import org.springframework.beans.factory.aot.BeanFactoryInitializationAotProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.env.Environment;
 
 /** Tells an ahead-of-time build about the methods that are found and called by reflection. */
 final class MethodHints implements BeanFactoryInitializationAotProcessor {
@@ -18,7 +20,12 @@ final class MethodHints implements BeanFactoryInitializationAotProcessor {
     public BeanFactoryInitializationAotContribution processAheadOfTime(ConfigurableListableBeanFactory beans) {
         return (generation, code) -> {
             if (beans.getBeanNamesForType(AnnotatedBeans.class, false, false).length > 0) {
-                new AnnotatedBeans(new Declarations(beans), beans, new Warnings(false))
+                Declarations declarations = new Declarations(beans);
+                new AnnotatedBeans(
+                                declarations,
+                                new WaitingMethods(declarations, beans.getBean(Environment.class)),
+                                beans,
+                                new Warnings(false))
                         .declarations()
                         .forEach(declared ->
                                 register(declared, generation.getRuntimeHints().reflection()));

@@ -5,8 +5,10 @@ import dev.circuitbreaker.core.OutcomeClassifier;
 import dev.circuitbreaker.spring.http.HttpOutcomes;
 import dev.circuitbreaker.spring.outcomes.DatabaseOutcomes;
 import dev.circuitbreaker.spring.outcomes.GrpcOutcomes;
+import dev.circuitbreaker.spring.setup.Causes;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -16,6 +18,12 @@ import org.springframework.util.function.SingletonSupplier;
 final class Classifiers implements OutcomeClassifier {
     private static final HttpOutcomes HTTP = new HttpOutcomes();
     private static final List<OutcomeClassifier> BUILT_IN = List.of(HTTP, new GrpcOutcomes(), new DatabaseOutcomes());
+
+    /** By name, since their libraries are optional. */
+    private static final Set<String> NO_RESPONSE = Set.of("ResourceAccessException", "WebClientRequestException");
+
+    private static final Set<String> FAILED_RESPONSE =
+            Set.of("RestClientResponseException", "WebClientResponseException", "FeignServerException");
 
     /** Fetched when needed, so that one may depend on the registry. Null if there are none. */
     private final @Nullable Supplier<List<OutcomeClassifier>> beans;
@@ -55,5 +63,19 @@ final class Classifiers implements OutcomeClassifier {
             }
         }
         return HTTP.ofResult(result);
+    }
+
+    /** Judges what an HTTP client or a database has thrown, and ignores any other exception. */
+    static Outcome ofClientException(Throwable thrown) {
+        for (Throwable cause : Causes.of(thrown).toList()) {
+            for (Class<?> type = cause.getClass(); type != null; type = type.getSuperclass()) {
+                if (NO_RESPONSE.contains(type.getSimpleName())) {
+                    return Outcome.UNAVAILABLE;
+                } else if (FAILED_RESPONSE.contains(type.getSimpleName())) {
+                    return HTTP.ofException(cause);
+                }
+            }
+        }
+        return new DatabaseOutcomes().ofException(thrown).isUnavailable() ? Outcome.UNAVAILABLE : Outcome.IGNORED;
     }
 }

@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
+import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.engine.Cause;
 import dev.circuitbreaker.core.engine.Host;
 import dev.circuitbreaker.spring.http.HangUps;
@@ -9,11 +10,6 @@ import io.micrometer.context.ContextSnapshotFactory;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.transaction.TransactionStatus;
-import org.springframework.transaction.interceptor.TransactionAspectSupport;
-import org.springframework.transaction.support.DefaultTransactionStatus;
-import org.springframework.transaction.support.ResourceHolderSupport;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 import reactor.core.scheduler.Schedulers;
 
 /** Tells core what only Spring knows: the threads on which a wait would hold up others, clients that hang up, and traces. */
@@ -26,6 +22,21 @@ final class SpringHost extends Host {
     @Override
     protected boolean holdsTransaction() {
         return transactions && Transactions.areHeld();
+    }
+
+    @Override
+    protected boolean hasOpenTransaction() {
+        return transactions && Transactions.areOpen();
+    }
+
+    @Override
+    protected boolean replaces(Throwable thrown, Throwable failure) {
+        return transactions && Transactions.replaces(thrown, failure);
+    }
+
+    @Override
+    protected Outcome ofClientException(Throwable thrown) {
+        return Classifiers.ofClientException(transactions ? Transactions.beforeRollback(thrown) : thrown);
     }
 
     @Override
@@ -75,28 +86,6 @@ final class SpringHost extends Host {
 
         static Executor capture() {
             return SNAPSHOTS.captureAll().wrapExecutor(Runnable::run);
-        }
-    }
-
-    /** A suspended transaction keeps its connection, and Spring shows one only to a subclass of its aspect. */
-    private static final class Transactions extends TransactionAspectSupport {
-        static boolean isDoomed() {
-            TransactionInfo declared = currentTransactionInfo();
-            TransactionStatus status = declared == null ? null : declared.getTransactionStatus();
-            return (status != null && !status.isCompleted() && status.isRollbackOnly())
-                    || TransactionSynchronizationManager.getResourceMap().values().stream()
-                            .anyMatch(resource ->
-                                    resource instanceof ResourceHolderSupport holder && holder.isRollbackOnly());
-        }
-
-        static boolean areHeld() {
-            if (TransactionSynchronizationManager.isActualTransactionActive()) {
-                return true;
-            }
-            TransactionInfo declared = currentTransactionInfo();
-            TransactionStatus status = declared == null ? null : declared.getTransactionStatus();
-            return status instanceof DefaultTransactionStatus own
-                    && (own.hasTransaction() || own.getSuspendedResources() != null);
         }
     }
 }

@@ -1,6 +1,7 @@
 package dev.circuitbreaker.spring.reactive;
 
 import dev.circuitbreaker.core.engine.Body;
+import dev.circuitbreaker.core.engine.Call;
 import dev.circuitbreaker.core.engine.CallerThread;
 import dev.circuitbreaker.core.engine.Cause;
 import dev.circuitbreaker.core.engine.Fallbacks;
@@ -66,15 +67,15 @@ public final class PublisherCall<T> {
     }
 
     /** Returns what the subscriber gets in place of the call's result: a fallback's answer, or the error. */
-    Flux<T> fallBack(Throwable thrown, Cause cause) {
+    Flux<T> fallBack(Call call, Throwable thrown, Cause cause) {
         return Flux.deferContextual(subscriber -> {
             Object trace = subscriber.getOrDefault(OBSERVATION, null);
-            return Fallbacks.inTrace(trace, () -> fallBack(thrown, cause, trace));
+            return Fallbacks.inTrace(trace, () -> fallBack(call, thrown, cause, trace));
         });
     }
 
-    private Publisher<T> fallBack(Throwable thrown, Cause cause, @Nullable Object trace) {
-        var fallback = Fallbacks.choose(gate, operation, thrown, cause, trace);
+    private Publisher<T> fallBack(Call call, Throwable thrown, Cause cause, @Nullable Object trace) {
+        var fallback = Fallbacks.choose(call, operation, thrown, cause, trace);
         if (fallback == null) {
             return Mono.error(thrown);
         }

@@ -102,7 +102,7 @@ final class SubscribedCall<T> implements CoreSubscriber<T>, Subscription {
         entered.whenAnswered(() -> {
             entering = null;
             if (entered.isRefused()) {
-                fallBack(entered.refusal(), Cause.REFUSED);
+                fallBack(entered, entered.refusal(), Cause.REFUSED);
             } else {
                 subscribeToSource(entered);
             }
@@ -234,12 +234,12 @@ final class SubscribedCall<T> implements CoreSubscriber<T>, Subscription {
         }
         Cause cause = requireNonNull(running).threw(thrown, call.operation);
         if (running.willRetry() && !responded) {
-            retryOr(call.fallBack(thrown, cause), null);
+            retryOr(call.fallBack(running, thrown, cause), null);
         } else {
             if (running.willRetry()) {
                 stopTrying();
             }
-            fallBack(thrown, cause);
+            fallBack(running, thrown, cause);
         }
     }
 
@@ -283,11 +283,11 @@ final class SubscribedCall<T> implements CoreSubscriber<T>, Subscription {
     }
 
     /** No fallback starts for a subscriber who has left. */
-    private void fallBack(Throwable thrown, Cause cause) {
+    private void fallBack(Call ended, Throwable thrown, Cause cause) {
         reported = true;
         inside = null;
         if (!isCancelled()) {
-            call.fallBack(thrown, cause).subscribe(this);
+            call.fallBack(ended, thrown, cause).subscribe(this);
         }
     }
 

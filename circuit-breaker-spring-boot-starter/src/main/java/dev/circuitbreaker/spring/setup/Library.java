@@ -22,6 +22,8 @@ public enum Library {
     MONGO("com.mongodb.ClientBulkWriteException"),
     REDIS("org.springframework.data.redis.core.StringRedisTemplate"),
 
+    JMS("org.springframework.jms.connection.JmsResourceHolder"),
+
     RESILIENCE4J("io.github.resilience4j.circuitbreaker.CircuitBreaker"),
     CONTEXT_PROPAGATION("io.micrometer.context.ContextSnapshotFactory"),
     REACTOR("reactor.core.publisher.Mono"),

@@ -13,9 +13,11 @@ import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.ManualTicker;
+import dev.circuitbreaker.core.engine.Cause;
 import dev.circuitbreaker.core.util.Log;
 import dev.circuitbreaker.spring.CircuitProtected;
 import dev.circuitbreaker.spring.autoconfigure.CircuitProtectionAutoConfiguration;
+import dev.circuitbreaker.spring.metrics.BreakerMeters;
 import dev.circuitbreaker.spring.testing.App;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.observation.DefaultMeterObservationHandler;
@@ -32,6 +34,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.logging.Logger;
 import java.util.stream.Collectors;
@@ -84,8 +87,32 @@ class TracingTest {
         return registry;
     }
 
+    @Test
+    void aSpanAndACounterShowRetries() {
+        runner.run(context -> {
+            context.getBean(BreakerMeters.class).bindTo(meters);
+            AtomicInteger tries = new AtomicInteger();
+            Observation.createNotStarted("request", observations)
+                    .observe(() -> context.getBean(Shop.class).retried(() -> 1 / (tries.incrementAndGet() / 2)));
+            assertThat(spans)
+                    .singleElement()
+                    .extracting(span -> span.tag("circuit.breaker.retries"))
+                    .isEqualTo("1");
+            assertThat(meters.get("circuit.breaker.retries")
+                            .tag("name", "prices")
+                            .functionCounter()
+                            .count())
+                    .isEqualTo(1);
+        });
+    }
+
     @RestController
     static class Shop {
+        @CircuitProtected(name = "prices", idempotent = true)
+        public int retried(Supplier<Integer> work) {
+            return work.get();
+        }
+
         @CircuitProtected(name = "100% shop", fallbackMethod = "spare")
         public String blocking(Supplier<String> work) {
             return work.get();

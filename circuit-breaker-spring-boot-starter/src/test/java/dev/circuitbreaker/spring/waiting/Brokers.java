@@ -1,7 +1,12 @@
 package dev.circuitbreaker.spring.waiting;
 
+import jakarta.jms.JMSException;
+import jakarta.jms.Session;
 import jakarta.jms.TextMessage;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Enumeration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -10,12 +15,15 @@ import org.apache.activemq.artemis.core.server.embedded.EmbeddedActiveMQ;
 import org.apache.activemq.artemis.jms.client.ActiveMQConnectionFactory;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.springframework.context.SmartLifecycle;
+import org.springframework.jms.core.JmsTemplate;
 import org.springframework.jms.listener.DefaultMessageListenerContainer;
 import org.springframework.jms.listener.SessionAwareMessageListener;
 import org.springframework.kafka.core.DefaultKafkaConsumerFactory;
+import org.springframework.kafka.core.DefaultKafkaProducerFactory;
 import org.springframework.kafka.listener.ContainerProperties;
 import org.springframework.kafka.listener.KafkaMessageListenerContainer;
 import org.springframework.kafka.listener.MessageListener;
@@ -29,9 +37,18 @@ final class Brokers {
 
     Brokers(Path folder) throws Exception {
         kafka.brokerProperties(Map.of(
-                "group.initial.rebalance.delay.ms", "0",
-                "offsets.topic.num.partitions", "1",
-                "log.cleaner.enable", "false"));
+                "group.initial.rebalance.delay.ms",
+                "0",
+                "offsets.topic.num.partitions",
+                "1",
+                "transaction.state.log.num.partitions",
+                "1",
+                "transaction.state.log.replication.factor",
+                "1",
+                "transaction.state.log.min.isr",
+                "1",
+                "log.cleaner.enable",
+                "false"));
         kafka.afterPropertiesSet();
         var settings = new ConfigurationImpl();
         settings.setBrokerInstance(folder.toFile());
@@ -57,30 +74,79 @@ final class Brokers {
 
     SmartLifecycle container(String queue, Consumer<String> listener) {
         if (queue.startsWith("jms")) {
-            var container = new DefaultMessageListenerContainer();
-            container.setConnectionFactory(jms);
-            container.setDestinationName(queue);
-            container.setSessionTransacted(true); // As Boot does.
-            container.setMessageListener((SessionAwareMessageListener<TextMessage>)
-                    (message, session) -> listener.accept(message.getText()));
-            return container;
+            return jmsContainer(queue, true, listener); // Transacted, as Boot has it.
         }
+        var properties = new ContainerProperties(queue);
+        properties.setMessageListener((MessageListener<String, String>) message -> listener.accept(message.value()));
+        return new KafkaMessageListenerContainer<>(consumers(queue), properties);
+    }
+
+    SmartLifecycle jmsContainer(String queue, boolean transacted, Consumer<String> listener) {
+        var container = new DefaultMessageListenerContainer();
+        container.setConnectionFactory(jms);
+        container.setDestinationName(queue);
+        container.setSessionTransacted(transacted);
+        container.setSessionAcknowledgeMode(Session.CLIENT_ACKNOWLEDGE);
+        container.setMessageListener(
+                (SessionAwareMessageListener<TextMessage>) (message, session) -> listener.accept(message.getText()));
+        return container;
+    }
+
+    DefaultKafkaConsumerFactory<String, String> consumers(String group) {
         Map<String, Object> settings = Map.of(
                 "bootstrap.servers",
                 kafka.getBrokersAsString(),
                 "group.id",
-                queue,
+                group,
                 "auto.offset.reset",
                 "earliest",
+                "isolation.level",
+                "read_committed",
                 "heartbeat.interval.ms",
                 200,
                 "max.poll.interval.ms",
-                queue.endsWith("evicted") ? 1_500 : 300_000);
-        var properties = new ContainerProperties(queue);
-        properties.setMessageListener((MessageListener<String, String>) message -> listener.accept(message.value()));
-        return new KafkaMessageListenerContainer<>(
-                new DefaultKafkaConsumerFactory<>(settings, new StringDeserializer(), new StringDeserializer()),
-                properties);
+                group.endsWith("evicted") ? 1_500 : 300_000);
+        return new DefaultKafkaConsumerFactory<>(settings, StringDeserializer::new, StringDeserializer::new);
+    }
+
+    DefaultKafkaProducerFactory<String, String> transactions(String prefix) {
+        var producers = new DefaultKafkaProducerFactory<>(
+                Map.of("bootstrap.servers", kafka.getBrokersAsString()),
+                new StringSerializer(),
+                new StringSerializer());
+        producers.setTransactionIdPrefix(prefix);
+        return producers;
+    }
+
+    /** Sends in the session of the listener that calls it. */
+    void sendInSession(String queue, String message) {
+        var template = new JmsTemplate(jms);
+        template.setSessionTransacted(true);
+        template.convertAndSend(queue, message);
+    }
+
+    List<String> committed(String queue) {
+        List<String> found = new ArrayList<>();
+        if (queue.startsWith("jms")) {
+            try (var session = jms.createContext();
+                    var browser = session.createBrowser(session.createQueue(queue))) {
+                for (Enumeration<?> all = browser.getEnumeration(); all.hasMoreElements(); ) {
+                    found.add(((TextMessage) all.nextElement()).getText());
+                }
+            } catch (JMSException broken) {
+                throw new IllegalStateException(broken);
+            }
+            return found;
+        }
+        var partition = new TopicPartition(queue, 0);
+        try (var reader = consumers(queue).createConsumer()) {
+            reader.assign(List.of(partition));
+            reader.seekToBeginning(List.of(partition));
+            for (long end = reader.endOffsets(List.of(partition)).get(partition); reader.position(partition) < end; ) {
+                reader.poll(Duration.ofMillis(100)).forEach(record -> found.add(record.value()));
+            }
+        }
+        return found;
     }
 
     void stop() throws Exception {

@@ -18,11 +18,13 @@ import dev.circuitbreaker.spring.autoconfigure.CircuitProtectionAutoConfiguratio
 import dev.circuitbreaker.spring.testing.App;
 import dev.circuitbreaker.spring.testing.Backend;
 import dev.circuitbreaker.spring.testing.Contexts;
+import dev.circuitbreaker.testsupport.Postgres;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -34,6 +36,7 @@ import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.env.Environment;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.jms.annotation.JmsListener;
@@ -41,9 +44,11 @@ import org.springframework.kafka.annotation.KafkaHandler;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
+import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
-import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.web.client.HttpServerErrorException;
 import org.springframework.web.client.RestClient;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -209,19 +214,23 @@ class CanWaitTest extends Contexts {
     }
 
     @Test
-    void nothingWaitsInATransactionEvenIfItIsSuspended() {
+    void nothingWaitsForAnOpenBreakerInTheMethodsOwnTransactionEvenIfItIsSuspended() {
         application.run(context -> {
-            held(breaker(context, "service"));
+            CircuitBreaker service = held(breaker(context, "service"));
             Work work = context.getBean(Work.class);
-            assertThat(start(() -> work.inTransaction(work::guarded)))
+            Supplier<String> guarded = () -> service.execute(() -> "done", () -> "fallback");
+            var suspending = new TransactionTemplate(context.getBean(JdbcTransactionManager.class));
+            suspending.setPropagationBehavior(TransactionDefinition.PROPAGATION_NOT_SUPPORTED);
+            assertThat(start(() -> work.inTransaction(guarded)))
                     .succeedsWithin(SOON)
                     .isEqualTo("fallback");
-            assertThat(start(() -> work.inTransaction(() -> work.inNoTransaction(work::guarded))))
+            assertThat(start(() -> work.inTransaction(() -> suspending.execute(none -> guarded.get()))))
                     .succeedsWithin(SOON)
                     .isEqualTo("fallback");
             assertThat(start(() -> work.inTransaction(() -> {
                         held(breaker(context, "db"));
-                        return work.inNewTransaction();
+                        suspending.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
+                        return suspending.execute(inner -> "done");
                     })))
                     .failsWithin(SOON)
                     .withThrowableThat()
@@ -267,7 +276,93 @@ class CanWaitTest extends Contexts {
                             () -> client.get().uri(backend.url(404)).retrieve().body(String.class)))
                     .hasMessageContaining("404");
             assertThat(backend.requests).hasValue(3);
+
+            assertThatThrownBy(() -> repeater.run(() -> {
+                        assertThatThrownBy(() -> client.get()
+                                        .uri(backend.url(502))
+                                        .retrieve()
+                                        .body(String.class))
+                                .isInstanceOf(HttpServerErrorException.class);
+                        throw new IllegalArgumentException();
+                    }))
+                    .isInstanceOf(IllegalArgumentException.class);
+            assertThat(backend.requests).hasValue(4);
         }
+    }
+
+    @Test
+    void aConnectionThatPostgresDropsInATransactionIsRepeatedFor() throws Exception {
+        try (Postgres server = new Postgres().start()) {
+            application.withPropertyValues("url=" + server.url).run(context -> {
+                JdbcTemplate jdbc = new JdbcTemplate(context.getBean(DataSource.class));
+                jdbc.execute("create table done (try int)");
+                AtomicInteger tries = new AtomicInteger();
+                context.getBean(Work.class).repeatedInTransaction(() -> {
+                    jdbc.update("insert into done values (?)", tries.incrementAndGet());
+                    jdbc.execute(tries.get() == 1 ? "select pg_terminate_backend(pg_backend_pid())" : "select 1");
+                });
+                assertThat(jdbc.queryForList("select try from done", Integer.class))
+                        .containsExactly(2);
+            });
+        }
+    }
+
+    @Test
+    void anAnnotationThatCouldNotWaitStopsStartUp() {
+        assertStops(runner.withBean(ReturnsMono.class), "ReturnsMono.run", "after it has returned");
+        assertStops(runner.withBean(CallsItself.class), "CallsItself.one", "through 'this'");
+        assertStops(runner.withBean(CoversNothing.class), "CoversNothing", "covers no method");
+        assertStops(runner.withBean(AsyncListener.class), "AsyncListener.on", "acknowledges");
+        assertStops(runner.withUserConfiguration(MakesAConsumer.class), "MakesAConsumer.orders", "make or destroy");
+        assertStops(
+                runner.withPropertyValues("spring.aop.proxy-target-class=false").withBean(BehindAnInterface.class),
+                "BehindAnInterface.other",
+                "interface proxy");
+    }
+
+    static class ReturnsMono {
+        @CanWait("1m")
+        public Mono<String> run() {
+            return Mono.empty();
+        }
+    }
+
+    static class CallsItself {
+        public void all(List<String> items) {
+            items.forEach(this::one);
+        }
+
+        @CanWait("1m")
+        public void one(String item) {}
+    }
+
+    @CanWait("1m")
+    static class CoversNothing {
+        void run() {}
+    }
+
+    static class AsyncListener {
+        @KafkaListener(topics = "orders")
+        @CanWait(value = "1m", repeat = true)
+        public CompletableFuture<Void> on(String order) {
+            return CompletableFuture.completedFuture(null);
+        }
+    }
+
+    static class MakesAConsumer {
+        @Bean
+        @CanWait("1m")
+        Consumer<String> orders() {
+            return order -> {};
+        }
+    }
+
+    static class BehindAnInterface implements Runnable {
+        @Override
+        public void run() {}
+
+        @CanWait("1m")
+        public void other() {}
     }
 
     @Test
@@ -356,19 +451,15 @@ class CanWaitTest extends Contexts {
             return body.get();
         }
 
+        @CanWait(value = "1m", repeat = true)
+        @Transactional
+        public void repeatedInTransaction(Runnable body) {
+            body.run();
+        }
+
         @Transactional
         public String inTransaction(Supplier<String> body) {
             return body.get();
-        }
-
-        @Transactional(propagation = Propagation.NOT_SUPPORTED)
-        public String inNoTransaction(Supplier<String> body) {
-            return body.get();
-        }
-
-        @Transactional(propagation = Propagation.REQUIRES_NEW)
-        public String inNewTransaction() {
-            return "done";
         }
     }
 
@@ -414,9 +505,9 @@ class CanWaitTest extends Contexts {
     @EnableTransactionManagement
     static class Infrastructure {
         @Bean
-        DataSource dataSource() {
+        DataSource dataSource(Environment environment) {
             var pool = new HikariDataSource();
-            pool.setJdbcUrl("jdbc:h2:mem:");
+            pool.setJdbcUrl(environment.getProperty("url", "jdbc:h2:mem:"));
             return pool;
         }
 

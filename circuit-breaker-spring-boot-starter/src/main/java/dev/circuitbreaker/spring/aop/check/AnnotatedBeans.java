@@ -4,7 +4,10 @@ import dev.circuitbreaker.spring.aop.invoke.ProtectionAdvisor;
 import dev.circuitbreaker.spring.aop.read.Declarations;
 import dev.circuitbreaker.spring.aop.read.Declarations.Declaration;
 import dev.circuitbreaker.spring.aop.read.Methods;
+import dev.circuitbreaker.spring.aop.waiting.WaitingAdvisor;
+import dev.circuitbreaker.spring.aop.waiting.WaitingMethods;
 import dev.circuitbreaker.spring.setup.Warnings;
+import java.lang.reflect.Method;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -13,6 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.aopalliance.aop.Advice;
 import org.jspecify.annotations.Nullable;
@@ -37,11 +41,17 @@ public final class AnnotatedBeans implements BeanPostProcessor {
             AopInfrastructureBean.class);
 
     private final Declarations declarations;
+    private final WaitingMethods waiting;
     private final ConfigurableListableBeanFactory beans;
     private final Warnings warnings;
     private final Set<Class<?>> checked = ConcurrentHashMap.newKeySet();
 
-    public AnnotatedBeans(Declarations declarations, ConfigurableListableBeanFactory beans, Warnings warnings) {
+    public AnnotatedBeans(
+            Declarations declarations,
+            WaitingMethods waiting,
+            ConfigurableListableBeanFactory beans,
+            Warnings warnings) {
+        this.waiting = waiting;
         this.declarations = declarations;
         this.beans = beans;
         this.warnings = warnings;
@@ -77,7 +87,7 @@ public final class AnnotatedBeans implements BeanPostProcessor {
 
     private void check(Class<?> type) {
         if (!checked.contains(type)) {
-            new AnnotationChecks(type, declarations, warnings).run();
+            new AnnotationChecks(type, declarations, waiting.of(type), warnings).run();
             checked.add(type);
         }
     }
@@ -85,17 +95,22 @@ public final class AnnotatedBeans implements BeanPostProcessor {
     /** An object that was put in a bean's place has no proxy either, and is no mistake. So this looks for a cause. */
     private void checkProxied(String bean, Class<?> type) {
         Object made = beans.getSingleton(bean);
-        boolean bare = type.isInstance(made)
-                && !isProtected(made)
-                && !declarations.of(type).isEmpty();
-        String user = bare ? earlyUser(bean, new HashSet<>()).orElse(null) : null;
-        if (user != null) {
-            warnings.warn(
-                    "@CircuitProtected in " + type.getName() + " has no effect: bean '" + bean + "' got no proxy, as '"
-                            + user + "' is a post-processor or part of Spring AOP.",
-                    user.equals(bean)
-                            ? "Move the protected methods to another bean."
-                            : "Have '" + user + "' take its dependencies as @Lazy or ObjectProvider.");
+        String user = type.isInstance(made) && !isProtected(made)
+                ? earlyUser(bean, new HashSet<>()).orElse(null)
+                : null;
+        if (user == null) {
+            return;
+        }
+        String problem =
+                "bean '" + bean + "' got no proxy, as '" + user + "' is a post-processor or part of Spring AOP";
+        String cure = user.equals(bean)
+                ? "Move the annotated methods to another bean"
+                : "Have '" + user + "' take its dependencies as @Lazy or ObjectProvider";
+        waiting.of(type).keySet().stream().findAny().ifPresent(method -> {
+            throw WaitingMethods.mistake(method, problem, cure);
+        });
+        if (!declarations.of(type).isEmpty()) {
+            warnings.warn("@CircuitProtected in " + type.getName() + " has no effect: " + problem + ".", cure + ".");
         }
     }
 
@@ -111,8 +126,12 @@ public final class AnnotatedBeans implements BeanPostProcessor {
     }
 
     private static boolean isProtected(@Nullable Object bean) {
-        return bean instanceof Advised proxy
-                && (ProtectionAdvisor.isOn(proxy) || isProtected(AopProxyUtils.getSingletonTarget(bean)));
+        return bean instanceof Advised proxy && (isOurs(proxy) || isProtected(AopProxyUtils.getSingletonTarget(bean)));
+    }
+
+    private static boolean isOurs(Advised proxy) {
+        return Stream.of(proxy.getAdvisors())
+                .anyMatch(it -> it instanceof ProtectionAdvisor || it instanceof WaitingAdvisor);
     }
 
     private @Nullable Class<?> classOf(String bean) {
@@ -123,23 +142,29 @@ public final class AnnotatedBeans implements BeanPostProcessor {
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         if (AopUtils.isJdkDynamicProxy(bean)) {
-            declarations.of(AopUtils.getTargetClass(bean)).values().forEach(it -> checkExposed(it, bean, name));
+            checkExposed(AopUtils.getTargetClass(bean), bean, name);
         }
-        if (bean instanceof Advised proxy && ProtectionAdvisor.isOn(proxy)) {
+        if (bean instanceof Advised proxy && isOurs(proxy)) {
             check(ClassUtils.getUserClass(AopUtils.getTargetClass(bean)));
         }
         return bean;
     }
 
-    private static void checkExposed(Declaration declared, Object proxy, String name) {
-        if (!declared.onType()
-                && Methods.of(proxy.getClass()).stream()
-                        .noneMatch(it ->
-                                Methods.implementation(it, declared.owner()).equals(declared.method()))) {
-            throw Methods.mistake(
-                    declared.method(),
-                    "bean '" + name + "' has an interface proxy, and no interface declares the method",
-                    "Declare it in the interface, or set spring.aop.proxy-target-class=true");
-        }
+    private void checkExposed(Class<?> type, Object proxy, String name) {
+        Predicate<Method> isHidden = method -> Methods.of(proxy.getClass()).stream()
+                .noneMatch(it -> Methods.implementation(it, ClassUtils.getUserClass(type))
+                        .equals(method));
+        String problem = "bean '" + name + "' has an interface proxy, and no interface declares the method";
+        String cure = "Declare it in the interface, or set spring.aop.proxy-target-class=true";
+        declarations.of(type).forEach((method, declared) -> {
+            if (!declared.onType() && isHidden.test(method)) {
+                throw Methods.mistake(method, problem, cure);
+            }
+        });
+        waiting.of(type).forEach((method, declared) -> {
+            if (!declared.onType() && isHidden.test(method)) {
+                throw WaitingMethods.mistake(method, problem, cure);
+            }
+        });
     }
 }

@@ -1,32 +1,32 @@
 package dev.circuitbreaker.spring.aop.check;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.circuitbreaker.spring.aop.read.Annotations;
 import dev.circuitbreaker.spring.aop.read.Declarations;
 import dev.circuitbreaker.spring.aop.read.Declarations.Declaration;
 import dev.circuitbreaker.spring.aop.read.Declarations.Layer;
+import dev.circuitbreaker.spring.aop.read.Delivery;
 import dev.circuitbreaker.spring.aop.read.FrameworkMethods;
 import dev.circuitbreaker.spring.aop.read.Methods;
+import dev.circuitbreaker.spring.aop.waiting.WaitingMethods;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.BaseStream;
 import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.ResolvableType;
+import org.springframework.util.ReflectionUtils;
 
 /** Warns of the annotations in one bean class that do less than they seem to. */
-record AnnotationChecks(Class<?> type, Declarations declarations, Warnings warnings) {
+record AnnotationChecks(
+        Class<?> type, Declarations declarations, Map<Method, WaitingMethods.Declared> waiting, Warnings warnings) {
     private static final Pattern SPEL = Pattern.compile("^#[a-zA-Z]|#\\{|\\+\\s*#\\w|^@\\w+\\.\\w+\\(|^T\\(");
-    private static final Set<String> LAZY = Set.of(
-            "java.util.function.Supplier",
-            "kotlin.sequences.Sequence",
-            "org.springframework.web.servlet.mvc.method.annotation.ResponseBodyEmitter",
-            "org.springframework.web.servlet.mvc.method.annotation.SseEmitter",
-            "org.springframework.web.servlet.mvc.method.annotation.StreamingResponseBody");
 
     void run() {
         Collection<Declaration> all = declarations.of(type).values();
@@ -34,11 +34,45 @@ record AnnotationChecks(Class<?> type, Declarations declarations, Warnings warni
             checkLayers(declared);
             checkMethod(declared.method());
         }
-        new FallbackChecks(all, declarations, warnings).run();
+        new FallbackChecks(all, declarations, waiting, warnings).run();
         // An abstract type stands for a bean that is not made yet, whose class may differ in these.
         if (!Modifier.isAbstract(type.getModifiers())) {
             checkCoversAMethod(all);
-            new SelfCalls(type, all).report(warnings);
+            SelfCalls.find(type, declarations.of(type).keySet(), this::checkSelfCall);
+            SelfCalls.find(type, waiting.keySet(), this::checkWaitingSelfCall);
+        }
+    }
+
+    private void checkSelfCall(Method caller, Method called) {
+        Declaration callee = requireNonNull(declarations.of(type).get(called));
+        Set<String> under = new HashSet<>();
+        boolean isFallback = false;
+        for (Declaration one : declarations.of(type).values()) {
+            isFallback |= one.fallsBackOn(caller);
+            if (one.method().equals(caller) || one.fallsBackOn(caller)) {
+                under.addAll(one.names());
+            }
+        }
+        // What a type's annotation leaves out on purpose may use the getters that it happens to cover.
+        boolean leftOut =
+                isFallback || ReflectionUtils.isObjectMethod(caller) || FrameworkMethods.include(caller, type);
+        if (!under.containsAll(callee.names()) && !(callee.onType() && leftOut)) {
+            warn(
+                    called,
+                    type.getName() + "." + caller.getName()
+                            + " calls it through 'this', and that call is not protected",
+                    "Move the method to another bean, call it through the bean's own proxy (inject that with @Lazy), or give the caller the same annotation.");
+        }
+    }
+
+    private void checkWaitingSelfCall(Method caller, Method called) {
+        var inner = requireNonNull(waiting.get(called));
+        var outer = waiting.get(caller);
+        if (!inner.onType() && (outer == null || (inner.repeats() && !outer.repeats()))) {
+            throw WaitingMethods.mistake(
+                    called,
+                    caller.getName() + " calls it through 'this', which passes no proxy",
+                    "Move the method to another bean, or call it through the bean's own proxy (inject that with @Lazy)");
         }
     }
 
@@ -71,8 +105,7 @@ record AnnotationChecks(Class<?> type, Declarations declarations, Warnings warni
         ResolvableType returned = ResolvableType.forMethodReturnType(method, type);
         boolean entity = returned.toClass().getName().equals("org.springframework.http.ResponseEntity");
         Class<?> result = (entity ? returned.getGeneric(0) : returned).toClass();
-        if (BaseStream.class.isAssignableFrom(result)
-                || LAZY.contains(result.getName())
+        if (Delivery.comesLater(result)
                 || (entity && ReactiveAdapterRegistry.getSharedInstance().getAdapter(result) != null)) {
             warn(
                     method,

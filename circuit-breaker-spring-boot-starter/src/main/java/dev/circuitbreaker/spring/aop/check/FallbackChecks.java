@@ -8,22 +8,24 @@ import dev.circuitbreaker.spring.aop.read.Delivery;
 import dev.circuitbreaker.spring.aop.read.Fallback;
 import dev.circuitbreaker.spring.aop.read.FallbackAdvice;
 import dev.circuitbreaker.spring.aop.read.Methods;
+import dev.circuitbreaker.spring.aop.waiting.WaitingMethods;
 import dev.circuitbreaker.spring.setup.Warnings;
 import java.lang.reflect.Method;
 import java.util.Collection;
+import java.util.Map;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.KotlinDetector;
 
 /** Warns of the fallbacks of one bean class that cannot do their job. */
-record FallbackChecks(Collection<Declaration> all, Declarations declarations, Warnings warnings) {
+record FallbackChecks(
+        Collection<Declaration> all,
+        Declarations declarations,
+        Map<Method, WaitingMethods.Declared> waiting,
+        Warnings warnings) {
     private static final String THEIRS = "io.github.resilience4j.circuitbreaker.";
-
-    /** A class that listens marks its methods as handlers. */
-    private static final Pattern LISTENER = Pattern.compile("(Kafka|Jms|Rabbit|Sqs|Pulsar)(Listener|Handler)");
 
     void run() {
         Declarations.findStranded(
@@ -49,9 +51,17 @@ record FallbackChecks(Collection<Declaration> all, Declarations declarations, Wa
                     "has annotations with no effect, as no proxy can reach it",
                     "Make it a public instance method that is not final (in Kotlin: open).");
         }
-        boolean listens = Methods.annotationsOf(declared.method()).stream()
-                .anyMatch(it -> LISTENER.matcher(it.getType().getSimpleName()).matches());
-        if (listens && fallback.equals(layer.fallbacks().forRefusal())) {
+        var waits = waiting.get(declared.method());
+        if (waits != null && waits.repeats()) {
+            if (fallback.equals(layer.fallbacks().forRefusal())) {
+                warn(
+                        declared,
+                        fallback.method(),
+                        "answers no refusal or failure, as the method has @CanWait with repeat",
+                        "Remove the fallback, or repeat.");
+            }
+        } else if (Methods.isListener(declared.method())
+                && fallback.equals(layer.fallbacks().forRefusal())) {
             warn(
                     declared,
                     fallback.method(),

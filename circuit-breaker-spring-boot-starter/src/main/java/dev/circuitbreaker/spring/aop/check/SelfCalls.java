@@ -1,9 +1,5 @@
 package dev.circuitbreaker.spring.aop.check;
 
-import dev.circuitbreaker.spring.aop.read.Declarations.Declaration;
-import dev.circuitbreaker.spring.aop.read.FrameworkMethods;
-import dev.circuitbreaker.spring.aop.read.Methods;
-import dev.circuitbreaker.spring.setup.Warnings;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.reflect.Method;
@@ -13,6 +9,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.asm.ClassReader;
@@ -20,15 +17,14 @@ import org.springframework.asm.ClassVisitor;
 import org.springframework.asm.MethodVisitor;
 import org.springframework.asm.SpringAsmInfo;
 import org.springframework.asm.Type;
-import org.springframework.util.ReflectionUtils;
 
 /**
- * Warns of calls through {@code this} to a bean's protected methods, which pass no proxy. It reads the bean's own class
+ * Finds calls through {@code this} to a bean's annotated methods, which pass no proxy. It reads the bean's own class
  * file, and follows {@code this} from each way in through helpers, lambdas and the methods that compilers add.
  */
 final class SelfCalls extends ClassVisitor {
     private final Class<?> type;
-    private final Map<String, Declaration> declared = new HashMap<>();
+    private final Map<String, Method> declared = new HashMap<>();
 
     /** What each method calls on {@code this}. Methods go by name and descriptor. */
     private final Map<String, Set<String>> calls = new HashMap<>();
@@ -36,10 +32,17 @@ final class SelfCalls extends ClassVisitor {
     /** Every method that the class calls, on whatever object. */
     private final Set<String> called = new HashSet<>();
 
-    SelfCalls(Class<?> type, Collection<Declaration> all) {
+    private SelfCalls(Class<?> type, Collection<Method> all) {
         super(SpringAsmInfo.ASM_VERSION);
         this.type = type;
-        all.forEach(one -> declared.put(signature(one.method()), one));
+        all.forEach(one -> declared.put(signature(one), one));
+    }
+
+    /** Gives each caller and the annotated method that it calls. */
+    static void find(Class<?> type, Collection<Method> annotated, BiConsumer<Method, Method> found) {
+        if (!annotated.isEmpty()) {
+            new SelfCalls(type, annotated).report(found);
+        }
     }
 
     private static String signature(Method method) {
@@ -59,7 +62,7 @@ final class SelfCalls extends ClassVisitor {
         });
     }
 
-    void report(Warnings warnings) {
+    private void report(BiConsumer<Method, Method> found) {
         try (InputStream file = type.getResourceAsStream("/" + Type.getInternalName(type) + ".class")) {
             new ClassReader(file).accept(this, ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
         } catch (IOException | RuntimeException unreadable) {
@@ -68,7 +71,7 @@ final class SelfCalls extends ClassVisitor {
         }
         for (Method caller : type.getDeclaredMethods()) {
             if (isWayIn(caller)) {
-                follow(caller, signature(caller), new HashSet<>(), warnings);
+                follow(caller, signature(caller), new HashSet<>(), found);
             }
         }
     }
@@ -81,33 +84,14 @@ final class SelfCalls extends ClassVisitor {
         return !helper && !method.isSynthetic() && !Modifier.isStatic(method.getModifiers());
     }
 
-    private void follow(Method caller, String from, Set<String> seen, Warnings warnings) {
+    private void follow(Method caller, String from, Set<String> seen, BiConsumer<Method, Method> found) {
         for (String signature : calls.getOrDefault(from, Set.of())) {
-            Declaration callee = declared.get(signature);
+            Method callee = declared.get(signature);
             if (callee == null && seen.add(signature)) {
-                follow(caller, signature, seen, warnings);
-            } else if (callee != null && !isExcused(caller, callee)) {
-                String problem = type.getName() + "." + caller.getName()
-                        + " calls it through 'this', and that call is not protected";
-                warnings.warn(
-                        Methods.at(callee.method(), problem),
-                        "Move the method to another bean, call it through the bean's own proxy (inject that with @Lazy), or give the caller the same annotation.");
+                follow(caller, signature, seen, found);
+            } else if (callee != null) {
+                found.accept(caller, callee);
             }
         }
-    }
-
-    private boolean isExcused(Method caller, Declaration callee) {
-        Set<String> under = new HashSet<>();
-        boolean isFallback = false;
-        for (Declaration one : declared.values()) {
-            isFallback |= one.fallsBackOn(caller);
-            if (one.method().equals(caller) || one.fallsBackOn(caller)) {
-                under.addAll(one.names());
-            }
-        }
-        // What a type's annotation leaves out on purpose may use the getters that it happens to cover.
-        boolean leftOut =
-                isFallback || ReflectionUtils.isObjectMethod(caller) || FrameworkMethods.include(caller, type);
-        return under.containsAll(callee.names()) || (callee.onType() && leftOut);
     }
 }

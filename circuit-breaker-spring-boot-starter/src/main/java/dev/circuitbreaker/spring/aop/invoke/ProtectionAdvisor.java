@@ -2,8 +2,6 @@ package dev.circuitbreaker.spring.aop.invoke;
 
 import dev.circuitbreaker.spring.aop.read.Declarations;
 import java.lang.reflect.Method;
-import java.util.stream.Stream;
-import org.springframework.aop.framework.Advised;
 import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
 
 /** Internal. Puts the interceptor on each protected method. Matching a class checks it, so no bean is made with a mistake. */
@@ -15,10 +13,6 @@ public final class ProtectionAdvisor extends StaticMethodMatcherPointcutAdvisor 
         this.declarations = declarations;
         setOrder(order);
         setClassFilter(type -> !declarations.of(type).isEmpty());
-    }
-
-    public static boolean isOn(Advised proxy) {
-        return Stream.of(proxy.getAdvisors()).anyMatch(ProtectionAdvisor.class::isInstance);
     }
 
     @Override

@@ -7,6 +7,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Flow;
 import java.util.concurrent.Future;
+import java.util.stream.BaseStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ReactiveAdapter;
@@ -25,6 +26,20 @@ public record Delivery(Kind kind, @Nullable ReactiveAdapter adapter, boolean sus
             "java.util.concurrent.Callable",
             "org.springframework.web.context.request.async.DeferredResult",
             "org.springframework.web.context.request.async.WebAsyncTask");
+
+    private static final Set<String> LAZY = Set.of(
+            "java.util.function.Supplier",
+            "kotlin.sequences.Sequence",
+            "org.springframework.web.servlet.mvc.method.annotation.ResponseBodyEmitter",
+            "org.springframework.web.servlet.mvc.method.annotation.SseEmitter",
+            "org.springframework.web.servlet.mvc.method.annotation.StreamingResponseBody");
+
+    /** Says whether a result of this type does its work only once it is used. */
+    public static boolean comesLater(Class<?> result) {
+        return BaseStream.class.isAssignableFrom(result)
+                || LAZY.contains(result.getName())
+                || OPAQUE.contains(result.getName());
+    }
 
     /** What the method gives back. */
     public enum Kind {

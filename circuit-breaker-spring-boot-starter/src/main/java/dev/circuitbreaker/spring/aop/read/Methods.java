@@ -7,6 +7,7 @@ import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.Comparator;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.aop.support.AopUtils;
@@ -16,7 +17,16 @@ import org.springframework.util.ReflectionUtils;
 
 /** Internal. A class's methods as calls reach them. */
 public final class Methods {
+    /** A class that listens marks its methods as handlers. */
+    private static final Pattern LISTENER = Pattern.compile("(Kafka|Jms|Rabbit|Sqs|Pulsar)(Listener|Handler)");
+
     private Methods() {}
+
+    /** Says whether it takes a broker's messages. */
+    public static boolean isListener(Method method) {
+        return annotationsOf(method).stream()
+                .anyMatch(it -> LISTENER.matcher(it.getType().getSimpleName()).matches());
+    }
 
     /** Returns the declared and inherited methods, private ones too, with no overridden one and no bridge. */
     public static List<Method> of(Class<?> type) {

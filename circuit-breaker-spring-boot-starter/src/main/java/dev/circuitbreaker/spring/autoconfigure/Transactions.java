@@ -1,0 +1,98 @@
+package dev.circuitbreaker.spring.autoconfigure;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.circuitbreaker.spring.outcomes.DatabaseOutcomes;
+import dev.circuitbreaker.spring.setup.Causes;
+import dev.circuitbreaker.spring.setup.Library;
+import jakarta.jms.JMSException;
+import jakarta.jms.Session;
+import java.sql.SQLException;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jms.connection.JmsResourceHolder;
+import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.TransactionSystemException;
+import org.springframework.transaction.UnexpectedRollbackException;
+import org.springframework.transaction.interceptor.TransactionAspectSupport;
+import org.springframework.transaction.support.DefaultTransactionStatus;
+import org.springframework.transaction.support.ResourceHolderSupport;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** The transactions of this thread. A suspended one keeps its connection, and Spring shows it only to a subclass of its aspect. */
+final class Transactions extends TransactionAspectSupport {
+    private static final boolean JMS = Library.JMS.isPresent();
+    private static final Pattern BROKERS = Pattern.compile("(Kafka|Rabbit|Pulsar)ResourceHolder");
+
+    private Transactions() {}
+
+    private static @Nullable TransactionStatus declared() {
+        TransactionInfo declared = currentTransactionInfo();
+        return declared == null ? null : declared.getTransactionStatus();
+    }
+
+    private static Stream<Object> resources() {
+        return TransactionSynchronizationManager.getResourceMap().values().stream();
+    }
+
+    static boolean isDoomed() {
+        TransactionStatus status = declared();
+        return (status != null && !status.isCompleted() && status.isRollbackOnly())
+                || resources()
+                        .anyMatch(resource ->
+                                resource instanceof ResourceHolderSupport holder && holder.isRollbackOnly());
+    }
+
+    static boolean areHeld() {
+        return TransactionSynchronizationManager.isActualTransactionActive() || isDeclared();
+    }
+
+    private static boolean isDeclared() {
+        return declared() instanceof DefaultTransactionStatus own
+                && (own.hasTransaction() || own.getSuspendedResources() != null);
+    }
+
+    /** One that is only telling its listeners how it has ended has no synchronization. A broker's shows only in what it has bound. */
+    static boolean areOpen() {
+        return (TransactionSynchronizationManager.isActualTransactionActive()
+                        && TransactionSynchronizationManager.isSynchronizationActive())
+                || isDeclared()
+                || resources()
+                        .anyMatch(resource ->
+                                BROKERS.matcher(resource.getClass().getName()).find()
+                                        || (JMS && Jms.isTransacted(resource)));
+    }
+
+    /** Returns the exception that led to a rollback, where that has failed too. */
+    static Throwable beforeRollback(Throwable thrown) {
+        return thrown instanceof TransactionSystemException failed
+                ? requireNonNullElse(failed.getApplicationException(), thrown)
+                : thrown;
+    }
+
+    /** A rollback on a lost connection throws an SQL exception of its own, and a failure that was caught can spoil the commit. */
+    static boolean replaces(Throwable thrown, Throwable failure) {
+        return thrown instanceof UnexpectedRollbackException
+                || Causes.of(beforeRollback(thrown)).anyMatch(failure::equals)
+                || (isSql(failure)
+                        && isSql(thrown)
+                        && new DatabaseOutcomes().ofException(thrown).isFailure());
+    }
+
+    private static boolean isSql(Throwable thrown) {
+        return Causes.of(thrown).anyMatch(SQLException.class::isInstance);
+    }
+
+    /** A class of its own, since its library is optional. */
+    private static final class Jms {
+        static boolean isTransacted(Object resource) {
+            try {
+                Session session = resource instanceof JmsResourceHolder holder ? holder.getSession() : null;
+                return session != null && session.getTransacted();
+            } catch (JMSException closed) {
+                return true;
+            }
+        }
+    }
+}
