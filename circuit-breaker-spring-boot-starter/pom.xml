@@ -176,6 +176,16 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.cloud</groupId>
+      <artifactId>spring-cloud-loadbalancer</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.httpcomponents.client5</groupId>
+      <artifactId>httpclient5</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.cloud</groupId>
       <artifactId>spring-cloud-context</artifactId>
       <optional>true</optional>
     </dependency>
@@ -627,7 +637,7 @@
               <outputFile>${project.build.directory}/resilience4j.classpath</outputFile>
             </configuration>
           </execution>
-          <!-- Boot would prefer Apache's client in every test, so InterruptsTest loads it from here. -->
+          <!-- Boot would prefer Apache's client in every test, so the tests of it load it from here. -->
           <execution>
             <id>apache-client</id>
             <phase>process-test-classes</phase>
@@ -661,7 +671,7 @@
         <configuration>
           <!-- Many tests spend their time waiting for a browser or a server. -->
           <forkCount>2</forkCount>
-          <classpathDependencyExcludes>io.github.resilience4j:*${moved.jars}</classpathDependencyExcludes>
+          <classpathDependencyExcludes>io.github.resilience4j:*,org.apache.httpcomponents.client5:*,org.apache.httpcomponents.core5:*${moved.jars}</classpathDependencyExcludes>
         </configuration>
       </plugin>
     </plugins>

@@ -109,6 +109,7 @@ class ArchitectureTest {
                 .ignoreDependency(alwaysTrue(), resideInAPackage("..setup").or(resideInAPackage("..reactive")))
                 .ignoreDependency(resideInAPackage("..aop.."), simpleName("ObservedCall"))
                 .ignoreDependency(resideInAPackage("..cloud"), simpleName("Statuses"))
+                .ignoreDependency(resideInAPackage("..balancer"), simpleName("HostBreakers"))
                 .ignoreDependency(resideInAPackage("..jdbc"), simpleName("SqlTrouble"))
                 .ignoreDependency(resideInAPackage("..fleet"), belongToAnyOf(Fleet.class))
                 .check(PRODUCT);

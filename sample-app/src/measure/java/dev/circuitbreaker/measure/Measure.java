@@ -2,6 +2,7 @@ package dev.circuitbreaker.measure;
 
 import dev.circuitbreaker.benchmark.Jmh;
 import dev.circuitbreaker.benchmark.Memory;
+import dev.circuitbreaker.benchmark.SickReplica;
 import dev.circuitbreaker.benchmark.Startup;
 import dev.circuitbreaker.database.Outages;
 import dev.circuitbreaker.database.Overhead;
@@ -24,18 +25,16 @@ public final class Measure {
     private static final String BOOT_METERS_AND_PEERS = BOOT
             + "|(spring-boot-(actuator|health|micrometer)|micrometer|prometheus|HdrHistogram|jackson-annotations|jakarta.annotation|logback|slf4j"
             + "|reactor|reactive-streams|resilience4j|aspectjweaver|failsafe|jmh|jopt|commons-math3).*";
-    private static final String NO_OTHER_STORE = "(?!.*redis|lettuce|h2-).*";
-    private static final String ALL = ".*";
+    private static final String NO_OTHER_STORE = "(?!.*redis|lettuce|h2-|spring-cloud).*";
+    private static final String HTTP =
+            BOOT_METERS_AND_PEERS + "|(spring-(web|webflux|test)-|spring-cloud|spring-security-crypto|caffeine).*";
+    private static final String ALL = "(?!spring-cloud).*";
 
     private record Program(String name, String usage, Class<?> main, String jars, String options) {}
 
     private static final List<Program> PROGRAMS = List.of(
-            new Program(
-                    "calls",
-                    "[JMH's arguments]: the time and allocation of a call",
-                    Jmh.class,
-                    BOOT_METERS_AND_PEERS,
-                    "-Xmx1g"),
+            new Program("calls", "[JMH's arguments]: the time and allocation of a call", Jmh.class, HTTP, "-Xmx1g"),
+            new Program("replicas", ": three real replicas, of which one is sick", SickReplica.class, HTTP, "-Xmx1g"),
             new Program(
                     "memory",
                     ": the heap that a breaker takes",
@@ -46,7 +45,7 @@ public final class Measure {
             new Program("fleet", ": twenty instances and a real Redis", FleetRun.class, ALL, "-Xmx1g"),
             new Program(
                     "simulation",
-                    "[situations healthy overload decisions sharing tuned] [contenders= families= first= count= show=]: decisions in virtual time",
+                    "[situations healthy overload decisions sharing retries replicas tuned] [contenders= families= first= count= show=]: decisions in virtual time",
                     Simulation.class,
                     ALL,
                     "-Xmx1g -XX:+UseParallelGC"),

@@ -19,6 +19,8 @@ public final class Simulation {
             SharingMeasure::print,
             "retries",
             RetriesMeasure::print,
+            "replicas",
+            ReplicasMeasure::print,
             "tuned",
             DecisionsMeasure::printTunedResilience4j);
 
@@ -27,7 +29,7 @@ public final class Simulation {
     public static void main(String[] args) {
         LogManager.getLogManager().reset();
         Options options = new Options(args);
-        options.named("measures", "situations healthy overload decisions sharing retries", MEASURES)
+        options.named("measures", "situations healthy overload decisions sharing retries replicas", MEASURES)
                 .forEach(measure -> measure.accept(options));
         if (Table.isUnused()) {
             throw new IllegalArgumentException("families= matches nothing in these measures");

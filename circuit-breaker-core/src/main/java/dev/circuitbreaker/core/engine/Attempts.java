@@ -3,8 +3,10 @@ package dev.circuitbreaker.core.engine;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.util.Log;
 import dev.circuitbreaker.core.util.Nanos;
+import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +25,9 @@ public final class Attempts {
     /** Pauses grow fast, so that the second try covers a dead connection and the third a blip. */
     private static final double GROWTH = 8;
 
+    private static final int MOST_VISITED = 8;
+
+    private final @Nullable Operation<?> operation;
     private final @Nullable Attempts outer;
     private volatile int tries = 1;
     private long deadline = Nanos.NEVER;
@@ -31,7 +36,11 @@ public final class Attempts {
     /** A call inside the present try has made retries, so this one makes none, or they would multiply. */
     private volatile boolean retriedInside;
 
-    Attempts(@Nullable Attempts outer) {
+    /** The replicas that its tries have gone to, the latest first. */
+    private volatile List<String> visited = List.of();
+
+    Attempts(@Nullable Operation<?> operation, @Nullable Attempts outer) {
+        this.operation = operation;
         this.outer = outer;
     }
 
@@ -40,13 +49,18 @@ public final class Attempts {
         if (!operation.isIdempotent()) {
             return null;
         }
-        Attempts outer = null;
-        for (Call call = (Call) CallerThread.state()[CallerThread.CALL];
-                call != null && outer == null;
-                call = call.beneath) {
-            outer = call.attempts;
+        Attempts outer = current();
+        return new Attempts(operation, outer != null ? outer : named);
+    }
+
+    /** Returns the tries of the innermost call on this thread that makes any. */
+    public static @Nullable Attempts current() {
+        for (Call call = (Call) CallerThread.state()[CallerThread.CALL]; call != null; call = call.beneath) {
+            if (call.attempts != null) {
+                return call.attempts;
+            }
         }
-        return new Attempts(outer != null ? outer : named);
+        return null;
     }
 
     /** Returns how long a try that starts now may take. The gate calls this under its lock. */
@@ -54,8 +68,10 @@ public final class Attempts {
         Settings settings = call.gate.lifecycle.settings;
         deadline = Math.min(deadline, Nanos.after(now, settings.timeout()));
         long left = deadline == Nanos.NEVER ? Nanos.NEVER : Math.max(1, deadline - now);
-        call.endsEarly =
-                settings.attemptTimeout() < left && call.phase != null && hasTries(call) && call.gate.canAffordRetry();
+        call.endsEarly = settings.attemptTimeout() < left
+                && call.phase != null
+                && hasTries(call)
+                && call.gate.counting.canAffordRetry();
         call.timeout = call.endsEarly ? settings.attemptTimeout() : settings.timeout();
         return call.endsEarly ? settings.attemptTimeout() : left;
     }
@@ -64,9 +80,13 @@ public final class Attempts {
         Settings settings = call.gate.service.settings;
         return tries < settings.config().maxAttempts()
                 && settings.enforces()
-                && !stopped
+                && mayGoOn()
                 && !retriedInside
                 && (call.work == null || !call.work.isRepeat());
+    }
+
+    private boolean mayGoOn() {
+        return !stopped && (operation == null || operation.canRunAgain());
     }
 
     private long ownPause(boolean manual) {
@@ -128,7 +148,7 @@ public final class Attempts {
     public @Nullable Call next(Call failed, @Nullable Object trace) {
         Gate gate = failed.gate;
         tries++;
-        Call next = stopped || gate.service.clock.now() >= deadline ? null : gate.retry(failed);
+        Call next = !mayGoOn() || gate.service.clock.now() >= deadline ? null : gate.retry(failed);
         if (next == null) {
             stop(failed);
             return null;
@@ -150,8 +170,22 @@ public final class Attempts {
         return tries > 1;
     }
 
-    /** Closes a bad value that another try has replaced, since its caller never will. */
-    public static void discard(@Nullable Object value) {
+    void visit(String replica) {
+        visited = Stream.concat(Stream.of(replica), visited.stream())
+                .limit(MOST_VISITED)
+                .toList();
+        if (outer != null) {
+            outer.visit(replica);
+        }
+    }
+
+    /** Returns the replicas to which a retry should not go, be it this call's or an outer one's. */
+    List<String> toAvoid() {
+        List<String> outers = outer == null ? List.of() : outer.toAvoid();
+        return outers.isEmpty() && isRetry() ? visited : outers;
+    }
+
+    static void close(@Nullable Object value) {
         try {
             if (value instanceof AutoCloseable open) {
                 open.close();

@@ -48,7 +48,7 @@ public final class BackgroundRun {
     static final long LOOK_EVERY = Nanos.SECOND / 10;
 
     final Work work;
-    final Attempts attempts = new Attempts(null);
+    final Attempts attempts = new Attempts(null, null);
     final @Nullable BooleanSupplier ownerStopped;
     private final boolean handsBack;
     private final Troubles troubles = new Troubles();
@@ -126,7 +126,7 @@ public final class BackgroundRun {
             if (!triesAgain(failure != null ? troubles.behind(failure) : troubles.behindResult(result))) {
                 return result;
             }
-            Attempts.discard(result);
+            Attempts.close(result);
         }
     }
 
@@ -180,7 +180,7 @@ public final class BackgroundRun {
 
     private boolean failsBesideSuccesses(Gate gate) {
         long before = recoveries;
-        recoveries = gate.recoveries;
+        recoveries = gate.counting.recoveries;
         return before >= 0 && recoveries != before && ++errorsBesideSuccesses >= TRIES;
     }
 

@@ -40,7 +40,7 @@ public final class BlockingCall {
                 }
                 return result;
             }
-            Attempts.discard(result);
+            operation.discard(result);
         }
     }
 
@@ -90,7 +90,7 @@ public final class BlockingCall {
         }
         try {
             T answer = fallback.call();
-            call.gate.service.countFallback();
+            Fallbacks.answered(call.gate, thrown);
             return answer;
         } catch (Throwable fresh) {
             throw rethrow(Fallbacks.failed(fresh, thrown));

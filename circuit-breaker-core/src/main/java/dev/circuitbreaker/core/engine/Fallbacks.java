@@ -41,17 +41,17 @@ public final class Fallbacks {
         // In work that repeats, an answer would pass for the item's having been done.
         boolean repeats = call.work != null && call.work.isSafeToRepeat() && cause.needsFallback();
         Body<? extends R> fallback = forbidden || repeats ? null : operation.fallbackFor(thrown, cause);
-        if (fallback != null) {
-            log(gate, thrown);
-        }
+
         if (fallback != null || cause == Cause.REFUSED || cause == Cause.TIMED_OUT) {
             mark(gate, trace, thrown, cause, fallback != null);
         }
         return fallback;
     }
 
-    private static void log(Gate gate, Throwable thrown) {
+    /** Counts and logs a fallback's answer. One that only throws, as Spring Cloud's does where there is none, is not worth a line. */
+    public static void answered(Gate gate, Throwable thrown) {
         Service service = gate.service;
+        service.countFallback();
         Level level = service.fallbackLines.allows(service.clock.now()) ? Level.WARNING : Level.DEBUG;
         if (Log.LOG.isLoggable(level)) {
             String more = level == Level.WARNING ? ". For a minute, any more are logged at DEBUG" : "";

@@ -133,7 +133,7 @@ public final class FutureCall<T extends @Nullable Object> extends CompletableFut
                         return;
                     }
                     latest = next;
-                    Attempts.discard(badValue);
+                    operation.discard(badValue);
                     if (abandoned) {
                         next.end(Ending.Known.CANCELLED);
                     } else {
@@ -160,7 +160,7 @@ public final class FutureCall<T extends @Nullable Object> extends CompletableFut
         }
         follow(answer, (value, failure) -> {
             if (failure == null) {
-                gate.service.countFallback();
+                Fallbacks.answered(gate, thrown);
                 super.complete(value);
             } else {
                 super.completeExceptionally(Fallbacks.failed(failure, thrown));

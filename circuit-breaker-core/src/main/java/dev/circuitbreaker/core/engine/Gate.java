@@ -15,7 +15,6 @@ import dev.circuitbreaker.core.util.Nanos;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.LongFunction;
@@ -61,20 +60,19 @@ public final class Gate {
     /** When a call last came while it was not closed. Only the dropping of keys reads it, so a race does no harm. */
     long calledAt;
 
-    boolean failedLast;
+    final Counting counting;
 
-    /** How much of the budget for retries is spent. */
-    private double retryDebt;
-    /** How often a success has followed a failure. */
-    volatile long recoveries;
+    /** Whether it only shows the state of a replica, which {@link Replicas} decides. */
+    volatile boolean isReplica;
 
     Gate(Service service, @Nullable String key, Function<Gate, Handle> handles) {
         this.service = service;
         this.key = key;
         this.lifecycle = new Lifecycle(this, service);
         this.timing = new Timing(this);
+        this.counting = new Counting(this);
         this.handle = handles.apply(this);
-        updateAtRest();
+        counting.updateAtRest();
     }
 
     public static Gate of(Handle breaker) {
@@ -122,7 +120,8 @@ public final class Gate {
                 named != null && !named.hasEnded() ? named : CallerThread.enclosing(thread, this),
                 way == null ? null : (BackgroundRun) thread[CallerThread.WORK]);
         call.attempts = attempts;
-        call.phase = call.work == null ? untracked() : null;
+        Phase untracked = untracked();
+        call.phase = call.work == null ? untracked : null;
         if (call.phase != null) {
             return call;
         }
@@ -153,6 +152,9 @@ public final class Gate {
     /** Returns the phase if it is closed and needs to know nothing of a call until that ends, and otherwise null. */
     @Nullable
     Phase untracked() {
+        if (!service.hasOwnCalls) {
+            service.hasOwnCalls = true;
+        }
         Settings settings = lifecycle.settings;
         Phase phase = lifecycle.phase;
         return !settings.tracksCalls()
@@ -312,7 +314,8 @@ public final class Gate {
                 waiters().remove(call.waiter);
             }
             if (!call.timedOut) {
-                succeeded = countTry(call, hung ? Judgement.timedOut(call.timeout(null)) : judgement, pause, now);
+                succeeded =
+                        counting.countTry(call, hung ? Judgement.timedOut(call.timeout(null)) : judgement, pause, now);
             } else if (call.uncounted != null
                     && judgement.outcome() == Outcome.SUCCESS
                     && judgement.evidence() == null) {
@@ -333,24 +336,6 @@ public final class Gate {
         return call.tracked
                 && call.timerAt != Nanos.NEVER
                 && call.timerAt - now <= (service.clock.isManual() ? 0 : call.timeout / 20);
-    }
-
-    /** Counts a try. Unless another is to follow, that is the call's outcome. */
-    boolean countTry(Call call, Judgement judgement, long pause, long now) {
-        if (pause < 0 || call.responded || call.phase == null || !canAffordRetry()) {
-            return count(call, judgement, true, now);
-        }
-        retryDebt++;
-        count(call, judgement, false, now);
-        call.responded = true;
-        call.uncounted = judgement;
-        call.pause = pause;
-        return false;
-    }
-
-    /** A breaker that is not closed has no room for retries. */
-    boolean canAffordRetry() {
-        return retryDebt + 1 <= Attempts.BUDGET && lifecycle.phase.state() == CircuitState.CLOSED;
     }
 
     /** Lets in the try after a failed one at once, or returns null. The call is then a failure, so this is no refusal. */
@@ -378,7 +363,7 @@ public final class Gate {
         read(now -> {
             Judgement judgement = call.uncounted;
             call.uncounted = null;
-            return judgement != null && count(call, judgement, true, now);
+            return judgement != null && counting.count(call, judgement, true, now);
         });
         announce();
     }
@@ -390,134 +375,16 @@ public final class Gate {
             long now = timing.catchUp(reading);
             if (!call.responded && !call.hasEnded()) {
                 // A closed breaker waits to see how the stream ends, but a recovery must not.
-                count(call, Judgement.SUCCEEDED, call.phase != null && call.phase.state() != CircuitState.CLOSED, now);
+                counting.count(
+                        call,
+                        Judgement.SUCCEEDED,
+                        call.phase != null && call.phase.state() != CircuitState.CLOSED,
+                        now);
                 call.responded = true;
             }
             serveWaiters(now);
         }
         announce();
-    }
-
-    /**
-     * Takes what a call has shown to the totals and the policy. Returns whether it was a success in the present phase.
-     *
-     * @param last whether that is the call's outcome, after which nothing more of it counts
-     */
-    boolean count(Call call, Judgement given, boolean last, long now) {
-        Phase origin = call.phase;
-        Phase current = lifecycle.phase;
-        calls.stopAwaiting(call, current);
-        call.slowAt = Nanos.NEVER;
-        calls.sort(call);
-        if (origin == null) {
-            return false;
-        }
-        call.phase = last ? null : origin;
-        // The code around a request may hide its failure, which is the service's all the same.
-        Judgement judgement = call.inner != null
-                        && call.inner.outcome().isFailure()
-                        && !given.outcome().isFailure()
-                ? call.inner
-                : given;
-        Call outer = call.countedBy();
-        if (outer != null && !last) {
-            return false;
-        }
-        // The first inner failure counts through the outer call. Any that follow it count by themselves.
-        if (outer != null
-                && !(judgement.outcome().isFailure()
-                        && outer.inner != null
-                        && outer.inner.outcome().isFailure())) {
-            outer.inner = judgement.outcome() == Outcome.IGNORED ? outer.inner : judgement;
-            return false;
-        }
-        Outcome outcome = judgement.outcome();
-        boolean excused = waiters != null && waiters.excuses(call, outcome, now);
-        if (last) {
-            service.totals.count(excused && call.work != null ? Judgement.UNRELATED : judgement);
-            noteOutcome(outcome);
-            if (outcome == Outcome.SUCCESS && retryDebt > 0) {
-                // A retry that has helped is free.
-                retryDebt = Math.max(0, retryDebt - (call.attempts != null && call.attempts.isRetry() ? 1.5 : 0.5));
-            }
-        }
-        boolean isCurrent = origin.number() == current.number();
-        if (origin.asksPolicy()) {
-            Policy policy = lifecycle.policy;
-            if (call.note == null && isCurrent && !call.responded) {
-                // It began unwatched: under other settings, or inside a call that has not waited for it.
-                call.note = policy.onStart(call.tracked ? call.start : now, calls.awaited);
-            }
-            Outcome forPolicy = excused || isRepeatedFailure(call, outcome, origin)
-                    ? Outcome.IGNORED
-                    : origin.state() != CircuitState.CLOSED && lackedSecondSlot(judgement, origin)
-                            ? Outcome.SUCCESS
-                            : outcome;
-            Verdict verdict = policy.onEnd(
-                    new Sample(
-                            call.tracked ? Math.min(now, call.start + call.idleUntil(now)) : now,
-                            now,
-                            forPolicy,
-                            judgement.kind(),
-                            !call.responded,
-                            last,
-                            isCurrent,
-                            call.note),
-                    calls.awaited);
-            lifecycle.follow(
-                    verdict != null && judgement.kind() == Sample.Kind.SLOW
-                            ? blamingSlowCalls(verdict, origin)
-                            : verdict,
-                    now);
-        }
-        updateAtRest();
-        return isCurrent && outcome == Outcome.SUCCESS;
-    }
-
-    @SuppressWarnings("NonAtomicVolatileUpdate") // Under the lock.
-    private void noteOutcome(Outcome outcome) {
-        if (failedLast && outcome == Outcome.SUCCESS) {
-            recoveries++;
-        }
-        failedLast = outcome == Outcome.IGNORED ? failedLast : outcome.isFailure();
-    }
-
-    /** One bad item must not shut out everybody. Only a probe that finds the service unavailable is news, or work that must not be repeated. */
-    private static boolean isRepeatedFailure(Call call, Outcome outcome, Phase origin) {
-        return call.work != null
-                && outcome.isFailure()
-                && call.work.isRepeat()
-                && (!outcome.isUnavailable() || (origin.state() == CircuitState.CLOSED && call.work.isSafeToRepeat()));
-    }
-
-    /** A probe that failed because this breaker refused its inner call counts as a success, or the breaker could never close. */
-    private boolean lackedSecondSlot(Judgement judgement, Phase origin) {
-        CircuitBreakerException refusal = judgement.refusal();
-        return refusal != null
-                && refusal.getState() == origin.state()
-                && refusal.getServiceName().equals(service.name)
-                && refusal.getKey().equals(Optional.ofNullable(key));
-    }
-
-    private static Verdict blamingSlowCalls(Verdict verdict, Phase origin) {
-        String reason = origin.state() == CircuitState.CLOSED
-                ? verdict.reason() + ", counting slow calls"
-                : "a probe was too slow";
-        return verdict.to() == CircuitState.CLOSED ? verdict : new Verdict(verdict.to(), reason, verdict.waitNanos());
-    }
-
-    private void updateAtRest() {
-        Phase phase = lifecycle.phase;
-        boolean rests = lifecycle.policy.isAtRest()
-                && phase.state() == CircuitState.CLOSED
-                && !failedLast
-                && retryDebt == 0
-                && (waiters == null || !waiters.share.isPacing())
-                && (key == null || !service.gate.lifecycle.phase.awaitsKeys());
-        Phase resting = rests ? phase : null;
-        if (atRest != resting) {
-            atRest = resting;
-        }
     }
 
     private void onKeySuccess() {
@@ -529,6 +396,42 @@ public final class Gate {
             serveWaiters(now);
         }
         announce();
+    }
+
+    // A replica's gate. Beyond max-keys a replica has only the name's own gate, which these leave alone.
+
+    void becomeReplica() {
+        read(now -> {
+            if (key != null && !isReplica) {
+                isReplica = true;
+                lifecycle.policy = lifecycle.newPolicy(lifecycle.settings.config(), now);
+            }
+            return now;
+        });
+    }
+
+    boolean followUnlessHeld(Verdict verdict) {
+        return isReplica
+                && read(now -> {
+                    boolean free = lifecycle.phase.hold() == null;
+                    lifecycle.follow(free && verdict.to() != lifecycle.phase.state() ? verdict : null, now);
+                    return free;
+                });
+    }
+
+    /** Where calls pass the name's own gate too, they are in the totals already. */
+    void countForReplica(Judgement judgement, boolean isLeftOut, long nanos) {
+        if (!service.hasOwnCalls) {
+            service.totals.count(judgement);
+        }
+        if (judgement.outcome() == Outcome.SUCCESS && !isLeftOut && lifecycle.phase.state() != CircuitState.CLOSED) {
+            followUnlessHeld(new Verdict(CircuitState.CLOSED, "it answers"));
+        }
+        if (judgement.outcome() == Outcome.SUCCESS
+                && !service.hasOwnCalls
+                && service.gate.lifecycle.phase.awaitsKeys()) {
+            service.gate.onKeySuccess();
+        }
     }
 
     // Waiting calls
@@ -558,6 +461,9 @@ public final class Gate {
             events = new Events(this);
         }
         events.add(Transition.between(from, to, this));
+        if (isReplica) {
+            service.replicas().troubled = true;
+        }
         hasNews = true;
         timing.resetAlarm();
     }
@@ -637,6 +543,11 @@ public final class Gate {
     public @Nullable Refusal peek() {
         Refusal refusal = read(now -> refusalOf(imagined(), now));
         return refusal != null && lifecycle.settings.enforces(refusal) ? refusal : null;
+    }
+
+    public @Nullable CircuitBreakerException wouldThrow() {
+        Refusal refusal = peek();
+        return refusal == null ? null : exception(refusal);
     }
 
     Call imagined() {

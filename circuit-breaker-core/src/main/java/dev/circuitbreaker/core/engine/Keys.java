@@ -125,11 +125,9 @@ public final class Keys {
             long now = gate.timing.catchUp(gate.service.clock.now());
             Phase phase = gate.lifecycle.phase;
             // A new gate for the key would have every slot free, and none of this one's own holds.
-            boolean ownHold =
-                    phase.hold() != null && phase.hold() != gate.lifecycle.settings.hold() && !phase.hold().fromFleet;
             if (gate.calls.slots > 0
                     || (gate.waiters != null && !gate.waiters.isEmpty())
-                    || ownHold
+                    || gate.lifecycle.hasOwnHold()
                     || phase.state() == CircuitState.OPEN) {
                 return Worth.MUCH;
             }
@@ -138,6 +136,10 @@ public final class Keys {
                     : (now - gate.calledAt) / Math.max(1, gate.lifecycle.policy.patience());
             return idle >= 10 ? Worth.LITTLE : idle >= 1 ? Worth.SOME : Worth.MUCH;
         }
+    }
+
+    synchronized void remove(String key) {
+        gates.remove(key);
     }
 
     public synchronized List<Gate> all() {

@@ -54,8 +54,16 @@ final class Lifecycle {
         this.settings = first;
     }
 
-    private Policy newPolicy(CircuitBreakerConfig config, long now) {
-        return config.isAdaptive() ? new Adaptive(config, now) : new Thresholds(config, !service.clock.isManual(), now);
+    Policy newPolicy(CircuitBreakerConfig config, long now) {
+        return config.isAdaptive() && !gate.isReplica
+                ? new Adaptive(config, now)
+                : new Thresholds(config, !service.clock.isManual(), now);
+    }
+
+    /** Returns whether a key is held by a command to itself, as against one to its name. */
+    boolean hasOwnHold() {
+        Hold hold = phase.hold();
+        return hold != null && hold != settings.hold() && !hold.fromFleet;
     }
 
     /** Returns when a wait or a hold ends, or the policy wants another look. */

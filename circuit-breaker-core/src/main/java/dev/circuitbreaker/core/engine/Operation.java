@@ -32,4 +32,14 @@ public interface Operation<R extends @Nullable Object> extends Body<R> {
     default boolean isIdempotent() {
         return false;
     }
+
+    /** Returns whether that still holds after what the latest try has done, such as using up a stream. It must not block. */
+    default boolean canRunAgain() {
+        return true;
+    }
+
+    /** Releases a bad value that another try has replaced, since its caller never will. */
+    default void discard(@Nullable Object value) {
+        Attempts.close(value);
+    }
 }

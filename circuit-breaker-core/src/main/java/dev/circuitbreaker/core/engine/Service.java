@@ -9,6 +9,7 @@ import dev.circuitbreaker.core.OutcomeClassifier;
 import dev.circuitbreaker.core.rules.Thresholds;
 import dev.circuitbreaker.core.util.Log;
 import dev.circuitbreaker.core.util.LogLimit;
+import dev.circuitbreaker.core.util.Nanos;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -16,6 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -51,6 +53,10 @@ public final class Service {
     /** Its application has stopped, so no alarm is set for its listeners. */
     volatile boolean stopped;
 
+    /** Whether a call has passed one of its gates. Those that are only balanced over its replicas have not. */
+    boolean hasOwnCalls;
+
+    private final AtomicReference<@Nullable Replicas> replicas = new AtomicReference<>();
     private final Supplier<CircuitBreakerConfig> firstConfig;
     private final Function<Gate, Handle> handles;
     private final List<Runnable> followers = new CopyOnWriteArrayList<>();
@@ -91,12 +97,26 @@ public final class Service {
         return settings.config();
     }
 
+    /** Returns whether the time that a call takes matters. */
+    public boolean timesCalls() {
+        Settings now = settings;
+        return now.config().isAdaptive()
+                || Math.min(now.slowAfter(), Math.min(now.timeout(), now.attemptTimeout())) != Nanos.NEVER;
+    }
+
     public Keys keys() {
         return keys;
     }
 
     public void countFallback() {
         totals.fallbacks.increment();
+    }
+
+    public Replicas replicas() {
+        Replicas made = replicas.get();
+        return made != null
+                ? made
+                : requireNonNull(replicas.updateAndGet(rival -> rival != null ? rival : new Replicas(this)));
     }
 
     /** Returns the calls that are running under the name and its keys, if its settings have them counted. */

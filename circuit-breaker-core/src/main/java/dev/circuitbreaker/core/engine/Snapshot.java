@@ -112,7 +112,7 @@ public record Snapshot(
                 totals.retries.sum(),
                 totals.transitions,
                 seen.orElse(closed || hold.isPresent() || phase.followsHold() ? phase.reason() : phase.cause()),
-                recovering && inUse && gate.failedLast && !limits && !phase.followsHold(),
+                recovering && inUse && gate.counting.failedLast && !limits && !phase.followsHold(),
                 hold.filter(it -> it.fromFleet).isPresent(),
                 Optional.of(refusals)
                         .filter(run -> run.isOf(phase, now))

@@ -71,7 +71,7 @@ final class Timing {
             call.slowAt = Nanos.after(call.slowAt, more);
             calls.sort(call);
         } else if (call.slowAt <= at) {
-            gate.count(call, Judgement.SLOW, true, at);
+            gate.counting.count(call, Judgement.SLOW, true, at);
         } else {
             // A connection that has been held for long gives up its slot, but has not hung.
             boolean hung = call.isProbeOf(lifecycle.phase) && call.idleUntil(at) == 0;
@@ -90,14 +90,14 @@ final class Timing {
         }
         if (call.endsEarly
                 && !(call.phase != null
-                        && gate.canAffordRetry()
+                        && gate.counting.canAffordRetry()
                         && requireNonNull(call.attempts).hasTries(call))) {
             // No other try will follow after all, so this one gets the time that is left.
             startTimer(call, requireNonNull(call.attempts).timeFor(call, at), at);
             calls.sort(call);
             return;
         }
-        gate.countTry(call, Judgement.timedOut(call.timeout(null)), call.endsEarly ? 0 : -1, at);
+        gate.counting.countTry(call, Judgement.timedOut(call.timeout(null)), call.endsEarly ? 0 : -1, at);
         if (lifecycle.settings.enforces()) {
             call.timedOut = true;
             gate.afterLock(call::stop);

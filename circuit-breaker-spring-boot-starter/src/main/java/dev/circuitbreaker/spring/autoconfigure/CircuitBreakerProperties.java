@@ -18,6 +18,7 @@ import org.springframework.boot.convert.DurationUnit;
  * @param strict Whether a warning about an annotation or a setting stops start-up. The value all means the same as true.
  * @param order Order of the advice among other Spring advice. By default it sits inside method security and caching, and outside transactions. A number, or inside-retry for a place inside Resilience4j's retry.
  * @param httpClients Protection of HTTP clients.
+ * @param loadBalancer Breakers for the replicas behind Spring Cloud LoadBalancer.
  * @param observations Spans and timers for annotated calls.
  * @param fleet Sharing of commands and states between instances, over Redis.
  * @param defaults Settings for every breaker.
@@ -32,6 +33,7 @@ public record CircuitBreakerProperties(
         String order,
 
         @DefaultValue HttpClients httpClients,
+        @DefaultValue LoadBalancer loadBalancer,
         @DefaultValue Observations observations,
         @DefaultValue Fleet fleet,
         @DefaultValue Settings defaults,
@@ -41,9 +43,19 @@ public record CircuitBreakerProperties(
     /**
      * Protection of HTTP clients.
      *
-     * @param enabled Whether every RestClient, RestTemplate and WebClient built from Boot's builders gets a breaker for each host.
+     * @param enabled Whether every RestClient, RestTemplate and WebClient from a builder that is a bean gets a breaker for each host.
+     * @param retry Whether those clients retry requests with an idempotent method, and any request that never got a connection.
      */
-    public record HttpClients(@DefaultValue("false") boolean enabled) {}
+    public record HttpClients(
+            @DefaultValue("false") boolean enabled,
+            @DefaultValue("false") boolean retry) {}
+
+    /**
+     * Breakers for the replicas behind Spring Cloud LoadBalancer.
+     *
+     * @param enabled Whether a replica that fails or hangs, while the others do not, is left out of the load balancer's choice.
+     */
+    public record LoadBalancer(@DefaultValue("false") boolean enabled) {}
 
     /**
      * Spans and timers for annotated calls.

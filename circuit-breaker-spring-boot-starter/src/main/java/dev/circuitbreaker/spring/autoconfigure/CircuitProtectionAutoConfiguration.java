@@ -8,6 +8,7 @@ import dev.circuitbreaker.core.engine.Host;
 import dev.circuitbreaker.spring.CircuitBreakerConfigCustomizer;
 import dev.circuitbreaker.spring.actuate.EndpointConfiguration;
 import dev.circuitbreaker.spring.aop.AdviceConfiguration;
+import dev.circuitbreaker.spring.balancer.BalancerConfiguration;
 import dev.circuitbreaker.spring.fleet.FleetConfiguration;
 import dev.circuitbreaker.spring.fleet.FleetName;
 import dev.circuitbreaker.spring.fleet.StartWait;
@@ -20,6 +21,7 @@ import dev.circuitbreaker.spring.metrics.BreakerMeters;
 import dev.circuitbreaker.spring.setup.InstanceName;
 import dev.circuitbreaker.spring.setup.Warnings;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.util.Locale;
 import java.util.Objects;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.ObjectProvider;
@@ -117,10 +119,32 @@ public class CircuitProtectionAutoConfiguration {
         @Bean
         HostBreakers circuitProtectedHosts(
                 CircuitBreakerRegistry registry, LiveConfigs configs, StartupBreakers names) {
-            return new HostBreakers(registry, (host, port) -> {
-                String service = configs.properties().hosts().serviceOf(host, port);
-                return service == null ? null : names.breakerName(service);
-            });
+            HostBreakers.Names services = (host, port, balanced) -> {
+                ServiceConfigs now = configs.properties();
+                String listed = now.hosts().serviceOf(host, port);
+                // The service that has the replicas as its keys, unless the request would lose its settings by that.
+                boolean ownName = listed == null
+                        && balanced
+                        && now.bound().loadBalancer().enabled()
+                        && (now.isConfigured(host) || !now.isConfigured(HostBreakers.NAME));
+                return ownName ? names.breakerName(host) : listed == null ? null : names.breakerName(listed);
+            };
+            return new HostBreakers(
+                    registry,
+                    services,
+                    () -> configs.properties().bound().httpClients().retry());
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @Conditional({Switch.Enabled.class, Switch.LoadBalancer.class})
+    @ConditionalOnClass(name = "org.springframework.cloud.loadbalancer.core.ServiceInstanceListSupplier")
+    @Import(BalancerConfiguration.class)
+    static class WithLoadBalancer {
+        @Bean
+        BalancerConfiguration.Services circuitProtectedBalancedServices(
+                CircuitBreakerRegistry registry, StartupBreakers names) {
+            return id -> registry.get(names.breakerName(id.toLowerCase(Locale.ROOT)));
         }
     }
 

@@ -9,7 +9,17 @@ import java.util.stream.Stream;
 
 /** Finds settings that are valid, but can have no effect. */
 record IdleSettings(boolean httpClients, Warnings warnings) {
-    void checkHttpClients() {
+    void checkSwitches(CircuitBreakerProperties given) {
+        if (given.httpClients().retry() && !httpClients) {
+            warnings.warn(
+                    "circuit-breaker.http-clients.retry has no effect: HTTP clients are not protected.",
+                    "Set circuit-breaker.http-clients.enabled=true.");
+        }
+        if (given.loadBalancer().enabled() && !Library.LOAD_BALANCER.isPresent()) {
+            warnings.warn(
+                    "circuit-breaker.load-balancer.enabled has no effect: the application has no load balancer.",
+                    "Add spring-cloud-starter-loadbalancer, or remove the key.");
+        }
         if (httpClients && !Library.WEB.isPresent()) {
             warnings.warn(
                     "circuit-breaker.http-clients.enabled has no effect: the application has none of Spring's HTTP clients.",

@@ -57,7 +57,7 @@ final class ServiceConfigs {
         }
         defaults = base.over(CircuitBreakerConfig.defaults());
         IdleSettings idle = new IdleSettings(properties.httpClients().enabled(), warnings);
-        idle.checkHttpClients();
+        idle.checkSwitches(properties);
         Map<String, String> spelling = new HashMap<>();
         namesInFiles = spellings.inFiles();
         for (String name : namesInFiles) {

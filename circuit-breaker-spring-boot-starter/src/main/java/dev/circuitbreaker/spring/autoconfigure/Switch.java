@@ -37,6 +37,12 @@ abstract class Switch extends SpringBootCondition {
         }
     }
 
+    static final class LoadBalancer extends Switch {
+        LoadBalancer() {
+            super("load-balancer.enabled", Boolean.class, false);
+        }
+    }
+
     static final class Fleet extends Switch {
         Fleet() {
             super("fleet.name", String.class, false);

@@ -7,8 +7,9 @@ import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.engine.Ending;
 import java.net.URI;
+import java.util.List;
 import java.util.Locale;
-import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
@@ -19,19 +20,38 @@ import org.springframework.web.util.UriComponentsBuilder;
 
 /** Internal. Finds the breaker for a request, and says how its response counts. */
 public final class HostBreakers {
-    private static final String NAME = "http";
+    public static final String NAME = "http";
 
     private final CircuitBreakerRegistry registry;
-    private final BiFunction<String, Integer, @Nullable String> listed;
+    private final Names names;
+    private final BooleanSupplier retries;
 
-    /** {@code listed} gives the breaker's name for a lower-case host and a port, where a service lists them. */
-    public HostBreakers(CircuitBreakerRegistry registry, BiFunction<String, Integer, @Nullable String> listed) {
+    /** The settings that name a request's breaker. */
+    public interface Names {
+        /** Takes a host in lower case, and returns null if it has no service of its own. */
+        @Nullable
+        String of(String host, int port, boolean balanced);
+    }
+
+    public HostBreakers(CircuitBreakerRegistry registry, Names names, BooleanSupplier retries) {
         this.registry = registry;
-        this.listed = listed;
+        this.names = names;
+        this.retries = retries;
         registry.get(NAME);
     }
 
-    CircuitBreaker of(URI uri) {
+    boolean retries() {
+        return retries.getAsBoolean();
+    }
+
+    /** Returns whether one of a client's interceptors or filters is Spring Cloud's load balancer. */
+    static boolean balances(List<?> steps) {
+        return steps.stream()
+                .anyMatch(
+                        step -> step.getClass().getName().startsWith("org.springframework.cloud.client.loadbalancer."));
+    }
+
+    CircuitBreaker of(URI uri, boolean balanced) {
         String host = uri.getHost();
         int port = uri.getPort();
         if (host == null) {
@@ -43,12 +63,12 @@ public final class HostBreakers {
         }
         host = host.toLowerCase(Locale.ROOT);
         port = port >= 0 ? port : "https".equalsIgnoreCase(uri.getScheme()) ? 443 : 80;
-        String service = listed.apply(host, port);
+        String service = names.of(host, port, balanced);
         return service != null ? registry.get(service) : registry.get(NAME, host + ":" + port);
     }
 
     /** A failed response counts as the exception that {@code RestClient} makes of it. Its body is not touched. */
-    static Ending endingOf(HttpStatusCode status, HttpHeaders headers) {
+    public static Ending endingOf(HttpStatusCode status, HttpHeaders headers) {
         if (Statuses.of(status, null) == Outcome.SUCCESS) {
             return Ending.Known.SUCCEEDED;
         }

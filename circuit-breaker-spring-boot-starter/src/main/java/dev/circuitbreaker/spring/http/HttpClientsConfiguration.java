@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.http;
 
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.web.client.RestClientCustomizer;
 import org.springframework.boot.web.client.RestTemplateCustomizer;
@@ -11,21 +12,26 @@ import org.springframework.web.reactive.function.client.WebClient;
 
 /** Internal. Hooks into Boot's client builders. Boot 4 moved the customizer interfaces, so each is here twice. */
 @Configuration(proxyBeanMethods = false)
-@ImportRuntimeHints(WatchedRequests.Hints.class)
+@ImportRuntimeHints(Fields.Hints.class)
 public class HttpClientsConfiguration {
     HttpClientsConfiguration() {}
+
+    @Bean
+    static ClientBeans circuitProtectedClientBeans(ObjectProvider<HostBreakers> breakers) {
+        return new ClientBeans(breakers);
+    }
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(RestClientCustomizer.class)
     static class BlockingOnBoot3 {
         @Bean
         RestClientCustomizer circuitProtectedRestClients(HostBreakers breakers) {
-            return new BlockingClientGuard(breakers)::addTo;
+            return new RestClients(breakers)::customize;
         }
 
         @Bean
         RestTemplateCustomizer circuitProtectedRestTemplates(HostBreakers breakers) {
-            return new BlockingClientGuard(breakers)::addTo;
+            return new RestClients(breakers)::addTo;
         }
     }
 
@@ -35,13 +41,13 @@ public class HttpClientsConfiguration {
         @Bean
         org.springframework.boot.restclient.RestClientCustomizer circuitProtectedBoot4RestClients(
                 HostBreakers breakers) {
-            return new BlockingClientGuard(breakers)::addTo;
+            return new RestClients(breakers)::customize;
         }
 
         @Bean
         org.springframework.boot.restclient.RestTemplateCustomizer circuitProtectedBoot4RestTemplates(
                 HostBreakers breakers) {
-            return new BlockingClientGuard(breakers)::addTo;
+            return new RestClients(breakers)::addTo;
         }
     }
 

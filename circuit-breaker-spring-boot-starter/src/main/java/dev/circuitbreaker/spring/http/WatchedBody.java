@@ -14,6 +14,8 @@ import reactor.util.context.Context;
 /** The body of one {@code WebClient} request. It tells an error of its source or encoder from one of the connection. */
 final class WatchedBody implements BodyInserter<Object, ClientHttpRequest> {
     private final BodyInserter<?, ? super ClientHttpRequest> body;
+    private final Exchange<?> exchange;
+
     /** An error spreads from one side to the other, so the first to fail is to blame. */
     private final AtomicReference<Side> firstToFail = new AtomicReference<>(Side.NEITHER);
 
@@ -23,7 +25,8 @@ final class WatchedBody implements BodyInserter<Object, ClientHttpRequest> {
         CONNECTION
     }
 
-    WatchedBody(BodyInserter<?, ? super ClientHttpRequest> body) {
+    WatchedBody(BodyInserter<?, ? super ClientHttpRequest> body, Exchange<?> exchange) {
+        this.exchange = exchange;
         this.body = body;
     }
 
@@ -33,6 +36,7 @@ final class WatchedBody implements BodyInserter<Object, ClientHttpRequest> {
 
     @Override
     public Mono<Void> insert(ClientHttpRequest connection, Context context) {
+        exchange.connected();
         return Mono.defer(() -> body.insert(new Watched(connection), context)).doOnError(blame(Side.BODY));
     }
 

@@ -6,8 +6,10 @@ import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.engine.Ending;
 import dev.circuitbreaker.core.engine.Gate;
 import dev.circuitbreaker.spring.reactive.PublisherCall;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
+import org.springframework.web.reactive.function.BodyInserters;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
@@ -16,9 +18,10 @@ import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Mono;
 
 /** Protects {@code WebClient}. It takes in the filters that follow it, to see both their result and the host's. */
-record WebClientGuard(HostBreakers breakers, ExchangeFilterFunction inside) implements ExchangeFilterFunction {
+record WebClientGuard(HostBreakers breakers, ExchangeFilterFunction inside, boolean balanced)
+        implements ExchangeFilterFunction {
     WebClientGuard(HostBreakers breakers) {
-        this(breakers, FirstFilter.NOTHING);
+        this(breakers, FirstFilter.NOTHING, false);
     }
 
     void addTo(WebClient.Builder builder) {
@@ -28,30 +31,56 @@ record WebClientGuard(HostBreakers breakers, ExchangeFilterFunction inside) impl
 
     @Override
     public WebClientGuard andThen(ExchangeFilterFunction after) {
-        return new WebClientGuard(breakers, inside.andThen(after));
+        return new WebClientGuard(breakers, inside.andThen(after), balanced || HostBreakers.balances(List.of(after)));
+    }
+
+    /** For a bean, whose filters may have the load balancer among them by now. */
+    void addFirst(WebClient.Builder builder) {
+        builder.filters(filters -> {
+            if (filters.stream().noneMatch(WebClientGuard.class::isInstance)) {
+                filters.addAll(0, List.of(new FirstFilter(FirstFilter.NOTHING, null), this));
+            }
+        });
     }
 
     @Override
     public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction connection) {
         return Mono.defer(() -> {
-            CircuitBreaker breaker = breakers.of(request.url());
-            return PublisherCall.mono(Gate.of(breaker), new Exchange<Publisher<ClientResponse>>(breaker) {
-                @Override
-                public Publisher<ClientResponse> call() {
-                    return inside.filter(request, last -> send(last, connection, this));
-                }
+            CircuitBreaker breaker = breakers.of(request.url(), balanced);
+            return PublisherCall.mono(
+                    Gate.of(breaker),
+                    new Exchange<Publisher<ClientResponse>>(breaker, request.method(), breakers.retries()) {
+                        private final ClientRequest repeatable =
+                                isIdempotent() && hasIdempotentMethod && request.body() != BodyInserters.empty()
+                                        ? ClientRequest.from(request)
+                                                .body(new KeptBody(request.body(), this))
+                                                .build()
+                                        : request;
 
-                @Override
-                public Ending endingOf(@Nullable Object value) {
-                    return byStatus((ClientResponse) requireNonNull(value));
-                }
-            });
+                        @Override
+                        public Publisher<ClientResponse> call() {
+                            begin();
+                            return inside.filter(repeatable, last -> send(last, connection, this));
+                        }
+
+                        @Override
+                        public void discard(@Nullable Object value) {
+                            if (value instanceof ClientResponse response) {
+                                response.releaseBody().onErrorComplete().subscribe();
+                            }
+                        }
+
+                        @Override
+                        public Ending endingOf(@Nullable Object value) {
+                            return byStatus((ClientResponse) requireNonNull(value));
+                        }
+                    });
         });
     }
 
     private static Mono<ClientResponse> send(ClientRequest request, ExchangeFunction connection, Exchange<?> exchange) {
         return Mono.defer(() -> {
-            WatchedBody body = new WatchedBody(request.body());
+            WatchedBody body = new WatchedBody(request.body(), exchange);
             exchange.asked();
             return connection
                     .exchange(ClientRequest.from(request).body(body).build())

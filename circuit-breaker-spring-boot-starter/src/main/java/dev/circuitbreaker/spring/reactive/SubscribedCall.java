@@ -2,7 +2,6 @@ package dev.circuitbreaker.spring.reactive;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.engine.Attempts;
 import dev.circuitbreaker.core.engine.BlockingCall;
 import dev.circuitbreaker.core.engine.Call;
@@ -73,11 +72,7 @@ final class SubscribedCall<T> implements CoreSubscriber<T>, Subscription {
     /** A timed call starts only once it is wanted: a subscriber's slowness, as behind {@code concatMap}, is not the service's. */
     void start() {
         downstream.onSubscribe(this);
-        CircuitBreakerConfig config = call.gate.service().config();
-        if (config.isAdaptive()
-                || config.slowCallThreshold().isPresent()
-                || config.callTimeout().isPresent()
-                || config.attemptTimeout().isPresent()) {
+        if (call.gate.service().timesCalls()) {
             synchronized (this) {
                 awaitsDemand = requested == 0 && !cancelled;
                 if (awaitsDemand) {
@@ -258,7 +253,7 @@ final class SubscribedCall<T> implements CoreSubscriber<T>, Subscription {
                     otherwise.subscribe(subscriber);
                     return;
                 }
-                Attempts.discard(replaced);
+                call.operation.discard(replaced);
                 SubscribedCall<T> again = new SubscribedCall<>(call, subscriber);
                 again.attempts = tries;
                 subscriber.onSubscribe(again);
@@ -271,6 +266,7 @@ final class SubscribedCall<T> implements CoreSubscriber<T>, Subscription {
             }
         };
         Mono.<T>create(pause -> tries.afterPause(failed, pause::success))
+                .doOnCancel(() -> call.operation.discard(replaced))
                 .thenMany(next)
                 .subscribe(this);
     }

@@ -9,6 +9,8 @@ import org.springframework.util.ClassUtils;
 public enum Library {
     WEB("org.springframework.web.client.RestClientResponseException"),
     WEBFLUX("org.springframework.web.reactive.function.client.WebClientResponseException"),
+    APACHE("org.apache.hc.client5.http.impl.classic.HttpClientBuilder"),
+    LOAD_BALANCER("org.springframework.cloud.loadbalancer.core.ServiceInstanceListSupplier"),
     FEIGN("feign.FeignException"),
     AWS("software.amazon.awssdk.core.exception.SdkServiceException"),
     GRPC("io.grpc.StatusRuntimeException"),

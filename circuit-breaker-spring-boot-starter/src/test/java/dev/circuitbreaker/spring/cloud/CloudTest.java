@@ -1,6 +1,7 @@
 package dev.circuitbreaker.spring.cloud;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.circuitbreaker.core.CircuitBreakerException;
@@ -17,11 +18,14 @@ import java.util.List;
 import java.util.function.Function;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.cloud.client.circuitbreaker.CircuitBreakerFactory;
 import org.springframework.cloud.gateway.route.RouteLocator;
 import org.springframework.cloud.gateway.route.builder.RouteLocatorBuilder;
@@ -118,7 +122,7 @@ class CloudTest extends Contexts {
                 WebApplicationType.REACTIVE,
                 List.of(Routes.class),
                 "test.with=springframework.cloud,gateway",
-                GatewayTest.NO_GRPC,
+                App.NO_GRPC,
                 "backend=" + backend.url(""),
                 "circuit-breaker.services.stock.failure-threshold=3",
                 "circuit-breaker.services.stock.max-concurrent-calls=1")) {
@@ -187,5 +191,30 @@ class CloudTest extends Contexts {
                         .doesNotHaveBean(CircuitBreakerNameResolver.class));
         cloud.withClassLoader(new FilteredClassLoader("org.springframework.cloud"))
                 .run(context -> assertThat(context).doesNotHaveBean(BlockingFactory.class));
+    }
+
+    @FeignClient(name = "plain", url = "${backend}")
+    public interface Plain {
+        @GetMapping("/404")
+        String missing();
+    }
+
+    @EnableFeignClients(clients = Plain.class)
+    static class WithoutFallback {}
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void aFeignClientWithNoFallbackIsNotSaidToHaveUsedOne(CapturedOutput log) {
+        try (App app = new App(
+                WebApplicationType.NONE,
+                List.of(WithoutFallback.class),
+                "test.with=springframework.cloud,openfeign",
+                "spring.cloud.openfeign.circuitbreaker.enabled=true",
+                "backend=" + backend.url(""))) {
+            assertThatThrownBy(app.bean(Plain.class)::missing)
+                    .hasRootCauseInstanceOf(feign.FeignException.NotFound.class);
+            assertThat(app.breaker("plain").snapshot().fallbacks()).isZero();
+            assertThat(log).doesNotContain("used a fallback");
+        }
     }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.spring.testing.App;
 import dev.circuitbreaker.spring.testing.Backend;
 import dev.circuitbreaker.spring.testing.Contexts;
@@ -15,6 +16,7 @@ import java.net.URI;
 import java.net.http.HttpResponse;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,8 +26,6 @@ import org.springframework.util.ClassUtils;
 
 /** Both of Gateway's servers, with the same route. */
 class GatewayTest extends Contexts {
-    /** Gateway takes the gRPC API on the class path as a wish for its gRPC filter, which needs more. */
-    static final String NO_GRPC = "spring.cloud.gateway.server.webflux.filter.json-to-grpc.enabled=false";
 
     @AutoClose
     private final Backend backend = new Backend();
@@ -36,7 +36,7 @@ class GatewayTest extends Contexts {
         List<String> properties = new ArrayList<>(List.of(
                 "test.with=springframework.cloud," + (mvc ? "gateway.server.mvc" : "gateway"),
                 "spring.cloud.gateway.server.webflux.enabled=" + !mvc,
-                NO_GRPC,
+                App.NO_GRPC,
                 route + "id=stock",
                 route + "uri=http://" + backend.host(),
                 route + "predicates[0]=Path=/stock/**",
@@ -113,6 +113,24 @@ class GatewayTest extends Contexts {
         try (App app = gateway(type, "circuit-breaker.enabled=false")) {
             app.breaker("stock").forceOpen();
             assertThat(app.get("/stock/200").body()).isEqualTo("body 200");
+        }
+    }
+
+    @Test
+    void aDefaultFilterWithNoNameJudgesEachRouteAlone() {
+        String gateway = "spring.cloud.gateway.server.webflux.";
+        try (App app = gateway(
+                WebApplicationType.REACTIVE,
+                gateway + "default-filters[0]=CircuitBreaker",
+                gateway + "httpclient.response-timeout=500ms",
+                gateway + "routes[1].id=sick",
+                gateway + "routes[1].uri=http://" + backend.host(),
+                gateway + "routes[1].predicates[0]=Path=/sick/**",
+                "circuit-breaker.defaults.failure-threshold=2")) {
+            assertThat(Stream.of("/sick/hang", "/sick/hang", "/sick/200", "/stock/200")
+                            .map(path -> app.get(path).statusCode()))
+                    .containsExactly(504, 504, 503, 200);
+            assertThat(app.breaker("sick").getState()).isEqualTo(CircuitState.OPEN);
         }
     }
 

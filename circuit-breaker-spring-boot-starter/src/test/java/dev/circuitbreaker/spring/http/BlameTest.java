@@ -92,7 +92,7 @@ class BlameTest extends Contexts {
     }
 
     private List<Long> counts(App app) {
-        return counts(app.bean(HostBreakers.class).of(URI.create(backend.url(200))));
+        return counts(app.bean(HostBreakers.class).of(URI.create(backend.url(200)), false));
     }
 
     @ParameterizedTest
@@ -165,17 +165,17 @@ class BlameTest extends Contexts {
                             .retrieve()
                             .toBodilessEntity())
                     .hasRootCauseInstanceOf(IOException.class);
-            assertThat(counts(app)).containsExactly(0L, 0L, 0L);
+            assertThat(counts(app)).containsExactly(0L, 0L, 1L);
 
             WebClient web = app.bean(WebClient.Builder.class).build();
             Mono<String> broken = Mono.error(new IOException("disk"));
             for (Publisher<String> body : List.of(broken, Flux.just("start").concatWith(broken))) {
                 assertThatThrownBy(() -> post(web, "hang", body)).hasStackTraceContaining("disk");
             }
-            assertThat(counts(app)).containsExactly(0L, 0L, 2L);
+            assertThat(counts(app)).containsExactly(0L, 0L, 3L);
 
             assertThatThrownBy(() -> post(web, "reset", Mono.just("whole"))).hasRootCauseInstanceOf(IOException.class);
-            assertThat(counts(app)).containsExactly(0L, 1L, 2L);
+            assertThat(counts(app)).containsExactly(0L, 1L, 3L);
         }
     }
 

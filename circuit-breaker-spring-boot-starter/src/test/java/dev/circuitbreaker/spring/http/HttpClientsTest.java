@@ -14,6 +14,7 @@ import java.net.ConnectException;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -124,7 +125,7 @@ class HttpClientsTest {
                         "circuit-breaker.services.pay.hosts=" + listed.host())) {
             UnaryOperator<String> client = client(app, kind);
             for (Backend host : List.of(one, listed)) {
-                CircuitBreaker breaker = app.bean(HostBreakers.class).of(URI.create(host.url(200)));
+                CircuitBreaker breaker = app.bean(HostBreakers.class).of(URI.create(host.url(200)), false);
                 Permit other = breaker.acquire();
                 assertThatThrownBy(() -> client.apply(host.url(200)))
                         .isInstanceOfSatisfying(
@@ -173,7 +174,7 @@ class HttpClientsTest {
                             app.breaker("anyPort").snapshot().successes()))
                     .containsOnly(1L);
             assertThat(app.bean(HostBreakers.class)
-                            .of(URI.create("https://MY_host/x"))
+                            .of(URI.create("https://MY_host/x"), false)
                             .getName())
                     .isEqualTo("anyPort");
         }
@@ -185,6 +186,45 @@ class HttpClientsTest {
         try (App app = new App(WebApplicationType.NONE, List.of(), ENABLED, off)) {
             assertThat(client(app, "RestClient").apply(one.url(500))).isEqualTo("body 500");
             assertThat(app.bean(CircuitBreakerRegistry.class).getStates()).isEmpty();
+        }
+    }
+
+    @Test
+    @SuppressWarnings("removal") // Spring 7 retires RestTemplate, but applications still have it.
+    void aTemplateStaysProtectedWhateverIsSetLater() throws ReflectiveOperationException {
+        try (App app = new App(WebApplicationType.NONE, List.of(), ENABLED)) {
+            Object templates = app.context.getBean("restTemplateBuilder");
+            var template = (org.springframework.web.client.RestTemplate)
+                    templates.getClass().getMethod("build").invoke(templates);
+            AtomicInteger intercepted = new AtomicInteger();
+            template.setInterceptors(List.of((request, body, next) -> {
+                intercepted.incrementAndGet();
+                return next.execute(request, body);
+            }));
+            template.getForObject(one.url(200), String.class);
+            template.setInterceptors(List.of());
+            template.getForObject(one.url(200), String.class);
+
+            assertThat(intercepted).hasValue(1);
+            assertThat(app.breaker("http").snapshot().successes()).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void aClientThatIsMutatedOrABuilderThatIsClonedCountsEachRequestOnce() {
+        try (App app = new App(WebApplicationType.NONE, List.of(), ENABLED)) {
+            RestClient.Builder builder = app.bean(RestClient.Builder.class)
+                    .requestInterceptor((request, body, next) -> next.execute(request, body));
+            for (RestClient client : List.of(
+                    builder.build(),
+                    builder.clone().build(),
+                    builder.build()
+                            .mutate()
+                            .requestFactory(new SimpleClientHttpRequestFactory())
+                            .build())) {
+                client.get().uri(one.url(200)).retrieve().toBodilessEntity();
+            }
+            assertThat(app.breaker("http").snapshot().successes()).isEqualTo(3);
         }
     }
 }

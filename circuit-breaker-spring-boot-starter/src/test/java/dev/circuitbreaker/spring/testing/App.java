@@ -18,6 +18,9 @@ import org.springframework.context.ConfigurableApplicationContext;
 public final class App implements AutoCloseable {
     public static final String EXPOSED = "management.endpoints.web.exposure.include=*";
     public static final String WRITABLE = "management.endpoint.circuitbreakers.access=unrestricted";
+    /** Gateway takes the gRPC API on the class path as a wish for its gRPC filter, which needs more. */
+    public static final String NO_GRPC = "spring.cloud.gateway.server.webflux.filter.json-to-grpc.enabled=false";
+
     public static final String ENDPOINT = "/actuator/circuitbreakers";
 
     private static final HttpClient HTTP =

@@ -14,6 +14,7 @@ public final class OptionalLibraries implements AutoConfigurationImportFilter, E
             "gateway",
             "gateway.server.mvc",
             "openfeign",
+            "loadbalancer",
             "security",
             "redis",
             "nettyreactivemanagement",
