@@ -137,3 +137,26 @@ tests:
         exp_alerts:
           - exp_labels: {job: j, instance: i, name: stalled, severity: critical, state: closed}
             exp_annotations: {summary: stalled is refusing calls on i}
+  - interval: 30s
+    input_series:
+      - {series: 'circuit_breaker_state{job="j", instance="i", name="third", state="closed"}', values: 1x30}
+      - {series: 'circuit_breaker_calls_total{job="j", instance="i", name="third", outcome="failure"}', values: 0+10x30}
+      - {series: 'circuit_breaker_calls_total{job="j", instance="i", name="third", outcome="success"}', values: 0+20x30}
+      - {series: 'circuit_breaker_state{job="j", instance="i", name="tenth", state="closed"}', values: 1x30}
+      - {series: 'circuit_breaker_calls_total{job="j", instance="i", name="tenth", outcome="failure"}', values: 0+10x30}
+      - {series: 'circuit_breaker_calls_total{job="j", instance="i", name="tenth", outcome="success"}', values: 0+90x30}
+      - {series: 'circuit_breaker_state{job="j", instance="i", name="rare", state="closed"}', values: 1x30}
+      - {series: 'circuit_breaker_calls_total{job="j", instance="i", name="rare", outcome="failure"}', values: 0+0.2x30}
+      - {series: 'circuit_breaker_calls_total{job="j", instance="i", name="rare", outcome="success"}', values: 0x30}
+      - {series: 'circuit_breaker_replicas_left_out{job="j", instance="i", name="tenth"}', values: 1x30}
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: CircuitBreakerFailing
+        exp_alerts:
+          - exp_labels: {job: j, instance: i, name: third, severity: warning}
+            exp_annotations: {summary: A fifth or more of the calls to third fail on i}
+      - eval_time: 10m
+        alertname: CircuitBreakerReplicaOut
+        exp_alerts:
+          - exp_labels: {job: j, instance: i, name: tenth, severity: warning}
+            exp_annotations: {summary: i leaves out a replica of tenth}

@@ -34,6 +34,21 @@ groups:
         labels: {severity: critical}
         annotations: {summary: "{{ $labels.name }} is refusing calls on {{ $labels.instance }}"}
 
+      - alert: CircuitBreakerFailing
+        expr: |
+          sum without (outcome) (increase(circuit_breaker_calls_total{outcome="failure"}[5m])) >= 5
+            >= sum without (outcome) (increase(circuit_breaker_calls_total{outcome=~"success|failure"}[5m])) / 5
+            and on (job, instance, name) circuit_breaker_state{state="closed"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "A fifth or more of the calls to {{ $labels.name }} fail on {{ $labels.instance }}"}
+
+      - alert: CircuitBreakerReplicaOut
+        expr: circuit_breaker_replicas_left_out > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.instance }} leaves out a replica of {{ $labels.name }}"}
+
       # Closings, because failed probes reopen a breaker many times within one outage.
       - alert: CircuitBreakerFlapping
         expr: |
@@ -47,6 +62,7 @@ groups:
         expr: |
           circuit_breaker_keys{state="open"} > 0
             unless on (job, instance, name) (circuit_breaker_observing == 1 or circuit_breaker_forced == 1)
+            unless on (job, instance, name) circuit_breaker_replicas_left_out > 0
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.name }} has open keys on {{ $labels.instance }}"}

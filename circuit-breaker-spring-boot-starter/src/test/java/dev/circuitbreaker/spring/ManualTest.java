@@ -47,6 +47,11 @@ class ManualTest extends Contexts {
             import %s;
             import org.springframework.security.config.annotation.web.builders.HttpSecurity;
             import org.springframework.security.web.SecurityFilterChain;
+            import org.springframework.http.MediaType;
+            import org.springframework.security.config.web.server.ServerHttpSecurity;
+            import org.springframework.security.web.server.SecurityWebFilterChain;
+            import org.springframework.security.web.server.csrf.CsrfWebFilter;
+            import org.springframework.security.web.server.util.matcher.*;
             import org.springframework.stereotype.Service;
             import org.springframework.web.client.RestClient;
             import org.springframework.web.reactive.function.client.WebClient;
@@ -91,7 +96,12 @@ class ManualTest extends Contexts {
         String member = code.startsWith("@") ? code : "void run() throws Exception {" + code + "}";
         Path source = Files.writeString(
                 folder.resolve("Example.java"),
-                SURROUNDINGS.formatted(EndpointRequests.onServlet().getName(), member));
+                SURROUNDINGS.formatted(
+                        (code.contains("ServerHttpSecurity")
+                                        ? EndpointRequests.onWebFlux()
+                                        : EndpointRequests.onServlet())
+                                .getName(),
+                        member));
         var errors = new ByteArrayOutputStream();
         int status = ToolProvider.getSystemJavaCompiler().run(null, null, errors, "-proc:none", source.toString());
         assertThat(status).as(errors.toString(UTF_8)).isZero();

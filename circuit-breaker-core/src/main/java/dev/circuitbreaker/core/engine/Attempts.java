@@ -55,7 +55,7 @@ public final class Attempts {
 
     /** Returns the tries of the innermost call on this thread that makes any. */
     public static @Nullable Attempts current() {
-        for (Call call = (Call) CallerThread.state()[CallerThread.CALL]; call != null; call = call.beneath) {
+        for (Call call = Call.current(); call != null; call = call.beneath) {
             if (call.attempts != null) {
                 return call.attempts;
             }

@@ -13,7 +13,8 @@ public final class BlockingCall {
         return phase == null ? runTracked(gate, operation) : runUntracked(gate, operation, thread, phase);
     }
 
-    private static <T extends @Nullable Object> T runTracked(Gate gate, Operation<T> operation) {
+    /** The same with no shortcut, so that the body has a {@link Call#current}. */
+    public static <T extends @Nullable Object> T runTracked(Gate gate, Operation<T> operation) {
         // A pause on an event loop would hold up other requests.
         boolean retries = operation.isIdempotent() && !Host.current.isEventLoop();
         Call call = gate.enter(Call.Style.BLOCKING, retries ? Attempts.of(operation, null) : null);

@@ -8,6 +8,7 @@ import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.rules.Refusal;
 import dev.circuitbreaker.core.util.Nanos;
 import java.lang.invoke.VarHandle;
+import java.net.URI;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.jspecify.annotations.Nullable;
@@ -69,7 +70,12 @@ public final class Call {
     @Nullable
     Judgement inner;
 
-    long start;
+    /** Negative if the clock was not read. */
+    long start = -1;
+
+    /** Whether its failure is among the recent ones already. */
+    boolean listed;
+
     long timeout = Nanos.NEVER;
     /** When its timeout or its wait ends. */
     long timerAt = Nanos.NEVER;
@@ -99,6 +105,11 @@ public final class Call {
 
     volatile boolean timedOut;
 
+    /** Where its request has gone, or the latest that failed inside it. */
+    private volatile @Nullable URI target;
+
+    private volatile @Nullable String failedHost;
+
     private volatile @Nullable Runnable onTimeout;
     private volatile int ended;
 
@@ -117,6 +128,29 @@ public final class Call {
         if (enclosing != null) {
             enclosing.encloses = true;
         }
+    }
+
+    /** Returns the innermost call whose code this thread is running. */
+    public static @Nullable Call current() {
+        return (Call) CallerThread.state()[CallerThread.CALL];
+    }
+
+    /** Says where its request goes. Beside a request, reading the clock costs nothing. */
+    public void goesTo(URI address) {
+        target = address;
+        start = start < 0 ? gate.service.clock.now() : start;
+    }
+
+    /** Tells the calls that this thread is inside which host has failed, since the exception that reaches them may not. */
+    static void blame(String host) {
+        for (Call call = current(); call != null; call = call.beneath) {
+            call.failedHost = host;
+        }
+    }
+
+    @Nullable
+    String host() {
+        return failedHost != null ? failedHost : Origin.hostOf(target);
     }
 
     public Gate gate() {
@@ -159,7 +193,7 @@ public final class Call {
         }
         Interrupts own = interrupts;
         if (own == null) {
-            own = new Interrupts((Call) CallerThread.state()[CallerThread.CALL]);
+            own = new Interrupts(current());
             interrupts = own;
             // Either the alarm sees the interrupts, or this sees the timeout.
             VarHandle.fullFence();
@@ -308,6 +342,10 @@ public final class Call {
             ENDED.lazySet(this, 1);
         } else if (!ENDED.compareAndSet(this, 0, 1)) {
             return judgement.outcome();
+        }
+        String host = judgement.outcome().isFailure() ? Origin.hostOf(target) : null;
+        if (host != null) {
+            blame(host);
         }
         if (work != null) {
             // A response that the settings excuse must not be taken for a failure once a client has made an exception

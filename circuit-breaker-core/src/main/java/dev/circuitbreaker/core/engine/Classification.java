@@ -49,7 +49,12 @@ public final class Classification {
                 Outcome outcome = ofResult(config, returned.value());
                 return outcome == Outcome.SUCCESS
                         ? Judgement.SUCCEEDED
-                        : new Judgement(outcome, Sample.Kind.ANSWER, returned.value());
+                        : new Judgement(
+                                outcome,
+                                Sample.Kind.ANSWER,
+                                returned.value(),
+                                null,
+                                Host.current.originOf(returned.value()));
             }
             if (ending instanceof Ending.Threw threw) {
                 return withDetail(requireNonNull(ofException(config, threw.thrown(), style)), threw.thrown());
@@ -113,7 +118,8 @@ public final class Classification {
                 unavailable ? Outcome.UNAVAILABLE : outcome,
                 timeout ? Sample.Kind.TIMEOUT : Sample.Kind.ANSWER,
                 thrown,
-                (CircuitBreakerException) Causes.first(thrown, CircuitBreakerException.class::isInstance));
+                (CircuitBreakerException) Causes.first(thrown, CircuitBreakerException.class::isInstance),
+                Host.current.originOf(thrown));
     }
 
     static boolean isRefusal(Throwable thrown) {

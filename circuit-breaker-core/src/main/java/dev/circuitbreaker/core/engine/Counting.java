@@ -19,6 +19,9 @@ final class Counting {
 
     boolean failedLast;
 
+    /** When the call that {@link #failedLast} tells of ended, or -1. Successes at rest leave it as it is. */
+    long endedAt = -1;
+
     /** How often a success has followed a failure. */
     volatile long recoveries;
 
@@ -84,10 +87,14 @@ final class Counting {
             return false;
         }
         Outcome outcome = judgement.outcome();
+        if (outcome.isFailure() && !call.listed) {
+            call.listed = true;
+            service.failures.add(judgement, call.host(), gate.key, call.start < 0 ? -1 : now - call.start, now);
+        }
         boolean excused = gate.waiters != null && gate.waiters.excuses(call, outcome, now);
         if (last) {
             service.totals.count(excused && call.work != null ? Judgement.UNRELATED : judgement);
-            noteOutcome(outcome);
+            noteOutcome(outcome, now);
             if (outcome == Outcome.SUCCESS && retryDebt > 0) {
                 // A retry that has helped is free.
                 retryDebt = Math.max(0, retryDebt - (call.attempts != null && call.attempts.isRetry() ? 1.5 : 0.5));
@@ -127,11 +134,17 @@ final class Counting {
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // Under the lock.
-    private void noteOutcome(Outcome outcome) {
+    private void noteOutcome(Outcome outcome, long now) {
+        endedAt = outcome == Outcome.IGNORED ? endedAt : now;
         if (failedLast && outcome == Outcome.SUCCESS) {
             recoveries++;
         }
         failedLast = outcome == Outcome.IGNORED ? failedLast : outcome.isFailure();
+    }
+
+    /** A success at rest may have come since, unless the last was a failure or ended in the present trouble. */
+    boolean knowsLastCall(Phase phase) {
+        return endedAt >= 0 && phase.hold() == null && (failedLast || endedAt >= phase.since() || !phase.followsHold());
     }
 
     /** One bad item must not shut out everybody. Only a probe that finds the service unavailable is news, or work that must not be repeated. */

@@ -87,6 +87,10 @@ public final class Gate {
         return service;
     }
 
+    public boolean isReplica() {
+        return isReplica;
+    }
+
     public @Nullable String key() {
         return key;
     }
@@ -123,6 +127,10 @@ public final class Gate {
         Phase untracked = untracked();
         call.phase = call.work == null ? untracked : null;
         if (call.phase != null) {
+            if (service.failures.callsToTime > 0) {
+                service.failures.callsToTime--;
+                call.start = service.clock.now();
+            }
             return call;
         }
         Settings settings = lifecycle.settings;
@@ -420,7 +428,13 @@ public final class Gate {
     }
 
     /** Where calls pass the name's own gate too, they are in the totals already. */
-    void countForReplica(Judgement judgement, boolean isLeftOut, long nanos) {
+    void countForReplica(Judgement judgement, boolean isLeftOut, String address, long nanos) {
+        if (judgement.outcome().isFailure()) {
+            Call.blame(address);
+        }
+        if (!service.hasOwnCalls && judgement.outcome().isFailure()) {
+            service.failures.add(judgement, address, key, nanos, service.clock.now());
+        }
         if (!service.hasOwnCalls) {
             service.totals.count(judgement);
         }

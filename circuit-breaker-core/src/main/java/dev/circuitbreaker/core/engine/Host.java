@@ -37,6 +37,11 @@ public abstract class Host {
         return Outcome.IGNORED;
     }
 
+    /** Returns the status and host that a failure's exception or value has. */
+    protected Origin originOf(@Nullable Object evidence) {
+        return Origin.UNKNOWN;
+    }
+
     /** Returns whether the thread is in a transaction that can only roll back, where a retry would be wasted. */
     protected boolean mustRollBack() {
         return false;

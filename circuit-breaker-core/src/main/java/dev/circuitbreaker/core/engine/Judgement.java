@@ -16,14 +16,15 @@ record Judgement(
         Outcome outcome,
         Sample.Kind kind,
         @Nullable Object evidence,
-        @Nullable CircuitBreakerException refusal) {
+        @Nullable CircuitBreakerException refusal,
+        Origin origin) {
     static final Judgement SUCCEEDED = new Judgement(Outcome.SUCCESS, Sample.Kind.ANSWER, null);
     static final Judgement UNRELATED = new Judgement(Outcome.IGNORED, Sample.Kind.ANSWER, null);
     static final Judgement CANCELLED = new Judgement(Outcome.IGNORED, Sample.Kind.CANCELLATION, null);
     static final Judgement SLOW = new Judgement(Outcome.UNAVAILABLE, Sample.Kind.SLOW, null);
 
     Judgement(Outcome outcome, Sample.Kind kind, @Nullable Object evidence) {
-        this(outcome, kind, evidence, null);
+        this(outcome, kind, evidence, null, Origin.UNKNOWN);
     }
 
     static Judgement timedOut(CallTimeoutException timeout) {

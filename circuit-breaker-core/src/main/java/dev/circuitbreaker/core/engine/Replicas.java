@@ -151,6 +151,15 @@ public final class Replicas {
         return known.computeIfAbsent(address, unused -> new Replica(gate));
     }
 
+    /** Returns the addresses of those that are left out, in order. */
+    public List<String> leftOut() {
+        return known.entrySet().stream()
+                .filter(replica -> replica.getValue().gate.state() != CircuitState.CLOSED)
+                .map(Map.Entry::getKey)
+                .sorted()
+                .toList();
+    }
+
     public void started(String address, @Nullable Attempts attempts) {
         if (attempts != null) {
             attempts.visit(address);
@@ -170,7 +179,7 @@ public final class Replicas {
             return;
         }
         Judgement judgement = service.classification.judge(ending, service.config(), Call.Style.PERMIT);
-        replica.gate.countForReplica(judgement, replica.isOut(), nanos);
+        replica.gate.countForReplica(judgement, replica.isOut(), address, nanos);
         if (judgement.outcome() == Outcome.IGNORED) {
             return;
         }

@@ -10,6 +10,7 @@ import dev.circuitbreaker.core.rules.Thresholds;
 import dev.circuitbreaker.core.util.Log;
 import dev.circuitbreaker.core.util.LogLimit;
 import dev.circuitbreaker.core.util.Nanos;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -30,6 +31,7 @@ public final class Service {
     final Classification classification;
     final List<CircuitBreakerListener> listeners;
     final Totals totals = new Totals();
+    final RecentFailures failures = new RecentFailures(totals);
     final Gate gate;
     final Keys keys = new Keys(this);
 
@@ -50,6 +52,9 @@ public final class Service {
     volatile Settings settings;
     /** Of the name's own gate, and written under its lock. */
     volatile List<Transition> history = List.of();
+    /** The shortest time that background work which has called it may wait. */
+    volatile long shortestWait = Nanos.NEVER;
+
     /** Its application has stopped, so no alarm is set for its listeners. */
     volatile boolean stopped;
 
@@ -112,6 +117,15 @@ public final class Service {
         totals.fallbacks.increment();
     }
 
+    public RecentFailures failures() {
+        return failures;
+    }
+
+    /** Returns its replicas that are left out, if a load balancer has told of any replicas. */
+    public Optional<List<String>> replicasLeftOut() {
+        return Optional.ofNullable(replicas.get()).map(Replicas::leftOut);
+    }
+
     public Replicas replicas() {
         Replicas made = replicas.get();
         return made != null
@@ -136,6 +150,20 @@ public final class Service {
                     : 1;
         }
         return count;
+    }
+
+    /** Returns how long an outage may last before some background work fails: that which is held up now, or else any that has called. */
+    public Optional<Duration> canWait() {
+        long least = shortestWait;
+        for (BackgroundRun run : heldUp) {
+            least = run.isForgotten() ? least : Math.min(least, run.timeLeft());
+        }
+        for (Gate each : gatesWithWaiters) {
+            synchronized (each) {
+                least = Math.min(least, each.waiters().leastTimeLeft());
+            }
+        }
+        return least == Nanos.NEVER ? Optional.empty() : Optional.of(Duration.ofNanos(least));
     }
 
     private Stream<Gate> gates() {

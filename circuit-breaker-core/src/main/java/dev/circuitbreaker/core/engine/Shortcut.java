@@ -21,7 +21,10 @@ final class Shortcut {
     /** Returns the phase that lets the call in, or null if it has to go the usual way. */
     static @Nullable Phase begin(Gate gate, @Nullable Object[] thread) {
         Phase phase = gate.untracked();
-        if (phase == null || !CallerThread.isIdle(thread) || marks(thread)[MARK] != 0) {
+        if (phase == null
+                || gate.service.failures.callsToTime > 0
+                || !CallerThread.isIdle(thread)
+                || marks(thread)[MARK] != 0) {
             return null;
         }
         // A number, since the collector makes storing a reference cost more than all the rest.

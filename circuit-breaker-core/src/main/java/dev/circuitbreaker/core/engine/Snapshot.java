@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  * @param stillDown whether it is half-open only for a moment, between probes that fail
  * @param heldByFleet whether the hold in force is the fleet's
  * @param refused the refusals of the present trouble, by the name and its keys
+ * @param failing the share of the name's and its keys' recent calls that have failed, while it is closed
+ * @param lastCall the latest call that counted, while it is not closed
  */
 public record Snapshot(
         CircuitState state,
@@ -50,7 +52,9 @@ public record Snapshot(
         String incident,
         boolean stillDown,
         boolean heldByFleet,
-        Optional<Refused> refused)
+        Optional<Refused> refused,
+        Optional<RecentFailures.Share> failing,
+        Optional<LastCall> lastCall)
         implements CircuitBreakerSnapshot {
 
     /**
@@ -66,6 +70,8 @@ public record Snapshot(
             boolean lately,
             boolean byCap,
             @Nullable String key) {}
+
+    public record LastCall(Instant at, boolean succeeded) {}
 
     /** Call it under the gate's lock. */
     static Snapshot of(Gate gate, long now) {
@@ -102,7 +108,7 @@ public record Snapshot(
                 limit,
                 limit.map(most -> running(gate)),
                 gate.service.waiting(),
-                Optional.ofNullable(totals.lastFailure),
+                gate.service.failures.latest(),
                 totals.successes.sum(),
                 totals.failures.sum(),
                 totals.ignored.sum(),
@@ -121,7 +127,12 @@ public record Snapshot(
                                 Instant.ofEpochMilli(run.sinceMillis()),
                                 run.isRecent(now),
                                 run.byCap(),
-                                run.key())));
+                                run.key())),
+                closed ? gate.service.failures.share(phase.since(), now) : Optional.empty(),
+                closed || !gate.counting.knowsLastCall(phase)
+                        ? Optional.empty()
+                        : Optional.of(new LastCall(
+                                Instant.now().minusNanos(now - gate.counting.endedAt), !gate.counting.failedLast)));
     }
 
     /** Returns the lower of the cap and a learned limit, or zero if there is neither. */

@@ -3,7 +3,6 @@ package dev.circuitbreaker.core.engine;
 import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.rules.Refusal;
-import dev.circuitbreaker.core.rules.Sample;
 import dev.circuitbreaker.core.util.Nanos;
 import java.util.Collections;
 import java.util.EnumMap;
@@ -27,8 +26,6 @@ final class Totals {
     /** By the state entered. It is replaced whole. */
     volatile Map<CircuitState, Long> transitions = Map.of();
 
-    /** Only a class name: messages can hold secrets, and exceptions can hold anything. */
-    volatile @Nullable String lastFailure;
     /** Replaced once a second at most, and a race only loses one such update. */
     volatile Refusals refusals = new Refusals(-LATELY, 0, 0, false, null);
 
@@ -56,11 +53,6 @@ final class Totals {
 
     void count(Judgement judgement) {
         Outcome outcome = judgement.outcome();
-        if (judgement.kind() == Sample.Kind.SLOW) {
-            lastFailure = "slow call";
-        } else if (outcome.isFailure() && judgement.evidence() != null) {
-            lastFailure = judgement.evidence().getClass().getName();
-        }
         (outcome == Outcome.SUCCESS ? successes : outcome.isFailure() ? failures : ignored).increment();
     }
 

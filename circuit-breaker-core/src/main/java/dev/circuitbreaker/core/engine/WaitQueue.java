@@ -42,6 +42,12 @@ public final class WaitQueue {
         return nested.isEmpty() && foreground.isEmpty() && holding.isEmpty() && background.isEmpty();
     }
 
+    /** Looks only at the work that has waited longest, so that it costs the same however many wait. */
+    long leastTimeLeft() {
+        long ends = background.isEmpty() ? Nanos.NEVER : background.iterator().next().workEnds;
+        return ends == Nanos.NEVER ? ends : Math.max(0, ends - gate.service.clock.scheduler.now());
+    }
+
     /** Answers a call at once if it can, and otherwise queues it. */
     void join(Waiter waiter, long now) {
         Call call = waiter.call;

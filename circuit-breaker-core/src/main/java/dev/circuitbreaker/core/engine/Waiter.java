@@ -2,6 +2,7 @@ package dev.circuitbreaker.core.engine;
 
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.rules.Refusal;
+import dev.circuitbreaker.core.util.Nanos;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -22,6 +23,9 @@ final class Waiter {
     final Call call;
     final Way way;
     final long nanos;
+    /** When its work can wait no longer, by the scheduler. */
+    final long workEnds;
+
     /** Whether it gives way to other calls, and waits for probes too. */
     final boolean isBackground;
 
@@ -48,6 +52,7 @@ final class Waiter {
         boolean inTransaction = Host.current.holdsTransaction();
         boolean mustNotBlock = way != Way.WITHOUT_THREAD && Host.current.isEventLoop();
         if (work == null) {
+            workEnds = Nanos.NEVER;
             unwinds = false;
             outlastsOutage = false;
             nanos = inTransaction || mustNotBlock ? 0 : call.gate.service.settings.maxWait();
@@ -55,7 +60,12 @@ final class Waiter {
             boolean between = way == Way.BETWEEN_TRIES;
             unwinds = !between && work.unwinds(inTransaction);
             outlastsOutage = between || !(unwinds || (inTransaction && !work.beganInTransaction()));
-            long left = work.waitNanos(call.gate.service.clock.scheduler);
+            Service service = call.gate.service;
+            long left = work.waitNanos(service.clock.scheduler);
+            workEnds = Nanos.after(service.clock.scheduler.now(), left);
+            if (work.work.nanos < service.shortestWait) {
+                service.shortestWait = work.work.nanos;
+            }
             nanos = mustNotBlock ? 0 : outlastsOutage && !between ? left : Math.min(left, work.longestWait(between));
             work.waiter = this;
         }

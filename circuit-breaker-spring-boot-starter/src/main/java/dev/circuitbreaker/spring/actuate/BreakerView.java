@@ -8,6 +8,7 @@ import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.core.Command;
 import dev.circuitbreaker.core.StateChange;
 import dev.circuitbreaker.core.engine.Gate;
+import dev.circuitbreaker.core.engine.RecentFailures;
 import dev.circuitbreaker.core.engine.Service;
 import dev.circuitbreaker.core.engine.Snapshot;
 import dev.circuitbreaker.spring.setup.InstanceName;
@@ -36,6 +37,7 @@ public record BreakerView(
         @Nullable Integer running,
         @Nullable Long inFlight,
         int waiting,
+        @Nullable Long canWaitSeconds,
         boolean forced,
         @Nullable String holdScope,
         @Nullable String heldUntil,
@@ -43,6 +45,9 @@ public record BreakerView(
         @Nullable String holdSetAside,
         String mode,
         @Nullable String lastFailure,
+        List<Failure> recentFailures,
+        RecentFailures.@Nullable Share recentCalls,
+        @Nullable List<String> replicasLeftOut,
         Map<String, Long> calls,
         @Nullable Refused refused,
         @Nullable Recent recent,
@@ -72,6 +77,25 @@ public record BreakerView(
 
     /** Internal. Calls in each of the last few steps of time, oldest first. */
     public record Recent(int stepSeconds, List<Long> success, List<Long> failure, List<Long> rejected) {}
+
+    /** Internal. One failed call or try. */
+    public record Failure(
+            String at,
+            @Nullable Long millis,
+            String exception,
+            @Nullable Integer status,
+            @Nullable String host,
+            @Nullable String key) {
+        Failure(RecentFailures.Failure one) {
+            this(
+                    time(one.at()),
+                    one.millis(),
+                    one.exception(),
+                    one.origin().status(),
+                    one.origin().host(),
+                    one.key());
+        }
+    }
 
     /** Internal. One entry of the history. */
     public record Change(String at, String from, String to, String reason, long count) {
@@ -146,6 +170,7 @@ public record BreakerView(
                 seen.running().orElse(null),
                 service.inFlight().orElse(null),
                 seen.waiting(),
+                seconds(service.canWait()),
                 seen.forced(),
                 !seen.forced() ? null : follows ? "fleet" : "instance",
                 seen.heldUntil().map(BreakerView::time).orElse(null),
@@ -153,6 +178,11 @@ public record BreakerView(
                 setAside,
                 breaker.getConfig().mode().name().toLowerCase(Locale.ROOT),
                 seen.lastFailure().orElse(null),
+                service.failures().list().stream().map(Failure::new).toList(),
+                seen.failing().orElse(null),
+                service.replicasLeftOut()
+                        .map(all -> all.stream().limit(MAX_LISTED_KEYS).toList())
+                        .orElse(null),
                 calls,
                 seen.refused()
                         .map(run -> new Refused(run.calls(), time(run.since())))
@@ -193,7 +223,7 @@ public record BreakerView(
         return instant.truncatedTo(ChronoUnit.SECONDS).toString();
     }
 
-    private static @Nullable Long seconds(Optional<Duration> time) {
+    static @Nullable Long seconds(Optional<Duration> time) {
         return time.map(wait -> wait.minusNanos(1).toSeconds() + 1).orElse(null);
     }
 }

@@ -1,5 +1,7 @@
 package dev.circuitbreaker.spring.actuate;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.Command;
@@ -9,6 +11,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.boot.actuate.autoconfigure.endpoint.PropertiesEndpointAccessResolver;
 import org.springframework.boot.actuate.endpoint.Access;
@@ -30,6 +34,8 @@ import org.springframework.lang.Nullable;
 public abstract class BreakersEndpoint implements DisposableBean {
     static final String ID = "circuitbreakers";
     static final String SECOND_ID = "circuitprotected";
+
+    private static final int MAX_DETAILED = 10;
 
     private final String id;
     private final CircuitBreakerRegistry registry;
@@ -58,14 +64,26 @@ public abstract class BreakersEndpoint implements DisposableBean {
         return recentCalls;
     }
 
-    /** Lists all breakers, sorted by name, and on request with their recent calls. */
+    /** Lists all breakers, sorted by name. The page also asks for their recent calls, and for some in detail, with slashes between their names. */
     @ReadOperation
-    public Map<String, Object> all(SecurityContext caller, @Nullable Boolean recent) {
+    public Map<String, Object> all(SecurityContext caller, @Nullable Boolean recent, @Nullable String detailed) {
+        List<String> inDetail = detailed == null
+                ? List.of()
+                : Stream.of(detailed.split("/", -1)).limit(MAX_DETAILED).toList();
         Map<String, BreakerView> views = new LinkedHashMap<>();
         Fleet.View fleet = fleet(null);
         for (CircuitBreaker breaker : registry.getAll()) {
             BreakerView.Recent calls = Boolean.TRUE.equals(recent) ? recentCalls.of(breaker.getName()) : null;
-            views.put(breaker.getName(), BreakerView.of(breaker, member, fleet, calls, null));
+            views.put(
+                    breaker.getName(),
+                    inDetail.contains(breaker.getName())
+                            ? BreakerView.of(
+                                    breaker,
+                                    member,
+                                    fleet(breaker.getName()),
+                                    calls,
+                                    new BreakerView.Detail(instanceName, null, null))
+                            : BreakerView.of(breaker, member, fleet, calls, null));
         }
         Map<String, Object> answer = new LinkedHashMap<>();
         answer.put("circuitBreakers", views);
@@ -121,8 +139,9 @@ public abstract class BreakersEndpoint implements DisposableBean {
         if (instance != null && !instance.equals(instanceName.get()) && !instance.equals(instanceName.id())) {
             return error(409, "this is not the instance that the command names");
         }
-        CircuitBreaker breaker = registry.find(breakerToForce).orElse(null);
-        if (breaker == null) {
+        // Behind a load balancer, a command for the fleet may come to an instance that has never used the name.
+        if (registry.find(breakerToForce).isEmpty()
+                && ("instance".equalsIgnoreCase(scope) || !fleet(null).counts().containsKey(breakerToForce))) {
             return unknown();
         }
         String ignored;
@@ -135,7 +154,7 @@ public abstract class BreakersEndpoint implements DisposableBean {
         } catch (IllegalArgumentException bad) {
             return error(WebEndpointResponse.STATUS_BAD_REQUEST, String.valueOf(bad.getMessage()));
         }
-        return apply(breaker, command, everywhere, ignored);
+        return apply(registry.get(breakerToForce), command, everywhere, ignored);
     }
 
     private WebEndpointResponse<Object> apply(
@@ -149,9 +168,25 @@ public abstract class BreakersEndpoint implements DisposableBean {
             return detail(breaker, fleet(breaker.getName()), "instance", ignored);
         }
         String unsent = member.send(breaker, command);
-        return unsent == null
-                ? detail(breaker, fleet(breaker.getName()), "fleet", ignored)
-                : detail(breaker, Fleet.View.NONE, "instance", ignored == null ? unsent : unsent + " " + ignored);
+        Fleet.View fleet = unsent == null ? fleet(breaker.getName()) : Fleet.View.NONE;
+        String missed = unsent != null ? unsent : unreached(requireNonNull(fleet.status()));
+        return detail(
+                breaker,
+                fleet,
+                unsent == null ? "fleet" : "instance",
+                missed == null ? ignored : ignored == null ? missed : missed + " " + ignored);
+    }
+
+    private static @Nullable String unreached(Fleet.Status fleet) {
+        if (!fleet.connected()) {
+            return "Redis has stored it, but did not then say which instances it reaches.";
+        }
+        int unlisted = fleet.silentCount() - fleet.silent().size();
+        return fleet.silent().isEmpty()
+                ? null
+                : "It has not reached the instances that are silent, which may go on as before until they have Redis again: "
+                        + fleet.silent().stream().map(Fleet.Silent::instance).collect(Collectors.joining(", "))
+                        + (unlisted > 0 ? " and " + unlisted + " more." : ".");
     }
 
     private WebEndpointResponse<Object> detail(

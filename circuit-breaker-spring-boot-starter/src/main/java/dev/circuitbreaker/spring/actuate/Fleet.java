@@ -29,14 +29,19 @@ public interface Fleet {
             String instance,
             boolean connected,
             boolean holdsRead,
-            @Nullable String problem) {}
+            @Nullable String problem,
+            int silentCount,
+            List<Silent> silent) {}
+
+    /** Internal. An instance that has stopped reporting without a goodbye. At most a hundred are listed. */
+    record Silent(String instance, long seconds) {}
 
     /** Internal. A hold, with the time that it has left. */
     record Hold(Command command, Instant givenAt) {}
 
-    /** Internal. The instances on which a name has keys that are not closed, with one such key, and those that have lately refused calls. */
-    record Trouble(int withKeys, String key, int refusing) {
-        static final Trouble NONE = new Trouble(0, "", 0);
+    /** Internal. The instances on which a name has keys that are not closed, has lately refused calls, or fails many. With one such key, and the instance that is worst off. */
+    record Trouble(int withKeys, int refusing, int failing, String key, String instance) {
+        static final Trouble NONE = new Trouble(0, 0, 0, "", "");
     }
 
     /** Internal. One breaker's state on one instance, whose name need not be unique.  */

@@ -3,7 +3,9 @@ package dev.circuitbreaker.spring.autoconfigure;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.engine.Cause;
 import dev.circuitbreaker.core.engine.Host;
+import dev.circuitbreaker.core.engine.Origin;
 import dev.circuitbreaker.spring.http.HangUps;
+import dev.circuitbreaker.spring.http.HttpOutcomes;
 import dev.circuitbreaker.spring.setup.Library;
 import dev.circuitbreaker.spring.tracing.TraceMarks;
 import io.micrometer.context.ContextSnapshotFactory;
@@ -37,6 +39,11 @@ final class SpringHost extends Host {
     @Override
     protected Outcome ofClientException(Throwable thrown) {
         return Classifiers.ofClientException(transactions ? Transactions.beforeRollback(thrown) : thrown);
+    }
+
+    @Override
+    protected Origin originOf(@Nullable Object evidence) {
+        return HttpOutcomes.originOf(evidence);
     }
 
     @Override

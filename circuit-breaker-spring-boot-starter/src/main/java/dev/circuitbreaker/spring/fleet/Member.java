@@ -87,16 +87,25 @@ final class Member implements Fleet, SmartLifecycle, DisposableBean {
                 poller.freshen();
                 List<List<String>> rows =
                         poller.store.run(READ_PATIENCE, breaker == null ? List.of("list") : List.of("detail", breaker));
-                return views.read(status(true), rows, breaker != null);
+                List<String> head = rows.get(0);
+                return views.read(
+                        status(true, Integer.parseInt(head.get(1)), Views.silent(head)), rows, breaker != null);
             }
         } catch (Unavailable lost) {
             LOG.debug("No view of the fleet", lost);
         }
-        return new View(status(false), Map.of(), Map.of(), Map.of(), null);
+        return new View(status(false, 0, List.of()), Map.of(), Map.of(), Map.of(), null);
     }
 
-    private Status status(boolean connected) {
-        return new Status(name, instance.get(), connected, poller.contact.hasReadHolds(), poller.contact.problem());
+    private Status status(boolean connected, int silentCount, List<Silent> silent) {
+        return new Status(
+                name,
+                instance.get(),
+                connected,
+                poller.contact.hasReadHolds(),
+                poller.contact.problem(),
+                silentCount,
+                silent);
     }
 
     /** Joins the fleet, unless that is done, and waits for the holds. The first breaker calls this. */

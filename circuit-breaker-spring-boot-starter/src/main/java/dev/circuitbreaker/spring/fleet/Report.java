@@ -3,11 +3,12 @@ package dev.circuitbreaker.spring.fleet;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.engine.Gate;
+import dev.circuitbreaker.core.engine.RecentFailures;
 import dev.circuitbreaker.core.engine.Snapshot;
 import java.util.Comparator;
 import java.util.List;
 
-/** What an instance tells the others of each breaker: {@code held} or {@code refusing}, its state, and a key that is not closed. */
+/** What an instance tells the others of each breaker: {@code held}, {@code failing} or {@code refusing}, its state, and a key that is not closed. */
 final class Report {
     private static final int MAX_BREAKERS = 2000;
 
@@ -27,7 +28,11 @@ final class Report {
         Snapshot seen = Gate.of(breaker).snapshot();
         boolean refusing = seen.refused().filter(Snapshot.Refused::lately).isPresent();
         List<Gate> keys = Gate.of(breaker).service().keys().notClosed(1);
-        String mark = seen.forced() ? "held " : refusing ? "refusing " : "";
+        String mark = seen.forced()
+                ? "held "
+                : seen.failing().filter(RecentFailures.Share::isHigh).isPresent()
+                        ? "failing "
+                        : refusing ? "refusing " : "";
         return mark + seen.state() + (keys.isEmpty() ? "" : " " + keys.get(0).key());
     }
 }

@@ -41,7 +41,7 @@ final class Store implements AutoCloseable {
         this.own = connections.getClass().getName().equals(LETTUCE) ? new OwnConnection(connections) : null;
         // Encoded, a name has no brace or colon to leave its hash tag with.
         String prefix = "circuit-breaker:{" + URLEncoder.encode(fleet, StandardCharsets.UTF_8) + "}:";
-        this.keys = Stream.of("commands", "instances", "alive", "tally")
+        this.keys = Stream.of("commands", "instances", "alive", "tally", "seen")
                 .map(prefix::concat)
                 .toList();
     }

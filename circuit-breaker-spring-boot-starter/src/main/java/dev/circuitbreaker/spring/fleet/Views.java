@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
@@ -41,11 +42,22 @@ final class Views {
                 holds.put(row.get(0), byState(row.subList(4, 6), "CLOSED", "OPEN"));
                 trouble.put(
                         row.get(0),
-                        new Fleet.Trouble(Integer.parseInt(row.get(6)), row.get(8), Integer.parseInt(row.get(7))));
+                        new Fleet.Trouble(
+                                Integer.parseInt(row.get(6)),
+                                Integer.parseInt(row.get(7)),
+                                Integer.parseInt(row.get(8)),
+                                row.get(9),
+                                row.get(10)));
             }
         }
         instances.sort(TROUBLE_FIRST);
         return new Fleet.View(status, counts, holds, trouble, detailed ? instances : null);
+    }
+
+    static List<Fleet.Silent> silent(List<String> head) {
+        return IntStream.range(1, head.size() / 2)
+                .mapToObj(i -> new Fleet.Silent(head.get(2 * i), Long.parseLong(head.get(2 * i + 1))))
+                .toList();
     }
 
     private static Map<String, Integer> byState(List<String> numbers, String... states) {

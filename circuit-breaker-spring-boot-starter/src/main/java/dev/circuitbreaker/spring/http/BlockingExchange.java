@@ -19,7 +19,7 @@ abstract class BlockingExchange extends Exchange<ClientHttpResponse> {
     }
 
     ClientHttpResponse run() {
-        return BlockingCall.run(gate, this);
+        return BlockingCall.runTracked(gate, this);
     }
 
     @Override

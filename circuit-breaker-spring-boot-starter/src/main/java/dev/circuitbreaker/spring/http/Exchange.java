@@ -1,12 +1,14 @@
 package dev.circuitbreaker.spring.http;
 
 import dev.circuitbreaker.core.CircuitBreaker;
+import dev.circuitbreaker.core.engine.Call;
 import dev.circuitbreaker.core.engine.Ending;
 import dev.circuitbreaker.core.engine.Operation;
 import dev.circuitbreaker.spring.setup.Causes;
 import dev.circuitbreaker.spring.setup.ExceptionLists;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;
+import java.net.URI;
 import java.net.UnknownHostException;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +30,7 @@ abstract class Exchange<R> implements Operation<R> {
 
     private volatile boolean bodyIsSpent;
     private volatile boolean wasAsked;
+    private volatile @Nullable Call call;
 
     Exchange(CircuitBreaker breaker, HttpMethod method, boolean retries) {
         this.breaker = breaker;
@@ -37,10 +40,15 @@ abstract class Exchange<R> implements Operation<R> {
 
     /** Begins a try, in which the host has done nothing yet. */
     void begin() {
+        call = Call.current();
         host = Ending.Known.UNRELATED;
     }
 
-    void asked() {
+    void asked(URI address) {
+        Call running = call;
+        if (running != null) {
+            running.goesTo(address);
+        }
         wasAsked = true;
         host = null;
     }

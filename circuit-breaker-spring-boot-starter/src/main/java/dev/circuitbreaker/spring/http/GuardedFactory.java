@@ -89,13 +89,14 @@ final class GuardedFactory extends AbstractClientHttpRequestFactoryWrapper {
             return new BlockingExchange(breaker, method, breakers.retries()) {
                 @Override
                 public ClientHttpResponse call() throws IOException {
+                    begin();
                     return send(headers, this);
                 }
             }.run();
         }
 
         private ClientHttpResponse send(HttpHeaders headers, BlockingExchange exchange) throws IOException {
-            exchange.asked();
+            exchange.asked(uri);
             ClientHttpResponse response = null;
             WatchedStream watched = new WatchedStream(exchange);
             try {

@@ -1,6 +1,5 @@
 package dev.circuitbreaker.spring.http;
 
-import dev.circuitbreaker.core.Outcome;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -66,15 +65,12 @@ final class Responses {
 
     private Responses() {}
 
-    /** Returns how a response counts, or null if it is none. An exception counts only if its status is an error. */
-    static @Nullable Outcome judge(Object candidate) {
+    /** Returns null if it is no response. */
+    static @Nullable Answer read(Object candidate) {
         Reader reader = READERS.get(candidate.getClass()).orElse(null);
-        if (reader != null
-                && reader.read(reader.status, candidate) instanceof Integer status
-                && (status >= 400 || !(candidate instanceof Throwable))) {
-            return StatusRule.of(status, () -> (String) reader.read(reader.retryAfter, candidate));
-        }
-        return null;
+        return reader != null && reader.read(reader.status, candidate) instanceof Integer status
+                ? new Answer(status, () -> (String) reader.read(reader.retryAfter, candidate))
+                : null;
     }
 
     private static Stream<Class<?>> withParents(Class<?> type) {

@@ -81,7 +81,7 @@ record WebClientGuard(HostBreakers breakers, ExchangeFilterFunction inside, bool
     private static Mono<ClientResponse> send(ClientRequest request, ExchangeFunction connection, Exchange<?> exchange) {
         return Mono.defer(() -> {
             WatchedBody body = new WatchedBody(request.body(), exchange);
-            exchange.asked();
+            exchange.asked(request.url());
             return connection
                     .exchange(ClientRequest.from(request).body(body).build())
                     .doOnNext(response -> exchange.ended(byStatus(response)))

@@ -14,6 +14,7 @@ import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -90,6 +91,11 @@ public final class BreakerMeters implements MeterBinder {
                     "Calls running now, keys included",
                     () -> service().inFlight());
             gaugeIf(rated, "failure.rate", "Percentage of the window that has failed", () -> seen().failureRate());
+            gaugeIf(
+                    service().replicasLeftOut().isPresent(),
+                    "replicas.left.out",
+                    "Replicas that the load balancer does not choose",
+                    () -> service().replicasLeftOut().map(List::size));
             keep(
                     !service().keys().isEmpty(),
                     "keys.evicted",

@@ -1,10 +1,12 @@
 -- Everything that a fleet does in Redis; docs/fleet.md has the format. ARGV[1] names the operation, and each answers
 -- with rows of text, so that nothing read here chooses a Java type.
-local commands, instances, alive, tally = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
+local commands, instances, alive, tally, seen = KEYS[1], KEYS[2], KEYS[3], KEYS[4], KEYS[5]
 local VERSION = 1
 local REVISION = ';revision' -- No breaker's name has a semicolon.
 local MAX_COMMANDS, MAX_LISTED, MAX_REAPED = 10000, 1000, 100
 local LIFE_MS = 5000
+-- An instance polls every 800 ms, so it is late once it has missed one poll, and silent once it has missed three.
+local LATE_MS, SILENT_MS, REMEMBERED_MS, MAX_SILENT = 1500, 2500, 600000, 100
 local COLUMN = {CLOSED = 1, OPEN = 2, HALF_OPEN = 3}
 local HELD_COLUMN = {CLOSED = 4, OPEN = 5}
 -- The format has no seq from 1e14 on, so this one comes after every whole number.
@@ -27,7 +29,7 @@ local function given(text) return text ~= '' and text or nil end
 
 -- A key of another type would fail every script. The instances put back what belongs there.
 local deleted = ''
-for i, wanted in ipairs({'hash', 'hash', 'zset', 'string'}) do
+for i, wanted in ipairs({'hash', 'hash', 'zset', 'string', 'zset'}) do
   local found = call('TYPE', KEYS[i]).ok
   if found ~= wanted and found ~= 'none' then
     call('DEL', KEYS[i])
@@ -102,34 +104,63 @@ local function eachInstance(visit)
   return skipped
 end
 
--- A record need not have `held`, `refusing` or `keys`.
-local function isHeld(record, name) return type(record.held) == 'table' and record.held[name] == true end
-
-local function isRefusing(record, name) return type(record.refusing) == 'table' and record.refusing[name] == true end
+-- A record need not have `held`, `refusing`, `failing` or `keys`.
+local function isMarked(record, mark, name) return type(record[mark]) == 'table' and record[mark][name] == true end
 
 local function keyNotClosed(record, name)
   local key = type(record.keys) == 'table' and record.keys[name]
   return type(key) == 'string' and key or nil
 end
 
-local function noCounts() return {0, 0, 0, 0, 0, 0, 0} end
+-- An id is an instance's name, a slash, and a suffix that is new at each start.
+local function nameOf(id) return id:match('^(.+)/%x+$') or id end
 
-local function count(counts, record, name, times)
+local function noCounts() return {0, 0, 0, 0, 0, 0, 0, 0, rank = -1} end
+
+local function count(counts, id, record, name, times)
   local state, key = record.states[name], keyNotClosed(record, name)
   if type(name) == 'string' and COLUMN[state] then
     local n = counts[name] or noCounts()
     counts[name] = n
-    n[COLUMN[state]] = n[COLUMN[state]] + times
-    if HELD_COLUMN[state] and isHeld(record, name) then n[HELD_COLUMN[state]] = n[HELD_COLUMN[state]] + times end
-    if key then n[6], n.key = n[6] + times, n.key and n.key < key and n.key or key end
-    if isRefusing(record, name) then n[7] = n[7] + times end
+    local rank = state == 'OPEN' and 6 or state == 'HALF_OPEN' and 5 or 0
+    local function add(applies, column, itsRank)
+      if applies then n[column], rank = n[column] + times, math.max(rank, itsRank) end
+    end
+    add(true, COLUMN[state], 0)
+    add(key, 6, 4)
+    add(isMarked(record, 'failing', name), 8, 3)
+    add(HELD_COLUMN[state] and isMarked(record, 'held', name), HELD_COLUMN[state], 2)
+    add(isMarked(record, 'refusing', name), 7, 1)
+    if rank > n.rank or rank == n.rank and id < n.id then n.rank, n.id, n.key = rank, id, key or n.key end
+    n.key = n.key or key
   end
 end
 
 local function countRow(name, n)
   local row = {name}
-  for i = 1, 7 do row[i + 1] = digits(n[i]) end
-  row[9] = n.key or ''
+  for i = 1, 8 do row[i + 1] = digits(n[i]) end
+  row[10], row[11] = n.key or '', nameOf(n.id or '')
+  return row
+end
+
+-- The first row of a view: the number of skipped records, that of silent instances, and the name and seconds of each.
+local function headRow(skipped)
+  local late, row = {}, {skipped}
+  -- Instances of 1.2 are only in `alive`.
+  for _, set in ipairs({seen, alive}) do
+    local found = call('ZRANGEBYSCORE', set, now - REMEMBERED_MS, now - SILENT_MS, 'WITHSCORES')
+    for i = 1, #found, 2 do late[found[i]] = found[i + 1] end
+  end
+  if next(late) then
+    for _, id in ipairs(call('ZRANGEBYSCORE', alive, '(' .. digits(now - SILENT_MS), '+inf')) do late[id] = nil end
+  end
+  local ids = {}
+  for id in pairs(late) do ids[#ids + 1] = id end
+  table.sort(ids)
+  row[2] = digits(#ids)
+  for i = 1, math.min(#ids, MAX_SILENT) do
+    row[2 * i + 1], row[2 * i + 2] = nameOf(ids[i]), digits((now - late[ids[i]]) / 1000)
+  end
   return row
 end
 
@@ -149,7 +180,7 @@ local function keptList()
   if not kept or type(kept.rows) ~= 'table' or not isRow(kept.rows[1], 1, 1, 1) then return nil end
   local rows = {kept.rows[1]}
   for i = 2, #kept.rows do
-    if not isRow(kept.rows[i], 9, 2, 8) then return nil end
+    if not isRow(kept.rows[i], 11, 2, 9) then return nil end
     rows[i] = kept.rows[i]
   end
   return rows
@@ -158,24 +189,43 @@ end
 local function forget(id)
   call('ZREM', alive, id)
   call('HDEL', instances, id)
+  call('ZREM', seen, id)
+end
+
+-- An instance that joins stands for any late one with its name, which has restarted, or with its suffix, which is itself.
+local function replaceEarlier(id)
+  for _, other in ipairs(call('ZRANGEBYSCORE', seen, '-inf', now - LATE_MS)) do
+    if other ~= id and (nameOf(other) == nameOf(id) or other:match('/%x+$') == id:match('/%x+$')) then forget(other) end
+  end
+end
+
+local function reap()
+  local dead = call('ZRANGEBYSCORE', alive, '-inf', now - LIFE_MS, 'WITHSCORES', 'LIMIT', 0, MAX_REAPED)
+  for i = 1, #dead, 2 do
+    forget(dead[i])
+    call('ZADD', seen, dead[i + 1], dead[i])
+  end
+  for _, id in ipairs(call('ZRANGEBYSCORE', seen, '-inf', now - REMEMBERED_MS, 'LIMIT', 0, MAX_REAPED)) do
+    call('ZREM', seen, id)
+  end
 end
 
 -- ARGV[4] says whether pairs of name and state follow. Returns whether Redis has this instance's states.
 local function beat(id)
-  for _, dead in ipairs(call('ZRANGEBYSCORE', alive, '-inf', now - LIFE_MS, 'LIMIT', 0, MAX_REAPED)) do
-    forget(dead)
-  end
+  reap()
   if ARGV[4] == 'true' then
-    local record = {v = VERSION, states = {}, held = {}, refusing = {}, keys = {}}
+    local record = {v = VERSION, states = {}, held = {}, refusing = {}, failing = {}, keys = {}}
     for i = 5, #ARGV, 2 do
       local mark, state, key = ARGV[i + 1]:match('^([a-z]*) ?([A-Z_]+)(.*)$')
       record.states[ARGV[i]] = state
       if mark ~= '' then record[mark][ARGV[i]] = true end
       if key ~= '' then record.keys[ARGV[i]] = key:sub(2) end
     end
-    call('HSET', instances, id, cjson.encode(record))
+    if call('HSET', instances, id, cjson.encode(record)) == 1 then replaceEarlier(id) end
   end
   call('ZADD', alive, now, id)
+  call('ZADD', seen, now, id)
+  call('PEXPIRE', seen, REMEMBERED_MS)
   call('PEXPIRE', alive, LIFE_MS)
   call('PEXPIRE', instances, LIFE_MS)
   return call('HEXISTS', instances, id) == 1
@@ -228,20 +278,28 @@ function operations.restore()
   return {{''}}
 end
 
--- Rows: the number of skipped records, then a name, its instances in three states, those held in two, those with keys
--- that are not closed, those that are refusing, and one such key. The answer is kept for a millisecond an instance, so
--- that any number of open dashboards costs a large fleet one count a second.
-function operations.list()
-  local kept = keptList()
-  if kept then return kept end
-  local copies, counts, size = {}, {}, 1
-  local rows = {{digits(eachInstance(function(_, record) copies[record] = (copies[record] or 0) + 1 end))}}
+local function countAll()
+  local copies, first, counts, size = {}, {}, {}, 1
+  local skipped = eachInstance(function(id, record)
+    copies[record] = (copies[record] or 0) + 1
+    if not first[record] or id < first[record] then first[record] = id end
+  end)
+  local rows = {{digits(skipped)}}
   for record, times in pairs(copies) do
     size = size + times
-    for name in pairs(record.states) do count(counts, record, name, times) end
+    for name in pairs(record.states) do count(counts, first[record], record, name, times) end
   end
   for name, n in pairs(counts) do rows[#rows + 1] = countRow(name, n) end
   call('SET', tally, cjson.encode({v = VERSION, rows = rows}), 'PX', math.min(size, LIFE_MS))
+  return rows
+end
+
+-- Rows: the head, then a name, its instances in three states, those held in two, those with keys that are not closed,
+-- those that are refusing, those that are failing, one such key, and the instance that is worst off. The counts are kept
+-- for a millisecond an instance, so that any number of open dashboards costs a large fleet one count a second.
+function operations.list()
+  local rows = keptList() or countAll()
+  rows[1] = headRow(rows[1][1])
   return rows
 end
 
@@ -249,15 +307,15 @@ end
 function operations.detail(name)
   local counts, troubled, closed = {[name] = noCounts()}, {}, {}
   local skipped = eachInstance(function(id, record)
-    local state, held = record.states[name], isHeld(record, name)
-    count(counts, record, name, 1)
+    local state, held = record.states[name], isMarked(record, 'held', name)
+    count(counts, id, record, name, 1)
     if COLUMN[state] then
-      local row = {id:match('^(.+)/%x+$') or id, state, tostring(held)}
-      row[4], row[5] = isRefusing(record, name) and 'true' or '', keyNotClosed(record, name) or ''
+      local row = {nameOf(id), state, tostring(held)}
+      row[4], row[5] = isMarked(record, 'refusing', name) and 'true' or '', keyNotClosed(record, name) or ''
       table.insert(state == 'CLOSED' and not held and row[4] .. row[5] == '' and closed or troubled, row)
     end
   end)
-  local rows = {{digits(skipped)}, countRow(name, counts[name])}
+  local rows = {headRow(digits(skipped)), countRow(name, counts[name])}
   for i = 1, math.min(MAX_LISTED, #troubled + #closed) do rows[#rows + 1] = troubled[i] or closed[i - #troubled] end
   return rows
 end

@@ -24,14 +24,20 @@ class BreakerConditionTest {
     @Test
     void aHealthyBreakerNeedsNoAttention() {
         assertThat(condition(Fleet.View.NONE))
-                .isEqualTo(new BreakerCondition(false, 0, "CLOSED", "", List.of("closed")));
+                .isEqualTo(new BreakerCondition(false, 0, "CLOSED", "", List.of("closed"), null, null, null));
     }
 
     @Test
     void aMildFindingDoesNotLowerTheUrgencyOfAWorseOne() {
-        var openElsewhere = new Fleet.View(null, Map.of("pay", Map.of("OPEN", 3)), Map.of(), Map.of(), null);
+        var openElsewhere = new Fleet.View(
+                null,
+                Map.of("pay", Map.of("OPEN", 3)),
+                Map.of(),
+                Map.of("pay", new Fleet.Trouble(0, 0, 0, "", "b")),
+                null);
         assertThat(condition(openElsewhere))
-                .isEqualTo(new BreakerCondition(true, 2, "CLOSED HERE", "open on 3 instances", List.of("open")));
+                .isEqualTo(new BreakerCondition(
+                        true, 2, "CLOSED HERE", "open on 3 instances, such as b", List.of("open"), null, null, null));
 
         pay.holdClosed(Duration.ofHours(1), "false alarms");
 
@@ -76,5 +82,13 @@ class BreakerConditionTest {
         assertThat(condition(Fleet.View.NONE).summary())
                 .startsWith("closed again")
                 .endsWith(pay.snapshot().reason());
+    }
+
+    @Test
+    void anEmptyKeyIsShownAndAnOldCommandIsNoHeadline() {
+        pay.forceClose();
+        assertThat(condition(Fleet.View.NONE).summary()).isEmpty();
+        registry.get("pay", "").forceOpen();
+        assertThat(condition(Fleet.View.NONE).summary()).startsWith("key \"\": ");
     }
 }

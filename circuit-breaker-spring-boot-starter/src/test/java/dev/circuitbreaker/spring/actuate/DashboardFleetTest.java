@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
+import dev.circuitbreaker.core.CircuitState;
 import dev.circuitbreaker.spring.testing.App;
 import dev.circuitbreaker.testsupport.Browser;
 import dev.circuitbreaker.testsupport.Nginx;
@@ -19,17 +20,21 @@ import org.springframework.boot.WebApplicationType;
 
 @Tag("thorough")
 class DashboardFleetTest extends BrowserTests {
-    private static App instance(String name, Redis redis) {
+    private static App instance(String name, Redis redis, String... more) {
         App app = new App(
                 WebApplicationType.REACTIVE,
                 List.of(),
-                App.EXPOSED,
-                App.WRITABLE,
-                "test.with=redis",
-                "spring.data.redis.host=127.0.0.1",
-                "spring.data.redis.port=" + redis.port,
-                "circuit-breaker.fleet.name=shop",
-                "circuit-breaker.fleet.instance-name=" + name);
+                Stream.concat(
+                                Stream.of(more),
+                                Stream.of(
+                                        App.EXPOSED,
+                                        App.WRITABLE,
+                                        "test.with=redis",
+                                        "spring.data.redis.host=127.0.0.1",
+                                        "spring.data.redis.port=" + redis.port,
+                                        "circuit-breaker.fleet.name=shop",
+                                        "circuit-breaker.fleet.instance-name=" + name))
+                        .toArray(String[]::new));
         app.breaker("payments");
         return app;
     }
@@ -86,17 +91,30 @@ class DashboardFleetTest extends BrowserTests {
 
             trip(b.bean(CircuitBreakerRegistry.class).get("payments", "pay.example.com:443"));
             trip(b.breaker("batch"));
-            browser.awaitText(card("payments") + ".reason", "pay.example.com:443 are not closed on 1 instance");
+            browser.awaitText(card("payments") + ".reason", "pay.example.com:443 are not closed on the instance b");
             browser.awaitText(card("batch") + "h2", "NOT HERE batch");
-            assertThat(browser.text(card("batch") + ".reason")).isEqualTo("open on 1 instance");
+            assertThat(browser.text(card("batch") + ".reason")).isEqualTo("open on the instance b");
             assertThat(browser.text("#summary")).isEqualTo("Needing attention: 2 of 2");
+
+            for (int i = 0; i < 6; i++) {
+                fail(b.breaker("prices"));
+                b.breaker("prices").acquire().success();
+            }
+            browser.awaitText(card("prices") + ".reason", "many calls fail on the instance b");
+
+            begin(browser, "batch", "closed");
+            send(browser);
+            browser.awaitText("#notice", "for the whole fleet");
+            patiently().until(() -> b.breaker("batch").getState() == CircuitState.CLOSED);
+            assertThat(a.post(App.ENDPOINT + "/nowhere", "{'state': 'open'}").statusCode())
+                    .isEqualTo(404);
 
             a.breaker("stock");
             b.breaker("stock")
                     .reconfigure(
                             CircuitBreakerConfig.builder().maxConcurrentCalls(1).build());
             Stream.generate(b.breaker("stock")::tryAcquire).limit(2).forEach(permit -> {});
-            browser.awaitText(card("stock") + ".reason", "calls were refused in the last 30s on 1 instance");
+            browser.awaitText(card("stock") + ".reason", "calls were refused in the last 30s on the instance b");
         }
     }
 
@@ -169,6 +187,32 @@ class DashboardFleetTest extends BrowserTests {
             assertThat(browser.text("#ask .actions")).isEqualTo("Dismiss");
             browser.awaitText(".notes", "A hold on this instance only");
             browser.screenshot("no-redis");
+        }
+    }
+
+    @InEachBrowser
+    void anInstanceThatIsCutOffIsNamedOnThePageAndInACommandsAnswer(Browser browser) {
+        try (Redis redis = new Redis().start("--user", "b", "on", ">pw", "~*", "+@all");
+                App a = instance("a", redis);
+                App b = instance("b", redis, "spring.data.redis.username=b", "spring.data.redis.password=pw")) {
+            browser.open(a.url(App.ENDPOINT));
+            browser.awaitText(".notes", "Fleet: 2 closed");
+
+            redis.cli("ACL", "SETUSER", "b", "-@scripting");
+            trip(b.breaker("payments"));
+            browser.awaitText("#silent", "Silent: b (for ");
+            assertThat(browser.text("#summary"))
+                    .endsWith("1 instance is silent")
+                    .doesNotContain("All");
+            begin(browser, "payments", "open");
+            browser.awaitText("#ask-reach", "does not hear from b");
+            send(browser);
+            browser.awaitText("#ask-error", "until they have Redis again: b.");
+            browser.screenshot("silent");
+
+            redis.cli("ACL", "SETUSER", "b", "+@scripting");
+            browser.awaitText(".notes", "Fleet: 2 open (2 held)");
+            assertThat(browser.text("#silent")).isEmpty();
         }
     }
 }

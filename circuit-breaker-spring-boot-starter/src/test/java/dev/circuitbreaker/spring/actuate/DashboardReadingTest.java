@@ -3,6 +3,7 @@ package dev.circuitbreaker.spring.actuate;
 import static dev.circuitbreaker.testsupport.Browser.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.circuitbreaker.core.BackgroundWork;
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
@@ -17,12 +18,15 @@ import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.openqa.selenium.Keys;
 import org.springframework.boot.WebApplicationType;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.client.HttpServerErrorException;
 
 class DashboardReadingTest extends BrowserTests {
     private App app;
@@ -66,10 +70,12 @@ class DashboardReadingTest extends BrowserTests {
         assertThat(browser.find(card("down") + "path.failed").getDomAttribute("d"))
                 .isNotEmpty();
         assertThat(browser.text(card("down") + ".timing"))
-                .contains("Not closed since", local(began), "last failure: ConnectException");
-        assertThat(browser.text(card("held-down") + ".timing"))
-                .contains("Held since", "not closed since", "last failure");
-        assertThat(browser.text(card("planned") + ".timing")).doesNotContain("last failure");
+                .contains("Not closed since", local(began), "the last call failed");
+        assertThat(browser.text(card("down") + ".failures"))
+                .containsPattern("last failure .* ago: ConnectException after 0 ms");
+        assertThat(browser.text(card("held-down") + ".failures")).contains("last failure");
+        assertThat(browser.text(card("held-down") + ".timing")).contains("Held since", "not closed since");
+        assertThat(browser.text(card("planned") + ".failures")).isEmpty();
         assertThat(browser.text(card("planned") + ".reason"))
                 .contains(local(app.breaker("planned").snapshot().heldUntil().orElseThrow()))
                 .endsWith(": until 2030-01-01T00:00:00Z");
@@ -133,14 +139,82 @@ class DashboardReadingTest extends BrowserTests {
     }
 
     @InEachBrowser
-    void aRecoveryThatLacksCallsSaysSo(Browser browser) {
+    void aHalfOpenCardSaysWhatTheLastCallDid(Browser browser) {
         trip(app.breaker("payments"));
-        app.clock.advance(Duration.ofSeconds(30));
-        app.breaker("payments").acquire().success();
+        app.clock.advance(Duration.ofSeconds(40));
         browser.open(app.url(App.ENDPOINT));
-
         browser.awaitText(".state", "HALF-OPEN");
+        assertThat(browser.text(".timing"))
+                .containsPattern("the last call failed (39|4\\d)s ago")
+                .doesNotContain("only more good calls");
+
+        app.breaker("payments").acquire().success();
+        browser.awaitText(".timing", "the last call succeeded");
         assertThat(browser.text(".timing")).contains("it needs only more good calls to close");
+    }
+
+    @InEachBrowser
+    void aClosedCardSaysWhyAThirdOfItsCallsFail(Browser browser) {
+        CircuitBreaker stock = app.breaker("stock");
+        for (int i = 0; i < 10; i++) {
+            stock.acquire().failure(new HttpServerErrorException(HttpStatus.BAD_GATEWAY));
+            IntStream.range(0, 2).forEach(good -> stock.acquire().success());
+        }
+        browser.open(app.url(App.ENDPOINT));
+        browser.awaitText("article h2", "FAILING stock");
+        assertThat(browser.text(".failures")).contains("33% of the last 30 calls failed", "HTTP 502 after 0 ms");
+        browser.find("summary").click();
+        browser.awaitText(".detail", "Recent failures");
+    }
+
+    @InEachBrowser
+    void aKeysCardHasTheKeysOwnTimes(Browser browser) {
+        Instant made = app.breaker("tenants").snapshot().since();
+        awaitTheNextSecond();
+        CircuitBreaker key = app.bean(CircuitBreakerRegistry.class).get("tenants", "acme");
+        trip(key);
+        browser.open(app.url(App.ENDPOINT));
+        browser.awaitText(".timing", "next probe in 30s");
+        assertThat(browser.text(".timing"))
+                .contains(local(key.snapshot().since()))
+                .doesNotContain(local(made));
+    }
+
+    @InEachBrowser
+    void aLinkPastedIntoAnOpenTabFiltersAndATipGoesAfterATouch(Browser browser) {
+        Stream.of("one", "two").forEach(app::breaker);
+        app.breaker("two").acquire().success();
+        endChartStep(app);
+        browser.open(app.url(App.ENDPOINT));
+        awaitCards(browser, "one", "two");
+        browser.script("location.hash = 'name=tw'");
+        awaitCards(browser, "two");
+
+        assertThat(browser.script("""
+        for (const type of ['pointerdown', 'pointerleave']) {
+          document.querySelector('svg').dispatchEvent(new PointerEvent(type, {pointerType: 'touch'}));
+        }
+        return document.querySelector('.tip').textContent
+        """)).asString().contains("good");
+        patiently().until(() -> browser.text(".tip").isEmpty());
+    }
+
+    @InEachBrowser
+    void saysHowLongWorkCanWaitBeforeAndDuringAHold(Browser browser) {
+        CircuitBreaker ledger = app.breaker("ledger");
+        Runnable export =
+                () -> BackgroundWork.waitingUpTo(Duration.ofMinutes(5)).run(() -> ledger.execute(() -> "sent"));
+        export.run();
+        browser.open(app.url(App.ENDPOINT));
+        begin(browser, "ledger", "open");
+        browser.awaitText("#ask-work", "can wait 5m 0s. A longer hold");
+        send(browser);
+        browser.awaitText("#notice", "was held open");
+
+        CompletableFuture<Void> stalled = CompletableFuture.runAsync(export, task -> new Thread(task).start());
+        browser.awaitText(".notes", "1 waiting, for ");
+        ledger.forceClose();
+        assertThat(stalled).succeedsWithin(Duration.ofSeconds(30));
     }
 
     @InEachBrowser
@@ -186,6 +260,7 @@ class DashboardReadingTest extends BrowserTests {
 
         browser.find("#more").sendKeys(Keys.ENTER);
         browser.awaitText("#more", "Show 30 more");
+        assertThat(browser.count("article:focus")).isOne();
         browser.find("#more").sendKeys(Keys.ENTER);
         assertThat(browser.count("article")).isEqualTo(230);
         assertThat(browser.count("article:focus")).isOne();

@@ -115,7 +115,11 @@ class ProxiedDashboardTest extends BrowserTests {
                 assertThat(browser.text("#source")).startsWith("Instance a");
                 assertThat(browser.text(card("payments") + ".detail")).startsWith("From instance a");
             });
-            browser.awaitText("#moved", "a has stopped answering, so the page now shows b");
+            browser.awaitText("#moved", "so the page shows b until there is a newer one");
+
+            browser.script("document.cookie = 'to=a; path=/'");
+            browser.awaitText("#source", "Instance a");
+            assertThat(browser.text("#moved")).isEmpty();
         } finally {
             browser.signOut();
         }
@@ -157,6 +161,68 @@ class ProxiedDashboardTest extends BrowserTests {
                 browser.awaitText("#notice", "on " + instance + " only");
                 assertThat(openOn()).containsExactly(instance);
             }
+        }
+    }
+
+    private static App named(String name, int port) {
+        App app = new App(
+                WebApplicationType.REACTIVE,
+                List.of(),
+                App.EXPOSED,
+                "server.port=" + port,
+                "circuit-breaker.fleet.instance-name=" + name);
+        app.breaker("payments");
+        return app;
+    }
+
+    @InEachBrowser
+    void fourInstancesInTurnStayCurrentWithDetailsOpen(Browser browser) throws IOException {
+        try (App c = named("c", 0);
+                App d = named("d", 0);
+                Nginx nginx = new Nginx(folder, IN_TURN, url("a"), url("b"), c.url(""), d.url(""))) {
+            browser.open(nginx.url("/prefix" + App.ENDPOINT));
+            choose(browser, "#instance", "c");
+            browser.find(card("payments") + "summary").click();
+            for (int i = 1; i <= 4; i++) {
+                c.breaker("payments").holdClosed(Duration.ofHours(1), "step " + i);
+                browser.awaitText(card("payments") + ".detail", "step " + i);
+                assertThat(browser.text("#moved")).isEmpty();
+            }
+        }
+    }
+
+    @InEachBrowser
+    void aRestartThatThePageSleptThroughIsNoTwinAndDropsTheHold(Browser browser) throws IOException {
+        int port = Programs.freePort();
+        try (Nginx nginx = new Nginx(folder, IN_TURN, "http://127.0.0.1:" + port)) {
+            try (App before = named("c", port)) {
+                before.breaker("payments").forceOpen();
+                browser.open(nginx.url("/prefix" + App.ENDPOINT));
+                browser.awaitText(".state", "HELD OPEN");
+                browser.script(
+                        "const real = fetch, asleep = new Promise(wake => window.wake = wake); window.fetch = (url, options) => asleep.then(() => real(url, {...options, signal: null}))");
+            }
+            try (App after = named("c", port)) {
+                browser.script("wake()");
+                browser.awaitText("#summary", "All 1 closed");
+                assertThat(browser.text("#twins") + browser.text("#moved") + browser.text("#instances"))
+                        .isEmpty();
+            }
+        }
+    }
+
+    @InEachBrowser
+    void pollingOutlastsAMaintenancePage(Browser browser) throws IOException {
+        String directives =
+                "location / { if ($cookie_to = nobody) { return 200 '<h1>Back soon</h1>'; } proxy_pass http://application; }";
+        try (Nginx nginx = new Nginx(folder, directives, url("a"))) {
+            browser.open(nginx.url(App.ENDPOINT));
+            browser.awaitText("#source", "Instance a");
+            browser.script("document.cookie = 'to=nobody; path=/'");
+            browser.awaitText("#signed-out", "Trying again");
+            browser.signOut();
+            patiently().until(() -> browser.text("#signed-out").isEmpty());
+            assertThat(browser.text("#summary")).contains("closed");
         }
     }
 

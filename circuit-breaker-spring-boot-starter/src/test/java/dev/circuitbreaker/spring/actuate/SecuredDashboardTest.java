@@ -16,6 +16,7 @@ import java.net.http.HttpRequest;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -26,6 +27,7 @@ import org.springframework.boot.WebApplicationType;
 import org.springframework.context.annotation.Bean;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
+import org.springframework.http.MediaType;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
 import org.springframework.security.config.annotation.web.configuration.EnableWebSecurity;
 import org.springframework.security.config.annotation.web.reactive.EnableWebFluxSecurity;
@@ -38,6 +40,11 @@ import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.security.web.csrf.CookieCsrfTokenRepository;
 import org.springframework.security.web.csrf.CsrfTokenRequestAttributeHandler;
 import org.springframework.security.web.server.SecurityWebFilterChain;
+import org.springframework.security.web.server.csrf.CsrfWebFilter;
+import org.springframework.security.web.server.util.matcher.AndServerWebExchangeMatcher;
+import org.springframework.security.web.server.util.matcher.NegatedServerWebExchangeMatcher;
+import org.springframework.security.web.server.util.matcher.ServerWebExchangeMatcher;
+import org.springframework.security.web.server.util.matcher.ServerWebExchangeMatcher.MatchResult;
 import org.springframework.security.web.util.matcher.RequestMatcher;
 
 class SecuredDashboardTest extends BrowserTests {
@@ -250,8 +257,8 @@ class SecuredDashboardTest extends BrowserTests {
                             .authenticated()
                             .anyRequest()
                             .permitAll())
-                    .csrf(csrf -> csrf.ignoringRequestMatchers(request ->
-                            endpoint.matches(request) && "application/json".equals(request.getContentType())))
+                    .csrf(csrf -> csrf.ignoringRequestMatchers(request -> endpoint.matches(request)
+                            && String.valueOf(request.getContentType()).startsWith("application/json")))
                     .httpBasic(withDefaults())
                     .build();
         }
@@ -279,7 +286,13 @@ class SecuredDashboardTest extends BrowserTests {
                         .isEqualTo(403);
             }
             assertThat(a.breaker("payments").snapshot().history()).isEmpty();
-            assertThat(a.post(App.ENDPOINT + "/payments", "{'state': 'closed'}", "Authorization", ada)
+            assertThat(a.post(
+                                    App.ENDPOINT + "/payments",
+                                    "{'state': 'closed'}",
+                                    "Authorization",
+                                    ada,
+                                    "Content-Type",
+                                    "application/json; charset=utf-8")
                             .statusCode())
                     .isEqualTo(200);
 
@@ -290,6 +303,61 @@ class SecuredDashboardTest extends BrowserTests {
                 send(browser);
                 browser.awaitText("#notice", i % 2 == 0 ? "was held open" : "was closed");
             }
+        }
+    }
+
+    /** The manual's rule for WebFlux. */
+    @EnableWebFluxSecurity
+    static class JsonNeedsNoTokenOnWebFlux {
+        @Bean
+        MapReactiveUserDetailsService known() {
+            return new MapReactiveUserDetailsService(users());
+        }
+
+        @Bean
+        SecurityWebFilterChain security(ServerHttpSecurity http) throws Exception {
+            var endpoint = (ServerWebExchangeMatcher)
+                    EndpointRequests.onWebFlux().getMethod("to", String[].class).invoke(null, (Object)
+                            new String[] {"circuitbreakers", "circuitprotected"});
+            ServerWebExchangeMatcher json = exchange -> MediaType.APPLICATION_JSON.equalsTypeAndSubtype(
+                            exchange.getRequest().getHeaders().getContentType())
+                    ? endpoint.matches(exchange)
+                    : MatchResult.notMatch();
+            return http.authorizeExchange(exchanges -> exchanges
+                            .matchers(endpoint)
+                            .authenticated()
+                            .anyExchange()
+                            .permitAll())
+                    .csrf(csrf -> csrf.requireCsrfProtectionMatcher(new AndServerWebExchangeMatcher(
+                            CsrfWebFilter.DEFAULT_CSRF_MATCHER, new NegatedServerWebExchangeMatcher(json))))
+                    .httpBasic(withDefaults())
+                    .build();
+        }
+    }
+
+    @Test
+    void theManualsRuleForWebFluxServesScriptsAndNoOtherSite() {
+        try (App app = new App(
+                WebApplicationType.REACTIVE,
+                List.of(JsonNeedsNoTokenOnWebFlux.class),
+                App.EXPOSED,
+                App.WRITABLE,
+                "test.with=security",
+                "management.endpoint.circuitbreakers.roles=ON_CALL")) {
+            app.breaker("payments");
+            String ada = "Basic " + HttpHeaders.encodeBasicAuth("ada", "pw", null);
+            assertThat(app.post(App.ENDPOINT + "/payments", "{'state': 'open'}").statusCode())
+                    .isEqualTo(401);
+            assertThat(Stream.of("text/plain", "application/json; charset=utf-8")
+                            .map(type -> app.post(
+                                            App.ENDPOINT + "/payments",
+                                            "{'state': 'open'}",
+                                            "Authorization",
+                                            ada,
+                                            "Content-Type",
+                                            type)
+                                    .statusCode()))
+                    .containsExactly(403, 200);
         }
     }
 

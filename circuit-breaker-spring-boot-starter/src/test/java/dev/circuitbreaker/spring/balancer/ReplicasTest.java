@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.core.CircuitState;
+import dev.circuitbreaker.core.engine.Gate;
+import dev.circuitbreaker.core.engine.Service;
 import dev.circuitbreaker.spring.testing.App;
 import dev.circuitbreaker.spring.testing.RunningClock;
 import dev.circuitbreaker.testsupport.Replica;
@@ -122,6 +124,7 @@ class ReplicasTest {
     }
 
     /** Returns what sends so many requests, and tells how many failed. */
+    @SuppressWarnings("removal")
     private static IntUnaryOperator sender(App app, Client client, HttpMethod method) {
         String url = "http://stock/";
         RestClient rest = app.context.getBean("rest", RestClient.Builder.class).build();
@@ -171,6 +174,12 @@ class ReplicasTest {
                 }
                 assertThat(failed.applyAsInt(120)).as("fault %d", i).isBetween(3, 8);
                 assertThat(states(app).get(sick.host())).isNotEqualTo(CircuitState.CLOSED);
+                Service stock = Gate.of(app.breaker("stock")).service();
+                assertThat(stock.replicasLeftOut()).contains(List.of(sick.host()));
+                // A request that its caller cancels has not failed.
+                if (client != Client.WEB_CLIENT || i != 2) {
+                    assertThat(stock.failures().list().get(0).origin().host()).isEqualTo(sick.host());
+                }
 
                 if (i == 0) {
                     sick.start();

@@ -97,6 +97,10 @@ class FleetFailoverTest extends Fleets {
                 new RedisSentinelConfiguration().master("main").sentinel("127.0.0.1", sentinel.port);
         Node first = keep(new Node(new LettuceConnectionFactory(watched), Node.QUICK, Map.of()));
         Node second = keep(new Node(new LettuceConnectionFactory(watched), Node.QUICK, Map.of()));
+        // This one knows only the master that is about to die.
+        Node stranded = named("stranded");
+        stranded.awaitConnected(true);
+        await().until(() -> replica.cli("ZRANGE", PREFIX + "seen", "0", "-1").contains("stranded"));
         first.send("released", OPEN, null);
         await().until(() -> replica.cli("HGET", COMMANDS, "released").contains("OPEN"));
 
@@ -116,5 +120,6 @@ class FleetFailoverTest extends Fleets {
         });
         await().until(() -> second.send("pay", CLOSED, null) == null);
         first.awaitState("pay", CLOSED);
+        List.of(first, second, late).forEach(node -> SilentInstancesTest.awaitSilent(node, "stranded"));
     }
 }

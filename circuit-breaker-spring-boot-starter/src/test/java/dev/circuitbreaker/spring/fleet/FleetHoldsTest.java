@@ -39,7 +39,7 @@ class FleetHoldsTest extends Fleets {
         first.awaitCounts("pay", 2, 1);
         await().untilAsserted(() ->
                 assertThat(first.fleet().view(null).holds()).isEqualTo(Map.of("pay", Map.of("CLOSED", 1, "OPEN", 0))));
-        assertThat(first.status()).isEqualTo(new Fleet.Status("shop", "web/1", true, true, null));
+        assertThat(first.status()).isEqualTo(new Fleet.Status("shop", "web/1", true, true, null, 0, List.of()));
     }
 
     @Test

@@ -51,7 +51,7 @@ class FleetRecordsTest extends Fleets {
         });
         assertThat(old.run("detail", "pay")).contains(List.of("0"), List.of("new", "OPEN", "true", "", ""));
 
-        // Each may come upon the list that the other has just kept.
+        // The old script counts afresh if it comes upon the list that the new one has kept.
         await().until(() -> {
             old.poll(OPEN);
             return keptByTheNewScript(old).equals(List.of("pay", "0", "2", "0", "0", "1", "0", "0", ""));
@@ -123,7 +123,7 @@ class FleetRecordsTest extends Fleets {
                         Stream.of(
                                 "EVAL",
                                 "local function run()\n" + script + "end run() redis.call('PERSIST', KEYS[4])",
-                                "4"),
+                                "5"),
                         KEYS.stream().map(PREFIX::concat),
                         Stream.of("list"))
                 .flatMap(words -> words)

@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Tag;
 @Tag("programs")
 abstract class Fleets {
     static final String PREFIX = "circuit-breaker:{shop}:";
-    static final List<String> KEYS = List.of("commands", "instances", "alive", "tally");
+    static final List<String> KEYS = List.of("commands", "instances", "alive", "tally", "seen");
     static final String COMMANDS = PREFIX + "commands";
     static final Duration HOUR = Duration.ofHours(1);
 

@@ -14,7 +14,7 @@ import org.springframework.data.redis.core.script.RedisScript;
 final class OldInstance implements AutoCloseable {
     static final String ID = "old/0a1b2c3d";
     private static final List<String> KEYS =
-            Fleets.KEYS.stream().map(Fleets.PREFIX::concat).toList();
+            Fleets.KEYS.stream().limit(4).map(Fleets.PREFIX::concat).toList();
 
     private final RedisScript<?> script;
     private final LettuceConnectionFactory connections;

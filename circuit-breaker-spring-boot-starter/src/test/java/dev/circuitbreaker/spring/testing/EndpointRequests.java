@@ -14,4 +14,8 @@ public final class EndpointRequests {
     public static Class<?> onServlet() {
         return ClassUtils.resolveClassName(ClassUtils.isPresent(BOOT_4, null) ? BOOT_4 : BOOT_3, null);
     }
+
+    public static Class<?> onWebFlux() {
+        return ClassUtils.resolveClassName(onServlet().getName().replace("servlet", "reactive"), null);
+    }
 }

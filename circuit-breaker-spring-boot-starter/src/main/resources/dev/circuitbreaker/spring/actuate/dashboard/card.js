@@ -8,7 +8,10 @@ function makeCard(name) {
     button.setAttribute('aria-label', `${button.textContent} ${name}`);
     button.onclick = () => beginCommand(name, button.dataset.state);
   }
-  $('details', card).ontoggle = () => drawDetail(card);
+  $('details', card).ontoggle = () => {
+    toggleDetail(card);
+    drawList();
+  };
   watchPointer(card);
   return card;
 }
@@ -22,22 +25,38 @@ function failureExplains(view) {
   return !byCommand || (wasInTroubleBefore(view) && view.recent?.failure.some(Boolean));
 }
 
+/** Tells of the breaker or key that the headline is about. */
 function timing(view, now) {
+  const {attention, since, probeInSeconds, lastCall} = view.condition;
   const start = view.forced ? `Held since ${clockAndAge(view.since, now)}`
-    : view.notClosedSince ? `Not closed since ${clockAndAge(view.notClosedSince, now)}`
-    : `Since ${clockAndAge(view.since, now)}`;
+    : since ? `${view.condition.label === 'REFUSING' ? 'Refusing' : 'Not closed'} since ${clockAndAge(since, now)}`
+    : !attention && `Closed since ${clockAndAge(view.since, now)}`;
   const next = view.holdSecondsLeft !== undefined ? `hold ends in ${span(view.holdSecondsLeft)}`
     : view.forced ? 'stays open until someone closes it'
-    : view.retryAfterSeconds !== undefined ? `next probe in ${span(view.retryAfterSeconds)}`
-    : view.state !== 'CLOSED' && (view.condition.label === 'OPEN' || view.recent?.failure.slice(-2).some(Boolean)) ? 'probing'
-    : view.state !== 'CLOSED' && !(view.running >= view.limit) && 'it needs only more good calls to close';
+    : probeInSeconds !== undefined ? `next probe in ${span(probeInSeconds)}`
+    : lastCall?.succeeded ? !(view.running >= view.limit) && 'it needs only more good calls to close'
+    : (lastCall || view.state !== 'CLOSED') && 'it waits for a good call';
   return phrases([
     start,
     view.forced && wasInTroubleBefore(view) && `not closed since ${clockAndAge(view.notClosedSince, now)}`,
+    lastCall && `the last call ${lastCall.succeeded ? 'succeeded' : 'failed'} ${ago(lastCall.at, now)}`,
     next,
     view.window && (view.window.tooFewCalls ? 'too few calls to judge' : `${view.window.failureRate}% failing`),
-    failureExplains(view) && `last failure: ${view.lastFailure.replace(/.*[.$](?=\D)/, '')}`,
   ]);
+}
+
+function failures(view, now) {
+  const last = view.recentFailures?.[0];
+  const {calls, failed} = view.recentCalls ?? {};
+  const keyFails = view.state === 'CLOSED' && /^(KEY|REPLICA)/.test(view.condition.label);
+  return last && (calls || keyFails || failureExplains(view)) && phrases([
+    calls > 4 && `${Math.round(100 * failed / calls)}% of the last ${calls.toLocaleString()} calls failed`,
+    `last failure ${ago(last.at, now)}: ${inBrief(last)}`,
+  ]);
+}
+
+function waiting({waiting, canWaitSeconds}) {
+  return waiting > 0 && `${waiting} waiting${canWaitSeconds === undefined ? '' : `, for ${span(canWaitSeconds)} more at most`}`;
 }
 
 function notes(view, answer) {
@@ -47,9 +66,10 @@ function notes(view, answer) {
     view.holdSetAside && `Set aside here: the fleet's hold, ${view.holdSetAside}`,
     view.refused && `${view.refused.calls.toLocaleString()} refused since ${clock(view.refused.since, answer.now)}`,
     load(view),
-    view.waiting > 0 && `${view.waiting} waiting`,
+    waiting(view),
     view.mode === 'observe' && 'Observing: refuses nothing unless forced open',
-    (view.keys?.OPEN || view.keys?.HALF_OPEN) && `Keys: ${tally(view.keys)}`,
+    view.replicasLeftOut?.length ? `Replicas left out: ${view.replicasLeftOut.join(', ')}`
+      : (view.keys?.OPEN || view.keys?.HALF_OPEN) && `Keys: ${tally(view.keys)}`,
     answer.fleet && `Fleet: ${view.fleet ? tally(view.fleet, view.fleetHolds) : 'not known'}`,
   ]);
 }
@@ -58,6 +78,7 @@ function totals({calls}) {
   const count = (number, label) => `${number.toLocaleString()} ${label}`;
   return [
     count(calls.success, 'good'), count(calls.failure, 'failed'), count(calls.rejected, 'refused'),
+    calls.retried && count(calls.retried, 'retried'),
     calls.wouldReject && count(calls.wouldReject, 'would be refused'),
   ].filter(Boolean).join(', ');
 }
@@ -71,9 +92,12 @@ function drawCard(card, view, answer) {
   put($('.reason', card), localReason(condition.summary, answer.now));
   put($('.others', card), view.others?.join(' '));
   put($('.timing', card), isHere && timing(view, answer.now));
+  put($('.failures', card), failures(view, answer.now));
   put($('.notes', card), notes(view, answer));
   put($('.totals', card), isHere && totals(view));
-  card.querySelectorAll('.traffic, .actions, details').forEach(part => part.hidden = !isHere);
+  card.querySelectorAll('.traffic, details').forEach(part => part.hidden = !isHere);
+  $('.actions', card).hidden = !isHere && !view.fleet;
   card.querySelectorAll('button').forEach(button => button.disabled = !mayForce());
   drawChart(card, view.recent, answer.now);
+  drawDetail(card, view);
 }

@@ -26,8 +26,12 @@ function drawChart(card, recent, now) {
 function watchPointer(card) {
   const chart = $('svg', card);
   chart.onpointermove = chart.onpointerdown = event => {
+    clearTimeout(card.tipTimer);
     const {left, width} = chart.getBoundingClientRect();
     put($('.tip', card), card.describeStep((event.clientX - left) / width));
   };
-  chart.onpointerleave = event => event.pointerType === 'touch' || put($('.tip', card), '');
+  // A finger leaves as soon as it lifts, so its tip stays long enough to be read.
+  chart.onpointerleave = event => {
+    card.tipTimer = setTimeout(() => put($('.tip', card), ''), event.pointerType === 'touch' ? 3000 : 0);
+  };
 }

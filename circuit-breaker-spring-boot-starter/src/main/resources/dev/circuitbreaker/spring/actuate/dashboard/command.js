@@ -15,7 +15,8 @@ let noticeTimer;
 function beginCommand(name, state) {
   // The instance is fixed here, since the page behind the dialog may move on to another.
   const {shown} = connection;
-  const {holdScope, holdSetAside} = shown.circuitBreakers[name];
+  const isHere = Object.hasOwn(shown.circuitBreakers, name);
+  const {holdScope, holdSetAside} = isHere ? shown.circuitBreakers[name] : {};
   const instance = nameOf(shown);
   const address = hasTwin(shown) ? shown.instanceId : shown.instance;
   command = {name, state, instance, address, fleet: shown.fleet, fleetHolds: holdScope === 'fleet' || holdSetAside, stage: 'editing'};
@@ -24,6 +25,7 @@ function beginCommand(name, state) {
   form.duration.value = state === 'open' ? '10m' : '';
   put($('#ask-title'), `${state === 'open' ? 'Open' : 'Close'} ${name}`);
   put($('#ask option[value=instance]'), `Only ${instance}`);
+  $('#ask option[value=instance]').disabled = !isHere;
   $('#ask-scope').hidden = form.scope.disabled = !shown.fleet;
   showNotice('');
   drawCommand();
@@ -41,12 +43,21 @@ function effect({state, fleetHolds}) {
 
 function reach({instance, fleet, fleetHolds}) {
   if (isForFleet()) {
-    const alone = otherAnswers().filter(other => other.fleet?.connected === false).map(nameOf).join(', ');
+    const alone = [...new Set([
+      ...otherAnswers().filter(other => other.fleet?.connected === false).map(nameOf),
+      ...connection.shown?.fleet?.silent?.map(silent => silent.instance) ?? [],
+    ])].join(', ');
     return !fleet.connected ? `${instance} is without Redis, so this may reach one instance only.`
-      : alone && `${alone} is without Redis, so this may not reach every instance.`;
+      : alone && `Redis does not hear from ${alone}, so this may not reach every instance.`;
   }
   return `This reaches only ${instance}, and a restart there drops any hold.`
     + (fleetHolds ? ' It sets the fleet\'s hold aside there, for the duration or else until the fleet\'s next command.' : '');
+}
+
+function backgroundWork({name, state}) {
+  const {waiting, canWaitSeconds} = connection.shown?.circuitBreakers[name] ?? {};
+  return state === 'open' && canWaitSeconds !== undefined
+    && `Background work that calls it can wait ${span(canWaitSeconds)}${waiting ? ' more' : ''}. A longer hold can make that work fail.`;
 }
 
 function drawCommand() {
@@ -56,10 +67,11 @@ function drawCommand() {
   $('#ask fieldset').disabled = $('#ask-send').disabled = stage !== 'editing';
   $('#ask-cancel').disabled = stage === 'sending';
   put($('#ask-effect'), effect(command));
+  put($('#ask-work'), !settled && backgroundWork(command));
   put($('#ask-reach'), !settled && reach(command));
   put($('#ask-progress'), stage === 'sending' && 'Waiting for the answer. The command cannot be called back.');
   put($('#ask-error'), message);
-  $('#ask-sign-in').hidden = connection.state !== 'signed-out';
+  $('#ask-sign-in').hidden = !needsSignIn();
   put($('#ask-send'), !settled && (stage === 'sending' ? 'Sending\u2026' : state === 'open' ? 'Open it' : 'Close it'));
   put($('#ask-cancel'), settled ? 'Dismiss' : 'Cancel');
 }

@@ -1,42 +1,56 @@
-// What the page knows, and the polling that keeps it current. The connection is in one of four states:
+// What the page knows, and the polling that keeps it current. The connection is in one of five states:
 //
 //   loading     nothing has answered yet
 //   live        the last poll was answered
 //   lost        it was not; polling goes on
-//   signed-out  the reader has to sign in; polling has stopped
+//   diverted    another page answered, such as one for signing in or for maintenance; polling slows down
+//   signed-out  the reader has to sign in; polling has stopped, since wrong passwords can lock an account
 //
-// Behind a load balancer several instances answer. Their answers are never mixed: the page shows one instance, and
-// says so when that has stopped answering and it shows another.
+// Behind a load balancer several instances answer. The page keeps the latest answer of each, shows one of them, and says
+// how old that is. It never concludes that an instance has stopped, since the balancer may only be choosing others.
 
 const POLL_MS = 1000;
-/** An instance has gone once others have given this many answers in a row. Time without contact does not count. */
-const GONE_AFTER = 30;
+const SLOWEST_POLL_MS = 30000;
+/** Each instance is asked about once a second, up to so many. */
+const MOST_POLLS_A_SECOND = 8;
+/** An answer is dropped once another instance has given one that is so much newer. */
+const KEPT_MS = 15000;
 
 const connection = {
   state: 'loading',
   cause: '',
   /** The latest list from each instance that has answered lately, by its id. */
   answers: new Map(),
+  /** The same for those whose name another has used since. That is a restart, unless they answer again. */
+  replaced: new Map(),
+  /** The last answer of the instance that the reader has chosen, or that answered first. */
+  chosen: null,
   /** The list on the page. It outlasts a loss of contact. */
   shown: null,
-  /** The name of the instance that was shown until it stopped answering. */
-  gone: '',
+  /** Ends the pause before the next poll. */
+  hurry() {},
 };
 
 function receive(reply) {
   if (reply.kind !== 'answer') {
-    const needsSignIn = reply.kind === 'diversion' || reply.status === 401 || reply.status === 403;
-    Object.assign(connection, {state: needsSignIn ? 'signed-out' : 'lost', cause: reply.cause});
+    const state = reply.status === 401 ? 'signed-out' : reply.kind === 'diversion' || reply.status === 403 ? 'diverted' : 'lost';
+    Object.assign(connection, {state, cause: reply.cause});
     return;
   }
-  const {answers, shown, state} = connection;
-  const answer = {...reply.body, receivedAt: performance.now(), missed: 0};
-  const hasRestarted = state === 'lost' && answer.instance === shown?.instance && !answers.has(answer.instanceId);
-  answers.forEach((old, id) => (++old.missed >= GONE_AFTER || (hasRestarted && old === shown)) && answers.delete(id));
+  const {answers, replaced} = connection;
+  const answer = {...reply.body, receivedAt: Date.now()};
+  const isNew = !answers.has(answer.instanceId) && !replaced.delete(answer.instanceId);
+  for (const kept of [answers, replaced]) {
+    kept.forEach((old, id) => answer.receivedAt - old.receivedAt > KEPT_MS && kept.delete(id));
+  }
+  answers.forEach((old, id) => isNew && old.instance === answer.instance && replaced.set(id, old) && answers.delete(id));
   answers.set(answer.instanceId, answer);
-  const same = answers.get(shown?.instanceId);
-  if (shown && !same && !hasRestarted) connection.gone = shown.instance;
-  Object.assign(connection, {state: 'live', shown: same ?? answer});
+
+  const chosen = connection.chosen ?? answer;
+  const current = answers.get(chosen.instanceId) ?? [...answers.values()].find(it => it.instance === chosen.instance);
+  Object.assign(connection, {
+    state: 'live', chosen: current ?? chosen, shown: current ?? answers.get(connection.shown?.instanceId) ?? answer,
+  });
 }
 
 const otherAnswers = () => [...connection.answers.values()].filter(other => other !== connection.shown);
@@ -65,21 +79,25 @@ function allBreakers() {
 
 /** Polls until the reader has to sign in. */
 async function poll(onChange) {
+  let pause = POLL_MS;
   do {
-    (await readFrom(connection.shown?.instanceId, `${pageUrl}?recent=true`)).forEach(receive);
+    receive(await request(`${pageUrl}?${new URLSearchParams({recent: true, detailed: inDetail.join('/')})}`));
     try {
       onChange();
     } catch (error) {
       // Otherwise polling would end here, and leave old cards that look live.
       reportError(error);
-      connection.shown = null;
+      connection.shown = connection.chosen = null;
       connection.answers.clear();
       receive({kind: 'silence', cause: 'its answer could not be read'});
       onChange();
     }
-    await new Promise(resolve => setTimeout(resolve, POLL_MS));
+    pause = connection.state === 'diverted' ? Math.min(2 * pause, SLOWEST_POLL_MS)
+      : POLL_MS / (isLive() ? Math.min(connection.answers.size + connection.replaced.size, MOST_POLLS_A_SECOND) : 1);
+    await new Promise(resolve => setTimeout(connection.hurry = resolve, pause));
   } while (connection.state !== 'signed-out');
 }
 
 const isLive = () => connection.state === 'live';
+const needsSignIn = () => connection.state === 'signed-out' || connection.state === 'diverted';
 const mayForce = () => isLive() && connection.shown.mayForce !== false;

@@ -1,6 +1,15 @@
 // What a card shows under Details.
 
-const cardsBeingRead = new Set();
+/** The names whose details come with each poll. The endpoint gives ten at most, and the address must stay short. */
+let inDetail = [];
+
+function toggleDetail(card) {
+  const {name} = card.dataset;
+  inDetail = [...inDetail.filter(other => other !== name), ...$('details', card).open ? [name] : []];
+  while (inDetail.length > 10 || encodeURIComponent(inDetail.join('/')).length > 4000) inDetail.shift();
+  document.querySelectorAll('details[open]').forEach(part => part.open = inDetail.includes(part.closest('article').dataset.name));
+  connection.hurry();
+}
 
 function table(title, rows) {
   if (!rows?.length) return [];
@@ -30,6 +39,7 @@ function detailParts(detail) {
   ];
   return [
     element('p', `From instance ${nameOf(detail)}`),
+    ...table('Recent failures', detail.recentFailures?.map(failure => [clock(failure.at, now), inBrief(failure)])),
     ...table('Keys that are not closed', detail.keysNotClosed?.map(keyRow)),
     ...table('Instances', detail.instances?.map(instanceRow)),
     ...table('History', detail.history.map(changeRow)),
@@ -37,27 +47,11 @@ function detailParts(detail) {
   ];
 }
 
-async function drawDetail(card) {
-  if (!$('details', card).open || cardsBeingRead.has(card)) return;
+function drawDetail(card, view) {
+  if (!$('details', card).open) return;
   const shown = $('.detail', card);
-  if (!isLive()) {
-    // What was read before stays, as the cards do, under the banner that says how old it is.
-    if (!shown.textContent) shown.append(element('p', 'The details cannot be read at present.'));
-    return;
-  }
-  cardsBeingRead.add(card);
-  const reply = (await readFrom(connection.shown.instanceId, urlOf(card.dataset.name))).at(-1);
-  cardsBeingRead.delete(card);
-  const wanted = connection.shown?.instanceId;
-  if ((reply.body.instanceId ?? wanted) !== wanted) {
-    // Another instance has answered. What this one said last stays, unless the reader has since chosen another.
-    if (shown.dataset.from !== wanted) shown.replaceChildren(element('p', 'Waiting for this instance to answer.'));
-    return;
-  }
-  shown.dataset.from = wanted;
   const fresh = document.createElement('div');
-  fresh.append(...reply.kind === 'answer'
-    ? detailParts(reply.body)
-    : [element('p', `The details cannot be read at present (${reply.cause}).`)]);
+  fresh.append(...view.history ? detailParts(view)
+    : [element('p', isLive() ? 'Waiting for this instance to answer.' : 'The details cannot be read at present.')]);
   if (shown.textContent !== fresh.textContent) shown.replaceChildren(...fresh.children);
 }

@@ -17,6 +17,7 @@ function arrange(cards, inUse) {
   const place = [...list.children].indexOf(inUse);
   [...list.children].filter(card => !cards.includes(card)).forEach(card => card.remove());
   cards.forEach((card, i) => list.children[i] === card || list.insertBefore(card, list.children[i] ?? null));
+  inDetail = inDetail.filter(name => cards.some(card => card.dataset.name === name));
   if (document.activeElement !== focused) focused.focus({preventScroll: true});
   if (wasInSight && cards.indexOf(inUse) !== place) inUse.scrollIntoView({block: 'nearest'});
 }
@@ -54,17 +55,26 @@ function showAtMost(count) {
 }
 
 // The filters are kept in the address, so that they outlast a reload and can be sent to a colleague.
-const filters = new URLSearchParams(location.hash.slice(1));
-$('#filter').value = filters.get('name') ?? '';
-$('#condition').value = filters.get('state');
-$('#condition').value ||= 'any';
+function readFilters() {
+  const filters = new URLSearchParams(location.hash.slice(1));
+  $('#filter').value = filters.get('name') ?? '';
+  $('#condition').value = filters.get('state');
+  $('#condition').value ||= 'any';
+  showAtMost(PAGE_SIZE);
+}
+
+// Typing changes the address too, and must not be undone by the news of that.
+const typedFilters = () => `#${new URLSearchParams({name: $('#filter').value, state: $('#condition').value})}`;
+window.onhashchange = () => location.hash === typedFilters() || readFilters();
+readFilters();
+
 $('#filter').oninput = $('#condition').onchange = () => {
-  location.replace(`#${new URLSearchParams({name: $('#filter').value, state: $('#condition').value})}`);
+  location.replace(typedFilters());
   showAtMost(PAGE_SIZE);
 };
 
 $('#more').onclick = () => {
   const before = $('#breakers').children.length;
   showAtMost(mostShown + PAGE_SIZE);
-  if ($('#more').hidden) $('#breakers').children[before]?.focus();
+  $('#breakers').children[before]?.focus();
 };

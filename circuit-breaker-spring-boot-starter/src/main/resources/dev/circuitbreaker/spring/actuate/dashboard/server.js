@@ -8,7 +8,6 @@
 const READ_TIMEOUT_MS = 4000;
 const COMMAND_TIMEOUT_MS = 15000;
 // A load balancer picks the instance, so reaching a given one can take several requests.
-const READ_TRIES = 3;
 const COMMAND_TRIES = 30;
 
 // The page's own address is right under any base path, port or proxy prefix.
@@ -43,17 +42,6 @@ async function request(url, options = {}) {
   } catch (error) {
     return {kind: 'silence', cause: error.name === 'TypeError' ? 'the connection failed' : 'no answer in time', body: {}};
   }
-}
-
-/** Reads until the instance answers, a few times at most, and returns every reply. With no instance, any will do. */
-async function readFrom(instanceId, url) {
-  const replies = [];
-  let from;
-  do {
-    replies.push(await request(url));
-    from = replies.at(-1).body.instanceId;
-  } while (instanceId && from && from !== instanceId && replies.length < READ_TRIES);
-  return replies;
 }
 
 /** Asks for the headers that may satisfy CSRF protection, likeliest first. A token dies with its session, so none is kept. */

@@ -3,12 +3,11 @@
 function drawPage() {
   drawStatus();
   drawList();
-  document.querySelectorAll('article').forEach(drawDetail);
   if (command) drawCommand();
 }
 
 $('#instance').onchange = event => {
-  Object.assign(connection, {gone: '', shown: [...connection.answers.values()].find(it => nameOf(it) === event.target.value)});
+  connection.shown = connection.chosen = [...connection.answers.values()].find(it => nameOf(it) === event.target.value);
   drawPage();
 };
 // The application sends a reader who asks for this page to its sign-in, and back.

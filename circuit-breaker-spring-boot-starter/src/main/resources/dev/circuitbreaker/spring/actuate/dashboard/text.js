@@ -4,7 +4,7 @@ const $ = (selector, within = document) => within.querySelector(selector);
 const element = (tag, textContent) => Object.assign(document.createElement(tag), {textContent});
 const word = state => state.replace('_', '-');
 const phrases = parts => parts.filter(Boolean).join(' \u00b7 ');
-/** A key, and an instance before 1.2, tell only of the calls that are running under a limit. */
+/** A key tells only of the calls that are running under a limit. */
 function load({inFlight, running, limit, keys}) {
   const calls = inFlight ?? running;
   return calls !== undefined && `${calls} in flight${limit === undefined ? '' : `, limit ${limit}${keys ? ' for each key' : ''}`}`;
@@ -32,6 +32,17 @@ function clock(time, now) {
 }
 
 const clockAndAge = (time, now) => `${clock(time, now)} (${span((new Date(now) - new Date(time)) / 1000)})`;
+
+const ago = (time, now) => `${span((new Date(now) - new Date(time)) / 1000)} ago`;
+
+/** Writes a failure, such as "HTTP 500 from pay:443 after 12 ms". */
+function inBrief({exception, status, host, key, millis}) {
+  const type = exception.replace(/.*[.$](?=\D)/, '');
+  return [
+    status ? `HTTP ${status}` : type, host && `from ${host}`, key !== undefined && key !== host && `for key ${key || '""'}`,
+    millis !== undefined && `after ${millis.toLocaleString()} ms`,
+  ].filter(Boolean).join(' ');
+}
 
 /** The server words a hold's end in UTC. What the operator wrote after it is left as it is. */
 const localReason = (reason, now) =>
