@@ -3,6 +3,7 @@ package dev.circuitbreaker.core;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import dev.circuitbreaker.core.testing.Fixture;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

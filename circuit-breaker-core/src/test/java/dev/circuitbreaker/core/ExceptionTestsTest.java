@@ -2,6 +2,7 @@ package dev.circuitbreaker.core;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.circuitbreaker.core.testing.Fixture;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.TimeoutException;

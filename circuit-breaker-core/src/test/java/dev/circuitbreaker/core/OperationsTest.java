@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.circuitbreaker.core.engine.Events;
+import dev.circuitbreaker.core.testing.CapturedLog;
+import dev.circuitbreaker.core.testing.Fixture;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

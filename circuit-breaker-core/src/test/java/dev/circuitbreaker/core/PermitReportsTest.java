@@ -7,6 +7,7 @@ import dev.circuitbreaker.core.engine.BlockingCall;
 import dev.circuitbreaker.core.engine.Ending;
 import dev.circuitbreaker.core.engine.Gate;
 import dev.circuitbreaker.core.engine.Operation;
+import dev.circuitbreaker.core.testing.Fixture;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.stream.Stream;

@@ -5,6 +5,8 @@ import static dev.circuitbreaker.core.CircuitState.HALF_OPEN;
 import static dev.circuitbreaker.core.CircuitState.OPEN;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.circuitbreaker.core.testing.CapturedLog;
+import dev.circuitbreaker.core.testing.Fixture;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.time.Duration;

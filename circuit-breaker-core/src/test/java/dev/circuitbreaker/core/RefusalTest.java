@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.circuitbreaker.core.CircuitBreakerException.Kind;
+import dev.circuitbreaker.core.testing.Fixture;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
