@@ -19,9 +19,9 @@ class DashboardTest {
             Permit onlySlot = shop.registry().get("stock").acquire();
             browser.open(shop.url("/actuator/circuitbreakers"));
             browser.awaitText("article .notes", "1 in flight, limit 1");
-            browser.awaitText("#summary", "Needing attention: 1 of 4");
+            browser.awaitText("#summary", "Needing attention: 1 of 5");
             onlySlot.success();
-            browser.awaitText("#summary", "All 4 closed");
+            browser.awaitText("#summary", "All 5 closed");
 
             shop.registry().get("payment-gateway").forceOpen();
             shop.send("POST", "/export?rows=1", "");
@@ -37,7 +37,7 @@ class DashboardTest {
         try (Browser browser = Browser.chromium();
                 Shop shop = new Shop()) {
             browser.open(shop.url("/actuator/circuitbreakers"));
-            browser.awaitText("#summary", "All 4 closed");
+            browser.awaitText("#summary", "All 5 closed");
             IntStream.range(0, 20).forEach(i -> shop.get("/stock/tea"));
             browser.awaitText("main", "20 good");
             browser.screenshot("healthy");

@@ -61,16 +61,18 @@ class ShopTest {
         assertThat(shop.get("/export").body()).contains("NOT_STARTED");
         shop.gateway("down");
         assertThat(shop.send("POST", "/export?rows=3", "").statusCode()).isEqualTo(202);
-        await().until(() -> {
-            shop.advance(Duration.ofMillis(200));
-            return shop.breaker("payment-gateway", "state").equals("OPEN");
-        });
         await().until(() -> shop.breaker("payment-gateway", "waiting").equals(1));
+        // One item's repeats open nothing, so customers have to. The export counts as waiting through every probe.
+        assertThat(pay(5, 1999)).contains(502);
+        assertThat(shop.pay(1999).body()).contains("DEFERRED");
+        for (int i = 0; i < 30; i++) {
+            shop.advance(Duration.ofSeconds(1));
+            assertThat(shop.breaker("payment-gateway", "waiting")).isEqualTo(1);
+        }
         assertThat(shop.get("/actuator/prometheus").body())
                 .contains("circuit_breaker_waiting{name=\"payment-gateway\"} 1");
         assertThat(shop.get("/export").body()).contains("RUNNING", "\"sent\":0");
         assertThat(shop.send("POST", "/export", "").statusCode()).isEqualTo(409);
-        assertThat(shop.pay(1999).body()).contains("DEFERRED");
 
         shop.gateway("up");
         shop.advance(Duration.ofSeconds(10));

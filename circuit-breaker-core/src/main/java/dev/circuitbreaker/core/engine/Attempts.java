@@ -63,6 +63,19 @@ public final class Attempts {
         return null;
     }
 
+    /** Returns whether a call that this thread is inside would be retried, so that a client's own retries would multiply. */
+    public static boolean areMade() {
+        for (Call call = Call.current(); call != null; call = call.beneath) {
+            Settings settings = call.gate.service.settings;
+            if (call.attempts != null
+                    && settings.enforces()
+                    && settings.config().maxAttempts() > 1) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** Returns how long a try that starts now may take. The gate calls this under its lock. */
     long timeFor(Call call, long now) {
         Settings settings = call.gate.lifecycle.settings;

@@ -58,6 +58,8 @@ public final class BackgroundRun {
     private boolean inBrokersTransaction;
     private boolean mayRepeat;
     private volatile boolean hasCalled;
+    private boolean hasCommitted;
+    private @Nullable Throwable committedDespite;
 
     /** That of the first breaker that it calls, so that a test's ticker drives the deadline. */
     private volatile @Nullable Scheduler scheduler;
@@ -114,19 +116,55 @@ public final class BackgroundRun {
         while (true) {
             T result;
             hasCalled = false;
+            hasCommitted = false;
+            committedDespite = null;
+            troubles.clear();
             try {
                 result = body.call();
             } catch (Throwable thrown) {
-                if (triesAgain(troubles.behind(thrown))) {
+                Trouble found = troubles.behind(thrown);
+                if (triesAgain(unlessCommitted(found, Causes.any(thrown, cause -> cause == committedDespite)))) {
                     continue;
                 }
                 throw BlockingCall.rethrow(thrown);
             }
             Throwable failure = mayRepeat ? failureOf(result) : null;
-            if (!triesAgain(failure != null ? troubles.behind(failure) : troubles.behindResult(result))) {
+            Trouble found = failure != null ? troubles.behind(failure) : troubles.behindResult(result);
+            if (!triesAgain(unlessCommitted(found, hasCommitted))) {
                 return result;
             }
             Attempts.close(result);
+        }
+    }
+
+    /** Another try would commit the same changes again. */
+    private @Nullable Trouble unlessCommitted(@Nullable Trouble found, boolean committed) {
+        if (found != null && committed && work.repeats) {
+            work.warn(
+                    "Work that repeats has failed, and is not run again, since its transaction has committed. Throw an exception that rolls it back.");
+        }
+        return committed ? null : found;
+    }
+
+    // What a transaction on this thread asks and tells
+
+    /** Returns the innermost work on this thread, if it or one around it is safe to repeat. */
+    public static @Nullable BackgroundRun repeating() {
+        return CallerThread.state()[CallerThread.WORK] instanceof BackgroundRun run && run.isSafeToRepeat()
+                ? run
+                : null;
+    }
+
+    /** Returns whether the work would be run again if it ended in this exception. */
+    public boolean isRepeatedFor(Throwable thrown) {
+        return work.repeats && (mayRepeat || handsBack) && troubles.behind(thrown) != null;
+    }
+
+    /** Says that a transaction commits, perhaps in spite of an exception. */
+    public void onCommit(@Nullable Throwable despite) {
+        for (BackgroundRun each = this; each != null; each = each.outer) {
+            each.hasCommitted = true;
+            each.committedDespite = despite != null ? despite : each.committedDespite;
         }
     }
 
@@ -305,13 +343,14 @@ public final class BackgroundRun {
     }
 
     /** Takes the end or the refusal of one of its calls, perhaps on another thread. */
-    void onEnd(Gate gate, Outcome outcome, @Nullable Throwable thrown, boolean wasMade) {
+    void onEnd(Gate gate, Outcome outcome, @Nullable Throwable thrown, @Nullable Object value, boolean wasMade) {
         for (BackgroundRun each = this; each != null; each = each.outer) {
             if (wasMade) {
                 each.hasCalled = true;
             }
             if (thrown != null || outcome.isFailure()) {
                 each.troubles.add(new Trouble(gate, thrown, outcome));
+                each.troubles.badValue = value;
             }
         }
     }

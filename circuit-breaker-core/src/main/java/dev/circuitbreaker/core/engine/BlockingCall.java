@@ -91,7 +91,7 @@ public final class BlockingCall {
         }
         try {
             T answer = fallback.call();
-            Fallbacks.answered(call.gate, thrown);
+            Fallbacks.answered(call.gate, thrown, null);
             return answer;
         } catch (Throwable fresh) {
             throw rethrow(Fallbacks.failed(fresh, thrown));

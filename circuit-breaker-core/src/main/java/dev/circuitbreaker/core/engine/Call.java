@@ -169,7 +169,7 @@ public final class Call {
     public CircuitBreakerException refusal() {
         CircuitBreakerException thrown = gate.exception(requireNonNull(refusal));
         if (work != null) {
-            work.onEnd(gate, Outcome.IGNORED, thrown, false);
+            work.onEnd(gate, Outcome.IGNORED, thrown, null, false);
         }
         return waiter == null ? thrown : waiter.mark(thrown);
     }
@@ -355,7 +355,7 @@ public final class Call {
                             && judgement.evidence() instanceof Throwable excused
                     ? excused
                     : thrown;
-            work.onEnd(gate, timedOut ? Outcome.UNAVAILABLE : judgement.outcome(), seen, true);
+            work.onEnd(gate, timedOut ? Outcome.UNAVAILABLE : judgement.outcome(), seen, judgement.evidence(), true);
         }
         gate.end(this, judgement, attempts == null || timedOut ? -1 : attempts.pauseAfter(this, judgement.outcome()));
         if (style == Style.LOAN) {

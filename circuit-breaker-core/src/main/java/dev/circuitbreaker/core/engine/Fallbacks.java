@@ -49,17 +49,20 @@ public final class Fallbacks {
     }
 
     /** Counts and logs a fallback's answer. One that only throws, as Spring Cloud's does where there is none, is not worth a line. */
-    public static void answered(Gate gate, Throwable thrown) {
+    public static void answered(Gate gate, Throwable thrown, @Nullable Object trace) {
         Service service = gate.service;
         service.countFallback();
         Level level = service.fallbackLines.allows(service.clock.now()) ? Level.WARNING : Level.DEBUG;
         if (Log.LOG.isLoggable(level)) {
             String more = level == Level.WARNING ? ". For a minute, any more are logged at DEBUG" : "";
-            Log.LOG.log(
-                    level,
-                    Log.subject(service.name, gate.key) + " used a fallback for "
-                            + thrown.getClass().getName() + more,
-                    thrown);
+            inTrace(trace, () -> {
+                Log.LOG.log(
+                        level,
+                        Log.subject(service.name, gate.key) + " used a fallback for "
+                                + thrown.getClass().getName() + more,
+                        thrown);
+                return level;
+            });
         }
     }
 

@@ -129,6 +129,9 @@ public final class FutureCall<T extends @Nullable Object> extends CompletableFut
                 () -> context.execute(() -> {
                     Call next = tries.next(call, trace);
                     if (next == null) {
+                        if (abandoned) {
+                            operation.discard(badValue);
+                        }
                         finish.run();
                         return;
                     }
@@ -160,7 +163,7 @@ public final class FutureCall<T extends @Nullable Object> extends CompletableFut
         }
         follow(answer, (value, failure) -> {
             if (failure == null) {
-                Fallbacks.answered(gate, thrown);
+                Fallbacks.answered(gate, thrown, trace);
                 super.complete(value);
             } else {
                 super.completeExceptionally(Fallbacks.failed(failure, thrown));

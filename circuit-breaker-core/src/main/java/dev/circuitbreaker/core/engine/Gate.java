@@ -429,22 +429,22 @@ public final class Gate {
 
     /** Where calls pass the name's own gate too, they are in the totals already. */
     void countForReplica(Judgement judgement, boolean isLeftOut, String address, long nanos) {
+        boolean counts = !service.hasOwnCalls;
         if (judgement.outcome().isFailure()) {
             Call.blame(address);
+            if (counts) {
+                service.failures.add(judgement, address, key, nanos, service.clock.now());
+            }
+        } else if (judgement.outcome() == Outcome.SUCCESS) {
+            if (!isLeftOut && lifecycle.phase.state() != CircuitState.CLOSED) {
+                followUnlessHeld(new Verdict(CircuitState.CLOSED, "it answers"));
+            }
+            if (counts && service.gate.lifecycle.phase.awaitsKeys()) {
+                service.gate.onKeySuccess();
+            }
         }
-        if (!service.hasOwnCalls && judgement.outcome().isFailure()) {
-            service.failures.add(judgement, address, key, nanos, service.clock.now());
-        }
-        if (!service.hasOwnCalls) {
+        if (counts) {
             service.totals.count(judgement);
-        }
-        if (judgement.outcome() == Outcome.SUCCESS && !isLeftOut && lifecycle.phase.state() != CircuitState.CLOSED) {
-            followUnlessHeld(new Verdict(CircuitState.CLOSED, "it answers"));
-        }
-        if (judgement.outcome() == Outcome.SUCCESS
-                && !service.hasOwnCalls
-                && service.gate.lifecycle.phase.awaitsKeys()) {
-            service.gate.onKeySuccess();
         }
     }
 

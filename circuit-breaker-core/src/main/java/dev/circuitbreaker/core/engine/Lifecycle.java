@@ -147,7 +147,7 @@ final class Lifecycle {
                 follow(phase.state() == OPEN ? new Verdict(HALF_OPEN, "probing under new settings") : null, at);
             }
         } else {
-            policy.configure(config, at);
+            policy.configure(config);
             if (latest.countsVersion() != before.countsVersion() && phase.state() == CLOSED) {
                 policy.close(at, gate.calls.awaited);
             }

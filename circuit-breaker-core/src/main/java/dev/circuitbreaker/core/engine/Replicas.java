@@ -25,6 +25,8 @@ public final class Replicas {
     /** A list may be only part of the service, so a replica is forgotten only when none has had it for this long. */
     private static final long GONE = 10 * Nanos.SECOND;
 
+    private static final int MOST_UNLISTED = 1000;
+
     private static final class Replica extends Outliers.Health {
         final Gate gate;
         volatile long listedAt;
@@ -43,7 +45,6 @@ public final class Replicas {
     private final Map<String, Replica> known = new ConcurrentHashMap<>();
     private volatile Listing listing = new Listing(new Object[0], List.of(), Set.of());
     private volatile long sweptAt;
-    private volatile int mostListed;
 
     /** Whether any replica may be left out. */
     volatile boolean troubled;
@@ -130,10 +131,12 @@ public final class Replicas {
         Listing fresh = new Listing(items, replicas, new HashSet<>(replicas));
         listing = fresh;
         sweptAt = now;
-        mostListed = Math.max(mostListed, fresh.distinct.size());
-        boolean crowded = known.size() > 2 * mostListed;
+
+        boolean crowded = known.size() > fresh.distinct.size() + MOST_UNLISTED;
         known.forEach((key, replica) -> {
-            if (!fresh.distinct.contains(replica) && (crowded || now - replica.listedAt >= GONE)) {
+            if (!fresh.distinct.contains(replica)
+                    && !replica.gate.lifecycle.hasOwnHold()
+                    && (crowded || now - replica.listedAt >= GONE)) {
                 known.remove(key);
                 service.keys.remove(key);
             }

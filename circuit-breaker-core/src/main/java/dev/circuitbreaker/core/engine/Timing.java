@@ -91,8 +91,10 @@ final class Timing {
         if (call.endsEarly
                 && !(call.phase != null
                         && gate.counting.canAffordRetry()
+                        && (gate.waiters == null || gate.waiters.isEmpty())
                         && requireNonNull(call.attempts).hasTries(call))) {
-            // No other try will follow after all, so this one gets the time that is left.
+            // No other try will follow after all, or a call that waits would take its slot. So this one gets the time
+            // that is left.
             startTimer(call, requireNonNull(call.attempts).timeFor(call, at), at);
             calls.sort(call);
             return;

@@ -1,6 +1,7 @@
 package dev.circuitbreaker.core.engine;
 
 import dev.circuitbreaker.core.CallTimeoutException;
+import dev.circuitbreaker.core.CircuitBreakerConfig;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.util.Causes;
@@ -28,6 +29,9 @@ final class Troubles {
     /** The calls that did not simply succeed, newest first. They may end on any thread. */
     private final Deque<Trouble> ends = new ArrayDeque<>(0);
 
+    /** The latest value that a call's settings or classifier called a failure. */
+    volatile @Nullable Object badValue;
+
     synchronized void add(Trouble end) {
         ends.addFirst(end);
         if (ends.size() > KEPT) {
@@ -35,16 +39,19 @@ final class Troubles {
         }
     }
 
-    private synchronized List<Trouble> take() {
-        List<Trouble> taken = ends.isEmpty() ? List.of() : List.copyOf(ends);
-        ends.clear();
-        return taken;
+    private synchronized List<Trouble> copy() {
+        return ends.isEmpty() ? List.of() : List.copyOf(ends);
     }
 
-    /** Returns the trouble behind an exception, or null if that is the work's own. It forgets the try. */
+    synchronized void clear() {
+        ends.clear();
+        badValue = null;
+    }
+
+    /** Returns the trouble behind an exception, or null if that is the work's own. */
     @Nullable
     Trouble behind(Throwable thrown) {
-        List<Trouble> all = take();
+        List<Trouble> all = copy();
         if (thrown instanceof Error) {
             return null;
         }
@@ -72,14 +79,21 @@ final class Troubles {
         return told.isFailure() && !excused ? new Trouble(failed == null ? null : failed.gate, thrown, told) : null;
     }
 
-    /** Returns the trouble that the work has returned and not thrown, such as a failed response, or null. It forgets the try. */
+    /** Returns the trouble that the work has returned and not thrown, such as a failed response, or null. */
     @Nullable
     Trouble behindResult(@Nullable Object result) {
-        Trouble failed = latestFailure(take());
+        Trouble failed = latestFailure(copy());
         if (failed == null || failed.gate == null || failed.thrown != null || result == null) {
             return null;
         }
-        Outcome outcome = failed.gate.service.judge(result, () -> result).outcome();
+        // The service's own test of results is for its own values, and the work may return any other.
+        CircuitBreakerConfig config =
+                result == badValue ? failed.gate.service.config() : CircuitBreakerConfig.defaults();
+        Outcome outcome = failed.gate
+                .service
+                .classification
+                .judge(new Ending.Returned(result), config, Call.Style.BLOCKING)
+                .outcome();
         return outcome.isFailure() ? new Trouble(failed.gate, null, outcome) : null;
     }
 

@@ -2,6 +2,7 @@ package dev.circuitbreaker.core.engine;
 
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.rules.Refusal;
+import dev.circuitbreaker.core.util.Log;
 import dev.circuitbreaker.core.util.Nanos;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -160,7 +161,9 @@ final class Waiter {
     /** Keeps fallbacks from answering a refusal that is no answer, since the work has been stopped or will be tried again. */
     CircuitBreakerException mark(CircuitBreakerException refusal) {
         if (call.work != null && !unwinds && !outlastsOutage && !gaveUp) {
-            call.work.work.warnOfTransaction(call.gate);
+            call.work.work.warn(Log.subject(call.gate.service.name, call.gate.key)
+                    + " refused work that can wait, since waiting would hold the work's own transaction open."
+                    + " With repeat, the transaction is rolled back and the work waits outside it.");
         }
         return unwinds || gaveUp ? Fallbacks.forbid(refusal) : refusal;
     }

@@ -37,7 +37,7 @@ public final class Work {
         try {
             return run.run(body);
         } finally {
-            if (run.isWithBroker() && run.attempts.tries() <= DELIVERIES) {
+            if (repeats && run.isWithBroker() && run.attempts.tries() <= DELIVERIES) {
                 unfinished.set(run);
             } else {
                 run.finish();
@@ -45,13 +45,9 @@ public final class Work {
         }
     }
 
-    void warnOfTransaction(Gate gate) {
+    void warn(String line) {
         Level level = warned ? Level.DEBUG : Level.WARNING;
         warned = true;
-        Log.LOG.log(
-                level,
-                Log.subject(gate.service.name, gate.key)
-                        + " refused work that can wait, since waiting would hold the work's own transaction open."
-                        + " With repeat, the transaction is rolled back and the work waits outside it.");
+        Log.LOG.log(level, line);
     }
 }

@@ -55,6 +55,11 @@ public final class Outliers {
         long probeAt;
         long backAt;
 
+        /** It is not left out before this, since that has overloaded the rest. */
+        long neededUntil;
+
+        long neededFor;
+
         /** Its calls and failures since it came under suspicion, probes included. */
         int calls;
 
@@ -79,11 +84,6 @@ public final class Outliers {
     /** Of the replicas that are in use. */
     private double failureRate;
 
-    /** Nobody is left out before this, since that has overloaded the rest. */
-    private long needsAllUntil;
-
-    private long needsAllFor;
-
     /** Takes a call that starts. Its end may never be reported, as when its caller cancels it. */
     public @Nullable Verdict onStart(Health one, Collection<? extends Health> all, long now) {
         if (one.unanswered++ == 0) {
@@ -95,7 +95,7 @@ public final class Outliers {
                 && now - one.unansweredSince >= LEAST_SILENCE
                 && isFarSlower(now - one.unansweredSince, one, all)
                 && 2 * (answers - one.answersBefore) >= (long) one.unanswered * (all.size() - 1);
-        if (!hangs || !mayLeaveOut(all, now)) {
+        if (!hangs || !mayLeaveOut(one, all, now)) {
             return null;
         }
         one.calls = one.unanswered;
@@ -110,7 +110,7 @@ public final class Outliers {
             double took = Math.log((double) Math.max(nanos, QUICK));
             answers++;
             one.latency += (took - one.latency) / (one.latency == 0 ? 1 : 5);
-            usualLatency += anyOut ? 0 : (took - usualLatency) / Math.min(answers, 200);
+            usualLatency += anyOut && answers > 1 ? 0 : (took - usualLatency) / Math.min(answers, 200);
             one.unanswered = 0;
         }
         if (one.out) {
@@ -133,7 +133,7 @@ public final class Outliers {
         one.failedLast = failed;
         one.failureRate += ((failed ? 1 : 0) - one.failureRate) / 20;
         one.odds = Math.max(0, one.odds + (failed ? evidenceAgainst(one, all) : SUCCESS));
-        return failed && one.odds >= PROOF && mayLeaveOut(all, now)
+        return failed && one.odds >= PROOF && mayLeaveOut(one, all, now)
                 ? leaveOut(
                         one,
                         false,
@@ -187,8 +187,8 @@ public final class Outliers {
                 : null;
     }
 
-    private boolean mayLeaveOut(Collection<? extends Health> all, long now) {
-        return now >= needsAllUntil && 2 * (all.stream().filter(Health::isOut).count() + 1) <= all.size();
+    private static boolean mayLeaveOut(Health one, Collection<? extends Health> all, long now) {
+        return now >= one.neededUntil && 2 * (all.stream().filter(Health::isOut).count() + 1) <= all.size();
     }
 
     private Verdict leaveOut(Health one, boolean silent, String reason, long now) {
@@ -224,13 +224,13 @@ public final class Outliers {
                 .filter(one -> latency > usualLatency + STRAIN
                         || failureRate > one.rateBefore + Math.max(0.1, one.failures / (one.calls + 1.0) / all.size()))
                 .toList();
-        if (!needed.isEmpty() && now >= needsAllUntil) {
-            needsAllFor = now - needsAllUntil > 4 * MEMORY
+        for (Health one : needed) {
+            one.neededFor = now - one.neededUntil > 4 * MEMORY
                     ? MEMORY / 3
-                    : Math.min(10 * MEMORY, Math.max(MEMORY / 3, 4 * needsAllFor));
-            needsAllUntil = now + needsAllFor;
+                    : Math.min(10 * MEMORY, Math.max(MEMORY / 3, 4 * one.neededFor));
+            one.neededUntil = now + one.neededFor;
+            takeBack(one, now);
         }
-        needed.forEach(one -> takeBack(one, now));
         return needed;
     }
 

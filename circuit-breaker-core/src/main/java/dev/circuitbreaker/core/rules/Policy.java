@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Policy {
     /** Takes new settings of its own kind, and keeps what it has counted where that still makes sense. */
-    void configure(CircuitBreakerConfig config, long now);
+    void configure(CircuitBreakerConfig config);
 
     /** Starts afresh in the closed state, as after a command. */
     void close(long now, int inFlight);

@@ -53,7 +53,7 @@ public final class Thresholds implements Policy {
     }
 
     @Override
-    public void configure(CircuitBreakerConfig changed, long now) {
+    public void configure(CircuitBreakerConfig changed) {
         config = changed;
     }
 

@@ -239,4 +239,19 @@ class RetriesTest {
         assertThat(result).isCompletedExceptionally();
         assertTotals(0, 1, 2);
     }
+
+    @Test
+    void aTryIsNotGivenUpIfACallThatWaitsWouldTakeItsSlot() {
+        breaker = breaker(Fixture.config()
+                .maxConcurrentCalls(1)
+                .maxWait(Duration.ofSeconds(5))
+                .attemptTimeout(Duration.ofMillis(100))
+                .callTimeout(Duration.ofSeconds(5)));
+        CompletableFuture<String> slow = new CompletableFuture<>();
+        CompletableFuture<String> result = breaker.idempotent().executeAsync(() -> slow);
+        CompletableFuture<String> waiting = breaker.executeAsync(() -> slow);
+        ticker.advance(Duration.ofMillis(150));
+        slow.complete("ok");
+        assertThat(List.of(result, waiting)).allMatch(call -> "ok".equals(call.getNow(null)));
+    }
 }

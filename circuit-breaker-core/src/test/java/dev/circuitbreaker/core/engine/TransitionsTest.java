@@ -117,6 +117,7 @@ class TransitionsTest extends Fixture {
     void aHealthyCallReadsNoClock() {
         AtomicInteger readings = new AtomicInteger();
         CircuitBreaker counted = CircuitBreaker.of("shop", CircuitBreakerConfig.defaults(), readings::incrementAndGet);
+        succeed(counted, 1000);
         readings.set(0);
         succeed(counted, 10);
         assertThat(readings).hasValue(0);

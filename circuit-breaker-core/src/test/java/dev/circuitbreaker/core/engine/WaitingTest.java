@@ -185,6 +185,18 @@ class WaitingTest {
     }
 
     @Test
+    void workThatHasSucceededIsNotJudgedByAServicesTestOfResults() {
+        breaker = breaker(CircuitBreakerConfig.builder().recordResult(result -> !"good".equals(result)));
+        AtomicInteger runs = new AtomicInteger();
+        WORK.repeating().run(() -> {
+            runs.incrementAndGet();
+            breaker.execute(() -> "bad");
+            breaker.execute(() -> "good");
+        });
+        assertThat(runs).hasValue(1);
+    }
+
+    @Test
     void aFutureWithAThreadOfItsOwnWaitsAndStartsThere() throws Exception {
         Permit running = fillCapOfOne(waitingASecond());
         FutureTask<Thread> call = startWaiting(

@@ -74,7 +74,7 @@ public final class ReplicaWatch implements LoadBalancerLifecycle<Object, Object,
                 ? new Ending.Threw(end.getThrowable())
                 : end.getClientResponse() instanceof ResponseData response && response.getHttpStatus() != null
                         ? HostBreakers.endingOf(response.getHttpStatus(), HttpHeaders.EMPTY)
-                        : Ending.Known.SUCCEEDED;
+                        : HostBreakers.endingOf(end.getClientResponse());
         replicas().ended(address(chosen.getServer()), ending, began == 0 ? 0 : System.nanoTime() - began);
     }
 }

@@ -43,12 +43,12 @@ record ApacheRetries(HttpRequestRetryStrategy own) implements HttpRequestRetrySt
 
     @Override
     public boolean retryRequest(HttpRequest request, IOException thrown, int tries, HttpContext context) {
-        return Attempts.current() == null && own.retryRequest(request, thrown, tries, context);
+        return !Attempts.areMade() && own.retryRequest(request, thrown, tries, context);
     }
 
     @Override
     public boolean retryRequest(HttpResponse response, int tries, HttpContext context) {
-        return Attempts.current() == null
+        return !Attempts.areMade()
                 && own.retryRequest(response, tries, context)
                 && own.getRetryInterval(response, tries, context).compareTo(LONGEST_SLEEP) <= 0;
     }

@@ -18,6 +18,9 @@ import org.springframework.http.HttpMethod;
 abstract class Exchange<R> implements Operation<R> {
     private static final Set<String> IDEMPOTENT = Set.of("GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE");
 
+    /** The most of a body that is copied for a retry. */
+    static final int MOST_KEPT = 1 << 20;
+
     private final CircuitBreaker breaker;
     private final boolean retries;
     final boolean hasIdempotentMethod;
@@ -29,7 +32,7 @@ abstract class Exchange<R> implements Operation<R> {
     private volatile boolean mayHaveConnected;
 
     private volatile boolean bodyIsSpent;
-    private volatile boolean wasAsked;
+
     private volatile @Nullable Call call;
 
     Exchange(CircuitBreaker breaker, HttpMethod method, boolean retries) {
@@ -49,12 +52,8 @@ abstract class Exchange<R> implements Operation<R> {
         if (running != null) {
             running.goesTo(address);
         }
-        wasAsked = true;
-        host = null;
-    }
 
-    boolean wasAsked() {
-        return wasAsked;
+        host = null;
     }
 
     void connected() {

@@ -11,8 +11,10 @@ import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.web.client.RestClient;
 
-/** Reads what a builder has been given, once for each client. The builders have no getters, and nothing is ever written. */
+/** Reads what a builder has been given, once for each client or retry. The builders have no getters, and nothing is ever written. */
 final class Fields {
+    static final String INTERCEPTED = "org.springframework.http.client.InterceptingClientHttpRequest";
+
     private Fields() {}
 
     static @Nullable Object read(Object owner, String name) {
@@ -29,6 +31,10 @@ final class Fields {
         public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
             String client = "org.springframework.web.client.DefaultRestClient";
             hints.reflection()
+                    .registerTypeIfPresent(
+                            loader,
+                            INTERCEPTED,
+                            type -> type.withField("requestFactory").withField("interceptors"))
                     .registerTypeIfPresent(loader, client, type -> type.withField("clientRequestFactory"))
                     .registerTypeIfPresent(
                             loader,

@@ -1,13 +1,16 @@
 package dev.circuitbreaker.spring.http;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.circuitbreaker.core.CircuitBreaker;
 import java.io.IOException;
-import java.util.Iterator;
 import java.util.List;
 import java.util.function.Supplier;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpRequest;
+import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpRequestExecution;
+import org.springframework.http.client.ClientHttpRequestFactory;
 import org.springframework.http.client.ClientHttpRequestInterceptor;
 import org.springframework.http.client.ClientHttpResponse;
 import org.springframework.http.client.InterceptingClientHttpRequestFactory;
@@ -28,27 +31,35 @@ record GuardInterceptor(HostBreakers breakers, Supplier<List<ClientHttpRequestIn
 
     @Override
     public ClientHttpResponse intercept(HttpRequest request, byte[] body, ClientHttpRequestExecution execution) {
-        List<ClientHttpRequestInterceptor> interceptors = all.get();
-        CircuitBreaker breaker = breakers.of(request.getURI(), HostBreakers.balances(interceptors));
-        return new BlockingExchange(breaker, request.getMethod(), breakers.retries()) {
+        CircuitBreaker breaker = breakers.of(request.getURI(), HostBreakers.balances(all.get()));
+        boolean retries = breakers.retries()
+                && (!RUNS_ONCE || request.getClass().getName().equals(Fields.INTERCEPTED));
+        return new BlockingExchange(breaker, request.getMethod(), retries) {
+            private boolean first = true;
 
             @Override
             public ClientHttpResponse call() throws IOException {
                 request.getAttributes().put(EXCHANGE, this);
-                // Only a try that reached the host has used the interceptors up.
-                boolean again = wasAsked();
                 begin();
-                ClientHttpRequestExecution rest =
-                        again && RUNS_ONCE ? chain(interceptors.listIterator(1), execution) : execution;
-                return rest.execute(isIdempotent() ? copy(request) : request, body);
+                boolean usedUp = RUNS_ONCE && !first;
+                first = false;
+                return usedUp ? sendAnew(request, body) : execution.execute(retries ? copy(request) : request, body);
             }
         }.run();
     }
 
-    private static ClientHttpRequestExecution chain(
-            Iterator<ClientHttpRequestInterceptor> rest, ClientHttpRequestExecution end) {
-        return (request, body) ->
-                rest.hasNext() ? rest.next().intercept(request, body, chain(rest, end)) : end.execute(request, body);
+    /** Takes the interceptors from the request itself, since this one may have been copied into another client. */
+    @SuppressWarnings("unchecked") // That is the field's type.
+    private ClientHttpResponse sendAnew(HttpRequest request, byte[] body) throws IOException {
+        var interceptors = (List<ClientHttpRequestInterceptor>) requireNonNull(Fields.read(request, "interceptors"));
+        var factory = (ClientHttpRequestFactory) requireNonNull(Fields.read(request, "requestFactory"));
+        ClientHttpRequest fresh = new InterceptingClientHttpRequestFactory(
+                        factory, interceptors.subList(interceptors.indexOf(this) + 1, interceptors.size()))
+                .createRequest(request.getURI(), request.getMethod());
+        request.getHeaders().forEach(fresh.getHeaders()::addAll);
+        fresh.getAttributes().putAll(request.getAttributes());
+        fresh.getBody().write(body);
+        return fresh.execute();
     }
 
     /** What interceptors add to one try's headers must not be added to again. */

@@ -7,6 +7,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.URI;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
@@ -51,6 +52,7 @@ final class GuardedFactory extends AbstractClientHttpRequestFactoryWrapper {
         private final URI uri;
         private final HttpMethod method;
         private @Nullable Body body;
+        private volatile byte @Nullable [] copy;
         private @Nullable ByteArrayOutputStream written;
 
         private Request(URI uri, HttpMethod method) {
@@ -82,7 +84,7 @@ final class GuardedFactory extends AbstractClientHttpRequestFactoryWrapper {
         @Override
         protected ClientHttpResponse executeInternal(HttpHeaders headers) throws IOException {
             if (getAttributes().get(GuardInterceptor.EXCHANGE) instanceof BlockingExchange outer) {
-                return send(headers, outer);
+                return send(headers, outer, false);
             }
             CircuitBreaker breaker =
                     breakers.of(getAttributes().get(ASKED_FOR) instanceof URI first ? first : uri, false);
@@ -90,12 +92,14 @@ final class GuardedFactory extends AbstractClientHttpRequestFactoryWrapper {
                 @Override
                 public ClientHttpResponse call() throws IOException {
                     begin();
-                    return send(headers, this);
+                    return send(headers, this, isIdempotent() && hasIdempotentMethod && body != null);
                 }
             }.run();
         }
 
-        private ClientHttpResponse send(HttpHeaders headers, BlockingExchange exchange) throws IOException {
+        /** Behind interceptors the body is in memory already, so it needs no copy. */
+        private ClientHttpResponse send(HttpHeaders headers, BlockingExchange exchange, boolean copies)
+                throws IOException {
             exchange.asked(uri);
             ClientHttpResponse response = null;
             WatchedStream watched = new WatchedStream(exchange);
@@ -103,7 +107,7 @@ final class GuardedFactory extends AbstractClientHttpRequestFactoryWrapper {
                 ClientHttpRequest real = getDelegate().createRequest(uri, method);
                 headers.forEach(real.getHeaders()::addAll);
                 real.getAttributes().putAll(getAttributes());
-                giveBody(real, watched, exchange);
+                giveBody(real, watched, exchange, copies ? bytes -> copy = bytes : null);
                 response = real.execute();
                 // Some clients wait for the response only when they are asked for its status.
                 exchange.ended(HostBreakers.endingOf(response.getStatusCode(), response.getHeaders()));
@@ -117,11 +121,16 @@ final class GuardedFactory extends AbstractClientHttpRequestFactoryWrapper {
             }
         }
 
-        private void giveBody(ClientHttpRequest real, WatchedStream watched, BlockingExchange exchange)
+        private void giveBody(
+                ClientHttpRequest real,
+                WatchedStream watched,
+                BlockingExchange exchange,
+                @Nullable Consumer<byte[]> keep)
                 throws IOException {
             Body given = body;
             boolean repeatable = given == null || given.repeatable();
-            given = given == null && written != null ? written::writeTo : given;
+            byte[] kept = copy;
+            given = kept != null ? out -> out.write(kept) : given == null && written != null ? written::writeTo : given;
             boolean watchesConnection = exchange.isIdempotent() && !exchange.hasIdempotentMethod;
             // The JDK's client never asks for an empty body, so there is no telling whether it has connected.
             boolean isEmpty = given == null || real.getHeaders().getContentLength() == 0;
@@ -132,9 +141,9 @@ final class GuardedFactory extends AbstractClientHttpRequestFactoryWrapper {
                 given = stream -> {};
             }
             if (given != null && real instanceof StreamingHttpOutputMessage streaming) {
-                streaming.setBody(watched.of(given, repeatable));
+                streaming.setBody(watched.of(given, repeatable, keep));
             } else if (given != null) {
-                watched.of(given, repeatable).writeTo(real.getBody());
+                watched.of(given, repeatable, keep).writeTo(real.getBody());
             }
         }
     }

@@ -69,12 +69,20 @@ public final class HostBreakers {
 
     /** A failed response counts as the exception that {@code RestClient} makes of it. Its body is not touched. */
     public static Ending endingOf(HttpStatusCode status, HttpHeaders headers) {
-        if (Statuses.of(status, null) == Outcome.SUCCESS) {
+        if (StatusRule.of(status.value(), () -> null) == Outcome.SUCCESS) {
             return Ending.Known.SUCCEEDED;
         }
         return new Ending.Threw(
                 status.is4xxClientError()
                         ? HttpClientErrorException.create(status, "", headers, new byte[0], null)
                         : HttpServerErrorException.create(status, "", headers, new byte[0], null));
+    }
+
+    /** The same for any client's response. What is no response has succeeded. */
+    public static Ending endingOf(@Nullable Object response) {
+        Answer answer = Answer.ofResult(response);
+        return answer == null
+                ? Ending.Known.SUCCEEDED
+                : endingOf(HttpStatusCode.valueOf(answer.status()), HttpHeaders.EMPTY);
     }
 }

@@ -16,7 +16,6 @@ import reactor.core.publisher.Mono;
  * sends a copy. Only a small body that comes in one piece is copied, and any other ends the tries.
  */
 final class KeptBody implements BodyInserter<Object, ClientHttpRequest> {
-    private static final int MOST_BYTES = 1 << 20;
 
     private final BodyInserter<?, ? super ClientHttpRequest> source;
     private final Exchange<?> exchange;
@@ -52,7 +51,7 @@ final class KeptBody implements BodyInserter<Object, ClientHttpRequest> {
     }
 
     private void keep(DataBuffer buffer, HttpHeaders headers) {
-        if (buffer.readableByteCount() <= MOST_BYTES) {
+        if (buffer.readableByteCount() <= Exchange.MOST_KEPT) {
             ByteBuffer bytes = ByteBuffer.allocate(buffer.readableByteCount());
             buffer.toByteBuffer(bytes);
             type = headers.getContentType();

@@ -32,6 +32,10 @@ final class Responses {
                     "reactor.netty.http.client.HttpClientResponse",
                     "status().code()",
                     "responseHeaders().get('Retry-After')"),
+            new Kind(
+                    "org.springframework.web.servlet.function.ServerResponse",
+                    "statusCode().value()",
+                    "headers().getFirst('Retry-After')"),
             new Kind("okhttp3.Response", "code()", "header('Retry-After')"),
             new Kind("retrofit2.Response", "code()", "headers().get('Retry-After')"),
             new Kind("retrofit2.HttpException", "code()", "response()?.headers()?.get('Retry-After')"),

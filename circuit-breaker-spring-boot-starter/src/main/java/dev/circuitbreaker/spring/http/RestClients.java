@@ -29,6 +29,8 @@ record RestClients(HostBreakers breakers) {
     RestClient.Builder guarded(RestClient.Builder own) {
         return proxy(RestClient.Builder.class, (self, method, arguments) -> switch (method.getName()) {
             case "build" -> build(own);
+            // Boot's test support looks its mock server up by the builder.
+            case "equals" -> self == arguments[0] || own == arguments[0];
             case "clone" -> guarded(own.clone());
             default -> {
                 Object result = invoke(own, method, arguments);
@@ -45,11 +47,11 @@ record RestClients(HostBreakers breakers) {
             copy.requestInterceptors(all -> all.add(0, new GuardInterceptor(breakers, () -> all)));
         }
         RestClient client = copy.build();
-        return proxy(
-                RestClient.class,
-                (self, method, arguments) -> method.getName().equals("mutate")
-                        ? guarded(before.clone())
-                        : invoke(client, method, arguments));
+        return proxy(RestClient.class, (self, method, arguments) -> switch (method.getName()) {
+            case "mutate" -> guarded(before.clone());
+            case "equals" -> self == arguments[0];
+            default -> invoke(client, method, arguments);
+        });
     }
 
     /** For a builder that is no bean, which Boot only lets us change. */
@@ -80,14 +82,20 @@ record RestClients(HostBreakers breakers) {
         builder.requestFactory(GuardedFactory.around(factory, breakers));
     }
 
-    /** A template can be changed at any time, so each request first looks that the guards are still in place. */
     void addTo(RestTemplate template) {
+        synchronized (template) {
+            keep(template);
+            guardFactory(template, breakers);
+        }
+    }
+
+    /** A template can be changed at any time, so each request first looks that the guards are still in place. */
+    void keep(RestTemplate template) {
         synchronized (template) {
             if (template.getClientHttpRequestInitializers().stream().noneMatch(Keeper.class::isInstance)) {
                 Keeper keeper = new Keeper(template, new GuardInterceptor(breakers, template::getInterceptors));
                 template.getClientHttpRequestInitializers().add(keeper);
             }
-            guardFactory(template, breakers);
         }
     }
 
@@ -128,12 +136,7 @@ record RestClients(HostBreakers breakers) {
     }
 
     private static <T> T proxy(Class<T> type, InvocationHandler handler) {
-        return type.cast(Proxy.newProxyInstance(
-                type.getClassLoader(),
-                new Class<?>[] {type},
-                (self, method, arguments) -> method.getName().equals("equals")
-                        ? self == arguments[0]
-                        : handler.invoke(self, method, arguments)));
+        return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
     }
 
     private static @Nullable Object invoke(Object target, Method method, Object @Nullable [] arguments)

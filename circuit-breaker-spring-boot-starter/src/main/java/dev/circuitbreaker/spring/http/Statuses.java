@@ -1,12 +1,9 @@
 package dev.circuitbreaker.spring.http;
 
 import dev.circuitbreaker.core.CircuitBreakerException;
-import dev.circuitbreaker.core.Outcome;
-import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
-import org.springframework.http.HttpStatusCode;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.server.ResponseStatusException;
 
@@ -41,15 +38,12 @@ public final class Statuses {
                 HttpStatus.GATEWAY_TIMEOUT, "A service that this request needs took too long.");
     }
 
-    static Outcome of(HttpStatusCode status, @Nullable HttpHeaders headers) {
-        return StatusRule.of(status.value(), () -> headers == null ? null : headers.getFirst(HttpHeaders.RETRY_AFTER));
-    }
-
     /** A 408 or 429 with a cause may be passing on what a service said, so then the cause decides. */
     static boolean isMarkedAsCallersError(Throwable thrown) {
         ResponseStatus mark = AnnotatedElementUtils.findMergedAnnotation(thrown.getClass(), ResponseStatus.class);
         return mark != null
                 && mark.code().is4xxClientError()
-                && (thrown.getCause() == null || !of(mark.code(), null).isFailure());
+                && (thrown.getCause() == null
+                        || !StatusRule.of(mark.code().value(), () -> null).isFailure());
     }
 }

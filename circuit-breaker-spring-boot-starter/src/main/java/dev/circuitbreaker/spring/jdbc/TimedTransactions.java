@@ -1,11 +1,16 @@
 package dev.circuitbreaker.spring.jdbc;
 
+import dev.circuitbreaker.core.engine.BackgroundRun;
 import dev.circuitbreaker.core.engine.Interrupts;
+import dev.circuitbreaker.spring.CanWait;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
+import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.interceptor.DelegatingTransactionAttribute;
@@ -18,7 +23,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 
 /**
  * Internal. Keeps a call timeout's interrupt from breaking a transaction inside the call. Work that it cuts short is rolled
- * back, and a transaction that ends does so undisturbed, with all its listeners.
+ * back, and a transaction that ends does so undisturbed, with all its listeners. It also keeps work that repeats from committing twice.
  */
 public final class TimedTransactions implements BeanPostProcessor, PriorityOrdered {
     /** Spring makes its transaction advice while it is still making the later post-processors. */
@@ -36,22 +41,35 @@ public final class TimedTransactions implements BeanPostProcessor, PriorityOrder
         } else if (bean instanceof TransactionInterceptor advice && advice.getTransactionAttributeSource() != null) {
             TransactionAttributeSource source = advice.getTransactionAttributeSource();
             advice.setTransactionAttributeSource(
-                    (method, type) -> rollingBackOnTimeout(source.getTransactionAttribute(method, type)));
+                    (method, type) -> guarded(source.getTransactionAttribute(method, type), method, type));
         }
         return bean;
     }
 
-    /** An interrupt tends to arrive as a checked exception, on which Spring would commit the work done so far. */
-    private static @Nullable TransactionAttribute rollingBackOnTimeout(@Nullable TransactionAttribute attribute) {
-        if (attribute == null || !Interrupts.arePossible()) {
+    /** An interrupt or a dependency's failure tends to arrive as a checked exception, on which Spring would commit the work done so far. */
+    private static @Nullable TransactionAttribute guarded(
+            @Nullable TransactionAttribute attribute, Method method, @Nullable Class<?> type) {
+        BackgroundRun work = BackgroundRun.repeating();
+        if (attribute == null || (work == null && !Interrupts.arePossible())) {
             return attribute;
         }
         return new DelegatingTransactionAttribute(attribute) {
             @Override
             public boolean rollbackOn(Throwable thrown) {
-                return Interrupts.areInForce() || super.rollbackOn(thrown);
+                // From a method further in, the exception may be caught, and then its commit has to stand.
+                boolean rollsBack = Interrupts.areInForce()
+                        || super.rollbackOn(thrown)
+                        || (work != null && work.isRepeatedFor(thrown) && canWait(method, type));
+                if (!rollsBack && work != null && !isReadOnly()) {
+                    work.onCommit(thrown);
+                }
+                return rollsBack;
             }
         };
+    }
+
+    private static boolean canWait(Method method, @Nullable Class<?> type) {
+        return AnnotatedElementUtils.hasAnnotation(AopUtils.getMostSpecificMethod(method, type), CanWait.class);
     }
 
     private static final class UndisturbedEnd implements TransactionExecutionListener {
@@ -72,6 +90,10 @@ public final class TimedTransactions implements BeanPostProcessor, PriorityOrder
 
         @Override
         public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
+            BackgroundRun work = BackgroundRun.repeating();
+            if (work != null && !transaction.isReadOnly()) {
+                work.onCommit(null);
+            }
             Interrupts.resume(transaction);
         }
 

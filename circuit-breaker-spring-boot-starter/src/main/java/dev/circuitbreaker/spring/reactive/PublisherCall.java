@@ -83,7 +83,7 @@ public final class PublisherCall<T> {
         return Flux.from(start(fallback)).doOnEach(signal -> {
             Throwable fresh = signal.getThrowable();
             if (fresh == null && !counted.getAndSet(true)) {
-                Fallbacks.answered(gate, thrown);
+                Fallbacks.answered(gate, thrown, trace);
             } else if (fresh != null) {
                 Fallbacks.failed(fresh, thrown);
             }

@@ -152,7 +152,10 @@ local function headRow(skipped)
     for i = 1, #found, 2 do late[found[i]] = found[i + 1] end
   end
   if next(late) then
-    for _, id in ipairs(call('ZRANGEBYSCORE', alive, '(' .. digits(now - SILENT_MS), '+inf')) do late[id] = nil end
+    for _, id in ipairs(call('ZRANGEBYSCORE', alive, '(' .. digits(now - SILENT_MS), '+inf')) do
+      if late[id] then pcall(call, 'ZREM', seen, id) end
+      late[id] = nil
+    end
   end
   local ids = {}
   for id in pairs(late) do ids[#ids + 1] = id end

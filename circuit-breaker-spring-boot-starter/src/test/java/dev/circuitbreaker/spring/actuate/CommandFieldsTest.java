@@ -136,7 +136,7 @@ class CommandFieldsTest {
             assertThat(json(list, "$.mayForce")).isEqualTo(false);
             assertThat(json(list, "$..recent.success[-2:]")).isEqualTo(List.of(1, 0));
             assertThat(json(list, "$..recent.failure[-2:]")).isEqualTo(List.of(0, 1));
-            assertThat(app.get(ENDPOINT).body()).doesNotContain("recent");
+            assertThat(app.get(ENDPOINT).body()).doesNotContain("\"recent\"");
 
             IntStream.range(0, 59).forEach(step -> recent.endStep());
             assertThat(recent.of("payments").failure()).hasSize(60).startsWith(1L);

@@ -42,7 +42,7 @@ class RecentFailuresTest {
     @Test
     void aFailureHasItsStatusHostAndKeyButNoSecret() {
         try (App app = new App(
-                WebApplicationType.REACTIVE,
+                WebApplicationType.SERVLET,
                 List.of(Prices.class),
                 App.EXPOSED,
                 "circuit-breaker.http-clients.enabled=true")) {

@@ -54,7 +54,8 @@ class ReplicasTest {
         REST_TEMPLATE,
         WEB_CLIENT,
         FEIGN,
-        GATEWAY
+        GATEWAY,
+        GATEWAY_MVC
     }
 
     @FeignClient("stock")
@@ -98,9 +99,14 @@ class ReplicasTest {
     }
 
     private App start(Client client, String... more) {
-        String route = "spring.cloud.gateway.server.webflux.routes[0].";
+        boolean mvc = client == Client.GATEWAY_MVC;
+        String route = "spring.cloud.gateway.server." + (mvc ? "webmvc" : "webflux") + ".routes[0].";
         List<String> properties = new ArrayList<>(List.of(
-                "test.with=springframework.cloud,loadbalancer,openfeign" + (client == Client.GATEWAY ? ",gateway" : ""),
+                "test.with=springframework.cloud,loadbalancer,openfeign"
+                        + (client == Client.GATEWAY ? ",gateway" : mvc ? ",gateway.server.mvc" : ""),
+                "spring.cloud.gateway.server.webflux.enabled=" + !mvc,
+                "spring.http.client.read-timeout=400ms",
+                "spring.http.clients.read-timeout=400ms",
                 App.NO_GRPC,
                 "circuit-breaker.http-clients.enabled=true",
                 "circuit-breaker.load-balancer.enabled=true",
@@ -111,15 +117,17 @@ class ReplicasTest {
                 "spring.cloud.gateway.server.webflux.httpclient.response-timeout=400ms",
                 route + "id=stock",
                 route + "uri=lb://stock",
-                route + "predicates[0]=Path=/**"));
+                route + "predicates[0]=Path=/orders"));
         for (int i = 0; i < 3; i++) {
             properties.add("spring.cloud.discovery.client.simple.instances.stock[" + i + "].uri=http://"
                     + replicas.get(i).host());
         }
         properties.addAll(List.of(more));
         return new App(
-                client == Client.GATEWAY ? WebApplicationType.REACTIVE : WebApplicationType.NONE,
-                List.of(Clients.class),
+                client == Client.GATEWAY
+                        ? WebApplicationType.REACTIVE
+                        : mvc ? WebApplicationType.SERVLET : WebApplicationType.NONE,
+                mvc ? List.of() : List.of(Clients.class),
                 properties.toArray(String[]::new));
     }
 
@@ -127,6 +135,9 @@ class ReplicasTest {
     @SuppressWarnings("removal")
     private static IntUnaryOperator sender(App app, Client client, HttpMethod method) {
         String url = "http://stock/";
+        if (client == Client.GATEWAY || client == Client.GATEWAY_MVC) {
+            return counting(app, () -> Assert.state(app.post("/orders", "{}").statusCode() == 200, "Not served"));
+        }
         RestClient rest = app.context.getBean("rest", RestClient.Builder.class).build();
         WebClient web = app.context.getBean("web", WebClient.Builder.class).build();
         Runnable send = switch (client) {
@@ -142,9 +153,12 @@ class ReplicasTest {
                         .retrieve()
                         .toBodilessEntity()
                         .block(Duration.ofSeconds(1));
-            case FEIGN -> () -> app.bean(Stock.class).post("order");
-            case GATEWAY -> () -> Assert.state(app.post("/", "{}").statusCode() == 200, "Not served");
+            default -> () -> app.bean(Stock.class).post("order");
         };
+        return counting(app, send);
+    }
+
+    private static IntUnaryOperator counting(App app, Runnable send) {
         return requests -> (int) IntStream.range(0, requests)
                 .filter(i -> {
                     app.clock.advance(Duration.ofMillis(40));
@@ -298,7 +312,10 @@ class ReplicasTest {
                         }))
                         .isInstanceOf(ConnectException.class);
             }
-            assertThat(states(app)).hasSizeLessThanOrEqualTo(6).containsKey("replica:2000");
+            assertThat(states(app)).hasSizeLessThanOrEqualTo(1004).containsKey("replica:2000");
+            app.clock.advance(Duration.ofSeconds(10));
+            balancer.choose("stock");
+            assertThat(states(app)).hasSize(3);
         }
     }
 }

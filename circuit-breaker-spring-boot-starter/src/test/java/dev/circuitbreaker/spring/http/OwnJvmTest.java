@@ -57,11 +57,42 @@ class OwnJvmTest {
         try {
             check(List.of());
             check(List.of(ByHand.class));
+            for (String noRetries : List.of("mode=observe", "max-attempts=1")) {
+                assertThat(withRedirectAnd503("circuit-breaker.defaults." + noRetries))
+                        .isEqualTo(withRedirectAnd503("circuit-breaker.enabled=false"));
+            }
         } catch (Throwable failed) {
             System.out.println(org.assertj.core.util.Throwables.getStackTrace(failed));
             System.exit(1);
         }
         System.exit(0);
+    }
+
+    /** Returns the requests that the server gets for a POST with no body that is redirected, and for a GET that fails. */
+    private static List<String> withRedirectAnd503(String setting) throws IOException {
+        List<String> received = new CopyOnWriteArrayList<>();
+        HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        server.createContext("/", exchange -> {
+            received.add(exchange.getRequestMethod() + exchange.getRequestURI());
+            exchange.getResponseHeaders().add("Location", "/200");
+            exchange.sendResponseHeaders(
+                    Integer.parseInt(exchange.getRequestURI().getPath().substring(1)), -1);
+            exchange.close();
+        });
+        server.start();
+        String url = "http://127.0.0.1:" + server.getAddress().getPort() + "/";
+        try (App app = new App(
+                WebApplicationType.NONE,
+                List.of(),
+                "circuit-breaker.http-clients.enabled=true",
+                "circuit-breaker.http-clients.retry=true",
+                setting)) {
+            RestClient client = app.bean(RestClient.Builder.class).build();
+            client.post().uri(url + 303).retrieve().toBodilessEntity();
+            assertThatThrownBy(client.get().uri(url + 503).retrieve()::toBodilessEntity)
+                    .hasMessageContaining("503");
+        }
+        return received;
     }
 
     private static void check(List<Class<?>> beans) throws IOException {

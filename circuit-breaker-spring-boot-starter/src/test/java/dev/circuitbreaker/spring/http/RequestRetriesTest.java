@@ -16,6 +16,7 @@ import java.net.InetSocketAddress;
 import java.net.http.HttpClient;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
@@ -169,9 +170,13 @@ class RequestRetriesTest {
     }
 
     @Test
-    void aStreamIsNeverSentAgainEmpty() {
-        var stream = new InputStreamResource(new ByteArrayInputStream("order".getBytes(StandardCharsets.UTF_8)));
-        assertThatThrownBy(() -> send(HttpMethod.PUT, url(500), stream, false)).hasMessageContaining("500");
-        assertThat(received).containsExactly("order[]");
+    void aSourceThatCanBeReadOnceIsNeverSentAgainEmpty() {
+        send(HttpMethod.PUT, url(500), Map.of("items", List.of(1, 2).iterator()), false);
+        assertThat(received).containsExactly("{\"items\":[1,2]}[]", "{\"items\":[1,2]}[]");
+
+        received.clear();
+        var large = new InputStreamResource(new ByteArrayInputStream(new byte[2 << 20]));
+        assertThatThrownBy(() -> send(HttpMethod.PUT, url(500), large, false)).hasMessageContaining("500");
+        assertThat(received).hasSize(1);
     }
 }

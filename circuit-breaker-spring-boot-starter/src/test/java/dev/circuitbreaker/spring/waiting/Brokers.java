@@ -10,9 +10,11 @@ import java.util.Enumeration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.apache.activemq.artemis.core.config.impl.ConfigurationImpl;
 import org.apache.activemq.artemis.core.server.embedded.EmbeddedActiveMQ;
 import org.apache.activemq.artemis.jms.client.ActiveMQConnectionFactory;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -69,6 +71,16 @@ final class Brokers {
         Map<String, Object> settings = Map.of("bootstrap.servers", kafka.getBrokersAsString());
         try (var producer = new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer())) {
             messages.forEach(text -> producer.send(new ProducerRecord<>(queue, text)));
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Closing the producer waits.
+    void sendToTwoPartitions(String topic, List<String> messages) {
+        kafka.addTopics(new NewTopic(topic, 2, (short) 1));
+        Map<String, Object> settings = Map.of("bootstrap.servers", kafka.getBrokersAsString());
+        try (var producer = new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer())) {
+            IntStream.range(0, messages.size())
+                    .forEach(i -> producer.send(new ProducerRecord<>(topic, i % 2, "key", messages.get(i))));
         }
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.zaxxer.hikari.HikariDataSource;
+import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.spring.CanWait;
 import dev.circuitbreaker.spring.autoconfigure.CircuitProtectionAutoConfiguration;
@@ -14,6 +15,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -28,10 +30,17 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.support.GenericApplicationContext;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.kafka.annotation.EnableKafka;
+import org.springframework.kafka.annotation.KafkaListener;
+import org.springframework.kafka.config.ConcurrentKafkaListenerContainerFactory;
+import org.springframework.kafka.listener.BatchListenerFailedException;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.web.client.HttpClientErrorException;
 
 /** Listeners on real brokers, in real time. Each queue has a breaker and a service of its own, and all run at once. */
 @Tag("brokers")
@@ -128,6 +137,61 @@ class ListenersTest {
             assertThat(lane.rejected).hasSize(10);
             assertThat(lane.escaped).isEqualTo(lane.rejected);
         });
+    }
+
+    @EnableKafka
+    static class Batches {
+        final List<String> done = new CopyOnWriteArrayList<>();
+        private final AtomicInteger calls = new AtomicInteger();
+        private final CircuitBreaker service;
+
+        Batches(CircuitBreakerRegistry registry) {
+            service = registry.get("batches");
+        }
+
+        @Bean
+        static ConcurrentKafkaListenerContainerFactory<String, String> kafkaListenerContainerFactory() {
+            var factory = new ConcurrentKafkaListenerContainerFactory<String, String>();
+            factory.setConsumerFactory(brokers.consumers("batches"));
+            return factory;
+        }
+
+        @KafkaListener(topics = "batches", batch = "true")
+        @CanWait(value = "1m", repeat = true)
+        public void on(List<String> messages) {
+            for (int i = 0; i < messages.size(); i++) {
+                try {
+                    service.run(this::throttleOnce);
+                } catch (RuntimeException failed) {
+                    throw new BatchListenerFailedException("failed", failed, i);
+                }
+                done.add(messages.get(i));
+            }
+        }
+
+        /** The wait is longer than one delivery's, so the batch comes back while it still has to wait. */
+        private void throttleOnce() {
+            if (calls.incrementAndGet() == 4) {
+                HttpHeaders headers = new HttpHeaders();
+                headers.set(HttpHeaders.RETRY_AFTER, "3");
+                throw HttpClientErrorException.create(HttpStatus.TOO_MANY_REQUESTS, "", headers, new byte[0], null);
+            }
+        }
+
+        public List<String> done() {
+            return done;
+        }
+    }
+
+    @Test
+    void aBatchOfPartitionsWithEqualOffsetsLosesNoRecord() {
+        brokers.sendToTwoPartitions("batches", MESSAGES);
+        application(List.of(), "1s")
+                .withUserConfiguration(Batches.class)
+                .run(context -> await().atMost(PATIENCE)
+                        .untilAsserted(
+                                () -> assertThat(context.getBean(Batches.class).done())
+                                        .containsExactlyInAnyOrderElementsOf(MESSAGES)));
     }
 
     private static void awaitAll(List<Lane> lanes) {

@@ -47,12 +47,12 @@ public final class Adaptive implements Policy {
         this.latency = detector.latency;
         this.backlog = detector.backlog;
         this.config = config;
-        configure(config, now);
+        configure(config);
         close(now, 0);
     }
 
     @Override
-    public void configure(CircuitBreakerConfig changed, long now) {
+    public void configure(CircuitBreakerConfig changed) {
         config = changed;
         latency.giveTimeout(Math.min(
                 config.callTimeout().map(Nanos::of).orElse(Nanos.NEVER),

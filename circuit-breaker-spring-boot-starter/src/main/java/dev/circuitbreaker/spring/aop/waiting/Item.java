@@ -9,7 +9,9 @@ import org.jspecify.annotations.Nullable;
 final class Item {
     private static final ThreadLocal<@Nullable Item> CURRENT = new ThreadLocal<>();
 
-    final long offset;
+    record Place(String topic, int partition, long offset) {}
+
+    final Place place;
     private final BooleanSupplier containerStopped;
     private @Nullable BackgroundRun latest;
     private WaitingMethods.@Nullable Declared listener;
@@ -18,8 +20,8 @@ final class Item {
     /** The container may ask twice about one failure, before and after its rollback. */
     private @Nullable Boolean wantedBack;
 
-    Item(long offset, BooleanSupplier containerStopped) {
-        this.offset = offset;
+    Item(Place place, BooleanSupplier containerStopped) {
+        this.place = place;
         this.containerStopped = containerStopped;
     }
 

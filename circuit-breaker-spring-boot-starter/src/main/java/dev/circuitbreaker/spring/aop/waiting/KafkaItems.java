@@ -1,7 +1,6 @@
 package dev.circuitbreaker.spring.aop.waiting;
 
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -31,27 +30,28 @@ final class KafkaItems<K, V> implements RecordInterceptor<K, V>, BatchIntercepto
     public ConsumerRecord<K, V> intercept(ConsumerRecord<K, V> record, Consumer<K, V> consumer) {
         Map<TopicPartition, Item> earlier = failed.get();
         Item item = earlier.isEmpty() ? null : earlier.remove(placeOf(record));
-        deliver(item, item != null && item.offset == record.offset(), record.offset());
+        deliver(item, record);
         return record;
     }
 
     @Override
     public ConsumerRecords<K, V> intercept(ConsumerRecords<K, V> records, Consumer<K, V> consumer) {
-        Item item = failed.get().remove(BATCHES);
-        List<Long> firsts = records.partitions().stream()
-                .map(records::records)
-                .filter(some -> !some.isEmpty())
-                .map(some -> some.get(0).offset())
-                .toList();
-        deliver(item, item != null && firsts.contains(item.offset), firsts.isEmpty() ? -1 : firsts.get(0));
+        deliver(
+                failed.get().remove(BATCHES),
+                records.isEmpty() ? null : records.iterator().next());
         return records;
     }
 
-    private void deliver(@Nullable Item earlier, boolean isSame, long offset) {
+    /** A batch is known by its first record, so that an earlier failure's place in it still holds. */
+    private void deliver(@Nullable Item earlier, @Nullable ConsumerRecord<K, V> first) {
+        Item.Place place = first == null
+                ? new Item.Place("", -1, -1)
+                : new Item.Place(first.topic(), first.partition(), first.offset());
+        boolean isSame = earlier != null && earlier.place.equals(place);
         if (earlier != null && !isSame) {
             earlier.finish();
         }
-        (earlier != null && isSame ? earlier : new Item(offset, stopped)).deliver();
+        (earlier != null && isSame ? earlier : new Item(place, stopped)).deliver();
     }
 
     @Override
