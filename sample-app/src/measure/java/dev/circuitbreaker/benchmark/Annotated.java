@@ -4,14 +4,19 @@ import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.spring.CircuitProtected;
 import io.github.resilience4j.circuitbreaker.CallNotPermittedException;
+import io.github.resilience4j.retry.annotation.Retry;
 import io.github.resilience4j.timelimiter.annotation.TimeLimiter;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 import org.openjdk.jmh.annotations.Warmup;
 import org.openjdk.jmh.infra.Blackhole;
@@ -60,6 +65,14 @@ public class Annotated extends Measured {
         public Mono<String> mono(String order) {
             return Mono.just(order);
         }
+
+        public Mono<String> timedMono(String order) {
+            return Mono.fromSupplier(() -> timed(order));
+        }
+
+        public String keyed(String tenant) {
+            return tenant;
+        }
     }
 
     public static class Ours extends Plain {
@@ -99,6 +112,18 @@ public class Annotated extends Measured {
             return Mono.just(order);
         }
 
+        @Override
+        @CircuitProtected("recommended")
+        public Mono<String> timedMono(String order) {
+            return Mono.just(order);
+        }
+
+        @Override
+        @CircuitProtected(name = "tenants", key = "#tenant")
+        public String keyed(String tenant) {
+            return tenant;
+        }
+
         String defer(String order, CircuitBreakerException refusal) {
             return order;
         }
@@ -135,6 +160,26 @@ public class Annotated extends Measured {
         @io.github.resilience4j.circuitbreaker.annotation.CircuitBreaker(name = "closed")
         public Mono<String> mono(String order) {
             return Mono.just(order);
+        }
+
+        @Override
+        @Retry(name = "closed")
+        @io.github.resilience4j.circuitbreaker.annotation.CircuitBreaker(name = "closed")
+        public String idempotent(String order) {
+            return order;
+        }
+
+        @Override
+        @io.github.resilience4j.circuitbreaker.annotation.CircuitBreaker(name = "closed")
+        @TimeLimiter(name = "closed")
+        public Mono<String> timedMono(String order) {
+            return Mono.just(order);
+        }
+
+        @Override
+        @io.github.resilience4j.circuitbreaker.annotation.CircuitBreaker(name = "#a0")
+        public String keyed(String tenant) {
+            return tenant;
         }
 
         String defer(String order, CallNotPermittedException refusal) {
@@ -199,5 +244,31 @@ public class Annotated extends Measured {
     @Benchmark
     public Object mono(Blackhole sink) {
         return bean.mono(order).subscribe(sink::consume);
+    }
+
+    @Benchmark
+    public Object timedMono(Blackhole sink) {
+        return bean.timedMono(order).subscribe(sink::consume);
+    }
+
+    /** Tenants, which call in turn. */
+    @State(Scope.Thread)
+    public static class Tenants {
+        @Param({"10", "10000"})
+        public int count;
+
+        private List<String> names;
+        private int turn;
+
+        @Setup
+        public void name() {
+            names = IntStream.range(0, count).mapToObj(i -> "tenant-" + i).toList();
+        }
+    }
+
+    @Benchmark
+    public Object keyed(Tenants tenants) {
+        tenants.turn = (tenants.turn + 1) % tenants.count;
+        return bean.keyed(tenants.names.get(tenants.turn));
     }
 }

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import javax.tools.ToolProvider;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
@@ -34,15 +35,23 @@ public final class Startup {
         for (int beans : sizes) {
             long[] without = new long[RUNS];
             long[] added = new long[RUNS];
+            long[] theirs = new long[RUNS];
             for (int i = 0; i < RUNS; i++) {
-                without[i] = fork(classes, beans, false, 0);
-                added[i] = fork(classes, beans, true, 0) - without[i];
+                without[i] = fork(classes, beans, "none", 0);
+                added[i] = fork(classes, beans, "ours", 0) - without[i];
+                theirs[i] = fork(classes, beans, "resilience4j", 0) - without[i];
             }
             Arrays.sort(without);
+            Arrays.sort(theirs);
             Arrays.sort(added);
             System.out.printf(
-                    "| %d beans | %d ms without | adds %d ms (%d to %d) |%n",
-                    beans, without[RUNS / 2], added[RUNS / 2], added[RUNS / 4], added[RUNS - 1 - RUNS / 4]);
+                    "| %d beans | %d ms without | adds %d ms (%d to %d) | Resilience4j adds %d ms |%n",
+                    beans,
+                    without[RUNS / 2],
+                    added[RUNS / 2],
+                    added[RUNS / 4],
+                    added[RUNS - 1 - RUNS / 4],
+                    theirs[RUNS / 2]);
         }
         for (int services : all ? new int[] {1000, 10_000} : new int[0]) {
             Files.write(
@@ -52,7 +61,7 @@ public final class Startup {
                             .toList());
             long[] added = new long[RUNS];
             for (int i = 0; i < RUNS; i++) {
-                added[i] = fork(classes, 0, true, services) - fork(classes, 0, false, services);
+                added[i] = fork(classes, 0, "ours", services) - fork(classes, 0, "none", services);
             }
             Arrays.sort(added);
             System.out.printf("| %d services | adds %d ms |%n", services, added[RUNS / 2]);
@@ -73,15 +82,20 @@ public final class Startup {
         return folder;
     }
 
-    private static long fork(Path classes, int beans, boolean starter, int services) throws IOException {
-        String path = classes + File.pathSeparator + System.getProperty("java.class.path");
+    private static long fork(Path classes, int beans, String library, int services) throws IOException {
+        String path = classes
+                + File.pathSeparator
+                + Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+                        .filter(entry -> library.equals("resilience4j")
+                                || !entry.matches(".*(resilience4j|aspectjweaver)[^/]*jar"))
+                        .collect(Collectors.joining(File.pathSeparator));
         Process process = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-cp",
                         path,
                         Application.class.getName(),
                         "" + beans,
-                        "" + starter,
+                        library,
                         "" + services)
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
@@ -100,8 +114,7 @@ public final class Startup {
             for (int i = 0; i < Integer.parseInt(arguments[0]); i++) {
                 types.add(Class.forName("Bean" + i));
             }
-            String excluded =
-                    Boolean.parseBoolean(arguments[1]) ? "" : CircuitProtectionAutoConfiguration.class.getName();
+            String excluded = arguments[1].equals("ours") ? "" : CircuitProtectionAutoConfiguration.class.getName();
             long start = System.nanoTime();
             new SpringApplicationBuilder(Automatic.class)
                     .properties(

@@ -1,7 +1,9 @@
 package dev.circuitbreaker.measure;
 
 import dev.circuitbreaker.benchmark.Jmh;
+import dev.circuitbreaker.benchmark.Listening;
 import dev.circuitbreaker.benchmark.Memory;
+import dev.circuitbreaker.benchmark.Reading;
 import dev.circuitbreaker.benchmark.SickReplica;
 import dev.circuitbreaker.benchmark.Startup;
 import dev.circuitbreaker.database.Outages;
@@ -25,15 +27,18 @@ public final class Measure {
     private static final String BOOT_METERS_AND_PEERS = BOOT
             + "|(spring-boot-(actuator|health|micrometer)|micrometer|prometheus|HdrHistogram|jackson-annotations|jakarta.annotation|logback|slf4j"
             + "|reactor|reactive-streams|resilience4j|aspectjweaver|failsafe|jmh|jopt|commons-math3).*";
-    private static final String NO_OTHER_STORE = "(?!.*redis|lettuce|h2-|spring-cloud).*";
+    private static final String NO_OTHER_STORE = "(?!.*redis|lettuce|h2-|spring-cloud|.*kafka).*";
+    private static final String NO_STORE = "(?!.*redis|lettuce|h2-|spring-cloud|.*jdbc).*";
     private static final String HTTP =
             BOOT_METERS_AND_PEERS + "|(spring-(web|webflux|test)-|spring-cloud|spring-security-crypto|caffeine).*";
-    private static final String ALL = "(?!spring-cloud).*";
+    private static final String ALL = "(?!spring-cloud|.*kafka).*";
 
     private record Program(String name, String usage, Class<?> main, String jars, String options) {}
 
     private static final List<Program> PROGRAMS = List.of(
             new Program("calls", "[JMH's arguments]: the time and allocation of a call", Jmh.class, HTTP, "-Xmx1g"),
+            new Program("reading", ": the endpoint and a scrape, with many names", Reading.class, NO_STORE, "-Xmx2g"),
+            new Program("kafka", ": a listener under @CanWait", Listening.class, NO_STORE, "-Xmx1g"),
             new Program("replicas", ": three real replicas, of which one is sick", SickReplica.class, HTTP, "-Xmx1g"),
             new Program(
                     "memory",
@@ -41,7 +46,12 @@ public final class Measure {
                     Memory.class,
                     ALL,
                     "-Xmx1g -Djdk.attach.allowAttachSelf -Djol.magicFieldOffset=true"),
-            new Program("startup", "[beans]: what the starter adds to a start", Startup.class, BOOT, "-Xmx1g"),
+            new Program(
+                    "startup",
+                    "[beans]: what the starter adds to a start",
+                    Startup.class,
+                    BOOT + "|(resilience4j|aspectjweaver|slf4j|jakarta.annotation).*",
+                    "-Xmx1g"),
             new Program("fleet", ": twenty instances and a real Redis", FleetRun.class, ALL, "-Xmx1g"),
             new Program(
                     "simulation",

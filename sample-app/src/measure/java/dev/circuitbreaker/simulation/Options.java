@@ -38,7 +38,7 @@ final class Options {
             }
             given.merge(pair[0], pair[1], (earlier, later) -> earlier + "," + later);
         }
-        contenders = named("contenders", "adaptive none resilience4j bulkhead aimd", Contender.BY_OPTION);
+        contenders = named("contenders", "adaptive default none resilience4j bulkhead aimd", Contender.BY_OPTION);
         show = number("show", 0, 0);
         families = Pattern.compile(text("families", ".*"));
         first = number("first", 800_001, 0);
