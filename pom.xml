@@ -240,17 +240,7 @@
               <failOnWarnings>true</failOnWarnings>
               <detectOfflineLinks>false</detectOfflineLinks>
               <quiet>true</quiet>
-              <sourceFileExcludes>
-                <exclude>**/core/Integration.java</exclude>
-                <exclude>**/core/Readings.java</exclude>
-                <exclude>**/core/CallHandler.java</exclude>
-                <exclude>**/core/CallObserver.java</exclude>
-                <exclude>**/core/CallKind.java</exclude>
-                <exclude>**/core/Ending.java</exclude>
-                <exclude>**/core/RunningCall.java</exclude>
-                <exclude>**/core/Shutdown.java</exclude>
-              </sourceFileExcludes>
-              <excludePackageNames>dev.circuitbreaker.core.*:dev.circuitbreaker.spring.actuate:dev.circuitbreaker.spring.aop:dev.circuitbreaker.spring.aop.*:dev.circuitbreaker.spring.autoconfigure:dev.circuitbreaker.spring.cloud:dev.circuitbreaker.spring.fleet:dev.circuitbreaker.spring.http:dev.circuitbreaker.spring.jdbc:dev.circuitbreaker.spring.metrics:dev.circuitbreaker.spring.outcomes:dev.circuitbreaker.spring.reactive:dev.circuitbreaker.spring.setup:dev.circuitbreaker.spring.tracing</excludePackageNames>
+              <excludePackageNames>dev.circuitbreaker.core.*:dev.circuitbreaker.spring.actuate:dev.circuitbreaker.spring.aop:dev.circuitbreaker.spring.aop.*:dev.circuitbreaker.spring.autoconfigure:dev.circuitbreaker.spring.balancer:dev.circuitbreaker.spring.cloud:dev.circuitbreaker.spring.fleet:dev.circuitbreaker.spring.http:dev.circuitbreaker.spring.jdbc:dev.circuitbreaker.spring.metrics:dev.circuitbreaker.spring.outcomes:dev.circuitbreaker.spring.reactive:dev.circuitbreaker.spring.setup:dev.circuitbreaker.spring.tracing</excludePackageNames>
             </configuration>
             <executions>
               <execution>
