@@ -13,7 +13,8 @@ public class ForEachService {
     @Bean
     public static ReplicaWatch circuitProtectedReplicaWatch(
             BalancerConfiguration.Services services, Environment environment) {
-        return new ReplicaWatch(services.breakerOf(LoadBalancerClientFactory.getName(environment)));
+        String service = LoadBalancerClientFactory.getName(environment);
+        return new ReplicaWatch(service, services.breakerOf(service));
     }
 
     @Bean

@@ -24,9 +24,11 @@ public final class ReplicaWatch implements LoadBalancerLifecycle<Object, Object,
     /** A reactive request starts on the thread that has just given it a list, and by then its context is out of reach. */
     private static final ThreadLocal<@Nullable Choosing> CHOOSING = new ThreadLocal<>();
 
+    private final String service;
     private final CircuitBreaker breaker;
 
-    ReplicaWatch(CircuitBreaker breaker) {
+    ReplicaWatch(String service, CircuitBreaker breaker) {
+        this.service = service;
         this.breaker = breaker;
     }
 
@@ -54,15 +56,18 @@ public final class ReplicaWatch implements LoadBalancerLifecycle<Object, Object,
             timed.setRequestStartTime(System.nanoTime());
         }
         if (chosen != null && chosen.hasServer()) {
+            String address = address(chosen.getServer());
+            HostBreakers.CHOSEN.set(new HostBreakers.Chosen(address, service));
             replicas()
                     .started(
-                            address(chosen.getServer()),
+                            address,
                             choosing != null && choosing.request == request ? choosing.attempts : Attempts.current());
         }
     }
 
     @Override
     public void onComplete(CompletionContext<Object, ServiceInstance, Object> end) {
+        HostBreakers.CHOSEN.set(null);
         Response<ServiceInstance> chosen = end.getLoadBalancerResponse();
         if (chosen == null || !chosen.hasServer()) {
             return;

@@ -22,6 +22,15 @@ import org.springframework.web.util.UriComponentsBuilder;
 public final class HostBreakers {
     public static final String NAME = "http";
 
+    /** A replica's address, and its service's name. */
+    public record Chosen(String address, String service) {}
+
+    /**
+     * Where the load balancer is sending this thread's request. A client that is only given that address, as in Gateway's MVC server,
+     * must not open a second breaker for it, which would keep the replica out after it has recovered.
+     */
+    public static final ThreadLocal<@Nullable Chosen> CHOSEN = new ThreadLocal<>();
+
     private final CircuitBreakerRegistry registry;
     private final Names names;
     private final BooleanSupplier retries;
@@ -61,8 +70,14 @@ public final class HostBreakers {
             host = requireNonNullElse(parts.getHost(), "localhost");
             port = parts.getPort();
         }
-        host = host.toLowerCase(Locale.ROOT);
         port = port >= 0 ? port : "https".equalsIgnoreCase(uri.getScheme()) ? 443 : 80;
+        Chosen chosen = CHOSEN.get();
+        return chosen != null && chosen.address.equalsIgnoreCase(host + ":" + port)
+                ? of(chosen.service.toLowerCase(Locale.ROOT), 80, true)
+                : of(host.toLowerCase(Locale.ROOT), port, balanced);
+    }
+
+    private CircuitBreaker of(String host, int port, boolean balanced) {
         String service = names.of(host, port, balanced);
         return service != null ? registry.get(service) : registry.get(NAME, host + ":" + port);
     }
