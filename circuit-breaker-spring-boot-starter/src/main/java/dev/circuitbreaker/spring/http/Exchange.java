@@ -56,6 +56,11 @@ abstract class Exchange<R> implements Operation<R> {
         host = null;
     }
 
+    /** Returns whether it may be retried only if it has had no connection. */
+    boolean watchesConnection() {
+        return retries && !hasIdempotentMethod;
+    }
+
     void connected() {
         mayHaveConnected = true;
     }

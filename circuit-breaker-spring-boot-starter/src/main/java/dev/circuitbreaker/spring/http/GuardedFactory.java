@@ -131,7 +131,7 @@ final class GuardedFactory extends AbstractClientHttpRequestFactoryWrapper {
             boolean repeatable = given == null || given.repeatable();
             byte[] kept = copy;
             given = kept != null ? out -> out.write(kept) : given == null && written != null ? written::writeTo : given;
-            boolean watchesConnection = exchange.isIdempotent() && !exchange.hasIdempotentMethod;
+            boolean watchesConnection = exchange.watchesConnection();
             // The JDK's client never asks for an empty body, so there is no telling whether it has connected.
             boolean isEmpty = given == null || real.getHeaders().getContentLength() == 0;
             if (watchesConnection && isEmpty && real.getClass().getSimpleName().startsWith("Jdk")) {

@@ -55,9 +55,16 @@ public final class HostBreakers {
 
     /** Returns whether one of a client's interceptors or filters is Spring Cloud's load balancer. */
     static boolean balances(List<?> steps) {
-        return steps.stream()
-                .anyMatch(
-                        step -> step.getClass().getName().startsWith("org.springframework.cloud.client.loadbalancer."));
+        for (Object step : steps) {
+            if (isBalancer(step)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    static boolean isBalancer(Object step) {
+        return step.getClass().getName().startsWith("org.springframework.cloud.client.loadbalancer.");
     }
 
     CircuitBreaker of(URI uri, boolean balanced) {

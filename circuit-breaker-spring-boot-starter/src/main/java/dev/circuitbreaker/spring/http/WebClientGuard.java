@@ -31,7 +31,7 @@ record WebClientGuard(HostBreakers breakers, ExchangeFilterFunction inside, bool
 
     @Override
     public WebClientGuard andThen(ExchangeFilterFunction after) {
-        return new WebClientGuard(breakers, inside.andThen(after), balanced || HostBreakers.balances(List.of(after)));
+        return new WebClientGuard(breakers, inside.andThen(after), balanced || HostBreakers.isBalancer(after));
     }
 
     /** For a bean, whose filters may have the load balancer among them by now. */
@@ -81,9 +81,11 @@ record WebClientGuard(HostBreakers breakers, ExchangeFilterFunction inside, bool
     private static Mono<ClientResponse> send(ClientRequest request, ExchangeFunction connection, Exchange<?> exchange) {
         return Mono.defer(() -> {
             WatchedBody body = new WatchedBody(request.body(), exchange);
+            // Copying a request is the dearest step here, and most have no body to watch.
+            boolean watched = request.body() != BodyInserters.empty() || exchange.watchesConnection();
             exchange.asked(request.url());
             return connection
-                    .exchange(ClientRequest.from(request).body(body).build())
+                    .exchange(watched ? ClientRequest.from(request).body(body).build() : request)
                     .doOnNext(response -> exchange.ended(byStatus(response)))
                     .doOnError(thrown ->
                             exchange.ended(body.failed() ? Ending.Known.UNRELATED : new Ending.Threw(thrown)));
