@@ -50,7 +50,7 @@ public final class Measure {
                     "startup",
                     "[beans]: what the starter adds to a start",
                     Startup.class,
-                    BOOT + "|(resilience4j|aspectjweaver|slf4j|jakarta.annotation).*",
+                    BOOT + "|(resilience4j|aspectjweaver|slf4j|logback|jakarta.annotation|micrometer-core).*",
                     "-Xmx1g"),
             new Program("fleet", ": twenty instances and a real Redis", FleetRun.class, ALL, "-Xmx1g"),
             new Program(
@@ -58,7 +58,7 @@ public final class Measure {
                     "[situations healthy overload decisions sharing retries replicas tuned] [contenders= families= first= count= show=]: decisions in virtual time",
                     Simulation.class,
                     ALL,
-                    "-Xmx1g -XX:+UseParallelGC"),
+                    "-Xmx4g -XX:+UseParallelGC"),
             new Program(
                     "overload",
                     "[seconds] [ours none resilience4j] [warm cold] [overload stale tenant]: a real HTTP service in trouble",
