@@ -3,9 +3,11 @@ package dev.circuitbreaker.core.util;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.Arrays;
+import java.util.Objects;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Walks an exception's causes, which can be circular. */
@@ -15,6 +17,11 @@ public final class Causes {
     private static final int MAX_SUPPRESSED = 16;
 
     private Causes() {}
+
+    /** Returns the exception and its causes, outermost first. */
+    public static Stream<Throwable> of(Throwable thrown) {
+        return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause).limit(MAX_DEPTH);
+    }
 
     public static boolean any(Throwable thrown, Predicate<Throwable> test) {
         return first(thrown, test) != null;

@@ -11,6 +11,7 @@ import dev.circuitbreaker.core.engine.Cause;
 import dev.circuitbreaker.core.engine.Ending;
 import dev.circuitbreaker.core.engine.Fallbacks;
 import dev.circuitbreaker.core.engine.Gate;
+import dev.circuitbreaker.core.util.Causes;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -20,6 +21,7 @@ import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.support.JdbcUtils;
 
 /** Starts a call at each {@code getConnection}. The connection that it gives out ends the call when it is closed. */
@@ -75,8 +77,8 @@ final class ConnectionInterceptor implements MethodInterceptor {
         Duration timeout = timeoutOf(lender.breaker.getConfig());
         Loans outer = ASKING.get();
         Routes.Choice choice = lender == outer ? null : routes.choose(call.getMethod());
-        if (choice == null) {
-            return borrow(call, null, timeout);
+        if (choice == null || choice.target() instanceof LazyConnectionDataSourceProxy) {
+            return borrow(call, choice == null ? null : choice.target(), timeout);
         }
         Gate gate = Gate.of(lender.breaker).service().keys().get(choice.route().key());
         lender.reclaim(choice.route().key() == null ? lender.breaker : (CircuitBreaker) gate.handle());
@@ -105,10 +107,15 @@ final class ConnectionInterceptor implements MethodInterceptor {
                 running.end(new Ending.Failed(told));
                 Fallbacks.mark(gate, null, told, Cause.TIMED_OUT, false);
             }
-            running.end(new Ending.Threw(told));
+            // A router that knows no target for this caller says nothing of any database.
+            boolean unrouted = choice.toStudy() != null && !Causes.any(told, SQLException.class::isInstance);
+            running.end(unrouted ? Ending.Known.UNRELATED : new Ending.Threw(told));
             throw told;
         } finally {
             ASKING.set(outer);
+            if (choice.toStudy() != null) {
+                routes.study(choice.toStudy());
+            }
         }
     }
 

@@ -108,7 +108,7 @@ public final class ProtectedDataSources
         if (source instanceof LazyConnectionDataSourceProxy lazy
                 && new DirectFieldAccessor(lazy).getPropertyValue("readOnlyDataSource") instanceof DataSource replica
                 && !targets.containsKey(replica)) {
-            lazy.setReadOnlyDataSource(protect(bean, replica, service, "read-only"));
+            lazy.setReadOnlyDataSource(protect(bean, replica, service, key == null ? "read-only" : key + "/read-only"));
         }
         if (source instanceof DelegatingDataSource outer && outer.getTargetDataSource() != null) {
             outer.setTargetDataSource(protect(bean, outer.getTargetDataSource(), service, key));
@@ -122,8 +122,8 @@ public final class ProtectedDataSources
         HikariWaits hikari = Library.HIKARI.isPresent()
                 ? HikariWaits.of(source, ConnectionInterceptor.timeoutOf(configs.apply(service)))
                 : null;
-        factory.addAdvice(
-                new ConnectionInterceptor(() -> ready ? lender.get() : null, new Routes(source, key), hikari));
+        Routes routes = new Routes(source, key, (target, itsKey) -> protect(bean, target, service, itsKey));
+        factory.addAdvice(new ConnectionInterceptor(() -> ready ? lender.get() : null, routes, hikari));
         // Spring then works out the advice for each method once, and not at every call.
         factory.setFrozen(true);
         DataSource proxy = (DataSource) factory.getProxy(context.getClassLoader());

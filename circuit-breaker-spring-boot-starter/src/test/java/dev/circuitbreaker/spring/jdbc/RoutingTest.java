@@ -22,6 +22,8 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** Each target of a routing data source is judged alone. */
 class RoutingTest extends Contexts {
@@ -129,5 +131,71 @@ class RoutingTest extends Contexts {
                 .run(context -> assertThat(
                                 Stream.generate(() -> query(context, null)).limit(4))
                         .containsExactly("up", "also", "up", "also"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"plain", "own getConnection"})
+    void aKeyThatIsReadOnceLeadsToItsOwnDatabase(String kind) {
+        Router router = router(kind, () -> {
+            String once = tenant;
+            tenant = null;
+            return once;
+        });
+        router.setDefaultTargetDataSource(h2("main"));
+        with(router)
+                .run(context -> assertThat(Stream.of("up", null, "up", "up").map(as -> query(context, as)))
+                        .containsExactly("up", "main", "up", "up"));
+    }
+
+    @Test
+    void aRouterThatChoosesInItsOwnCodeIsJudgedAsOne() {
+        ThreadLocal<String> chosen = new ThreadLocal<>();
+        Router router = new Router(chosen::get, databases) {
+            @Override
+            public Connection getConnection() throws SQLException {
+                chosen.set(tenant);
+                try {
+                    return super.getConnection();
+                } finally {
+                    chosen.remove();
+                }
+            }
+        };
+        with(router).run(context -> {
+            assertThat(query(context, "up")).isEqualTo("up");
+            assertThatThrownBy(() -> query(context, "unknown")).hasStackTraceContaining("Cannot determine target");
+            assertThat(breaker(context, "db").snapshot().failures()).isZero();
+
+            breaker(context, "db").forceOpen();
+            assertThatThrownBy(() -> query(context, "up")).isInstanceOf(CircuitBreakerException.class);
+        });
+    }
+
+    @Test
+    void aRouterThatCannotMakeItsTargetIsAskedOnce() {
+        Router router = router("own targets", () -> {
+            throw new IllegalStateException("pool " + ++ownCalls + " has not started");
+        });
+        with(router)
+                .run(context -> assertThatThrownBy(() -> query(context, "up"))
+                        .hasStackTraceContaining("pool 1 has not started"));
+    }
+
+    @Test
+    void aLazyTargetStillSendsReadsToItsReplica() {
+        var lazy = new LazyConnectionDataSourceProxy(h2("primary"));
+        lazy.setReadOnlyDataSource(h2("replica"));
+        databases.put("lazy", lazy);
+        tenant = "lazy";
+        with(router("plain", () -> tenant)).run(context -> {
+            var reading = new TransactionTemplate(new JdbcTransactionManager(context.getBean(DataSource.class)));
+            reading.setReadOnly(true);
+            assertThat(reading.<String>execute(status -> query(context, "lazy")))
+                    .isEqualTo("replica");
+            assertThat(query(context, "lazy")).isEqualTo("primary");
+
+            breaker(context, "db").forceOpen();
+            assertThatThrownBy(() -> query(context, "lazy")).isInstanceOf(CircuitBreakerException.class);
+        });
     }
 }
