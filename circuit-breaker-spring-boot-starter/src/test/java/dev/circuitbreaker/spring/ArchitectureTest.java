@@ -28,6 +28,7 @@ import dev.circuitbreaker.core.OutcomeClassifier;
 import dev.circuitbreaker.core.StateChange;
 import dev.circuitbreaker.core.Ticker;
 import dev.circuitbreaker.spring.actuate.Fleet;
+import dev.circuitbreaker.spring.http.HostBreakers;
 import java.nio.file.Path;
 import java.util.Timer;
 import java.util.concurrent.Executors;
@@ -109,7 +110,7 @@ class ArchitectureTest {
                 .ignoreDependency(alwaysTrue(), resideInAPackage("..setup").or(resideInAPackage("..reactive")))
                 .ignoreDependency(resideInAPackage("..aop.."), simpleName("ObservedCall"))
                 .ignoreDependency(resideInAPackage("..cloud"), simpleName("Statuses"))
-                .ignoreDependency(resideInAPackage("..balancer"), simpleName("HostBreakers"))
+                .ignoreDependency(resideInAPackage("..balancer"), belongToAnyOf(HostBreakers.class))
                 .ignoreDependency(resideInAPackage("..jdbc"), simpleName("SqlTrouble"))
                 .ignoreDependency(resideInAPackage("..fleet"), belongToAnyOf(Fleet.class))
                 .check(PRODUCT);

@@ -3,6 +3,7 @@ package dev.circuitbreaker.core.engine;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.util.Log;
 import dev.circuitbreaker.core.util.Nanos;
+import java.lang.reflect.Method;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -10,8 +11,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The tries of one call that is safe to repeat, or of one item of background work. For a call, it decides whether a failed try is followed by another, and after how long. A
- * driver that sees {@link Call#willRetry} pauses, and then asks for the {@link #next} try. If it cannot, it must {@link #stop}.
+ * The tries of one call that is safe to repeat, or of one item of background work. For a call, it decides whether a failed try is
+ * followed by another, and after how long. A driver that is told to {@link #goOnAfter} a try pauses, and then asks for the
+ * {@link #next}. If it cannot, it must {@link #stop}.
  */
 public final class Attempts {
     /** Retries that a gate can make with no success between them. A success earns half of one. */
@@ -119,15 +121,38 @@ public final class Attempts {
         return tries;
     }
 
-    /** Returns the pause that should follow a try, or -1 for no retry. It asks about the thread, so no lock is held. */
+    /** Returns the pause that should follow a try, or -1 for no retry. */
     long pauseAfter(Call call, Outcome outcome) {
         Service service = call.gate.service;
-        if (!outcome.isFailure() || !hasTries(call) || Host.current.mustRollBack()) {
+        if (!outcome.isFailure() || !hasTries(call)) {
             return -1;
         }
         long pause = Math.max(ownPause(service.clock.isManual()), Nanos.of(outcome.retryAfter()));
         // The next try gets at least as long as the pause.
         return pause <= LONGEST_PAUSE && 2 * pause <= deadline - service.clock.now() ? pause : -1;
+    }
+
+    /** Returns whether another try is to follow one that has ended. A driver asks this on the thread where it learnt of the end. */
+    public boolean goOnAfter(Call ended, @Nullable Throwable thrown, @Nullable Object context) {
+        if (ended.willRetry() && Host.current.mustRollBack(thrown, context)) {
+            stop(ended);
+            return false;
+        }
+        return ended.willRetry();
+    }
+
+    /** Returns whether this thread is in a call of this method that may be tried again if it ends in this exception. */
+    public static boolean mayFollow(Method method, Throwable thrown) {
+        for (Call call = Call.current(); call != null; call = call.beneath) {
+            Attempts tries = call.attempts;
+            if (tries != null && tries.operation != null && tries.operation.calls(method)) {
+                Service service = call.gate.service;
+                Judgement judged =
+                        service.classification.judge(new Ending.Threw(thrown), service.config(), Call.Style.BLOCKING);
+                return judged.outcome().isFailure() && tries.hasTries(call);
+            }
+        }
+        return false;
     }
 
     /** Pauses on this thread, and returns the next try, or null if there is none. */
@@ -139,8 +164,7 @@ public final class Attempts {
         } catch (InterruptedException interrupted) {
             Thread.currentThread().interrupt();
         }
-        // A try that was given up at its own timeout has not been asked about its transaction yet.
-        if (Thread.currentThread().isInterrupted() || Host.current.mustRollBack()) {
+        if (Thread.currentThread().isInterrupted()) {
             stopped = true;
         }
         return next(failed, null);

@@ -59,6 +59,7 @@ public final class BackgroundRun {
     private boolean mayRepeat;
     private volatile boolean hasCalled;
     private boolean hasCommitted;
+    private boolean failedAfterCommit;
     private @Nullable Throwable committedDespite;
 
     /** That of the first breaker that it calls, so that a test's ticker drives the deadline. */
@@ -117,13 +118,15 @@ public final class BackgroundRun {
             T result;
             hasCalled = false;
             hasCommitted = false;
+            failedAfterCommit = false;
             committedDespite = null;
             troubles.clear();
             try {
                 result = body.call();
             } catch (Throwable thrown) {
                 Trouble found = troubles.behind(thrown);
-                if (triesAgain(unlessCommitted(found, Causes.any(thrown, cause -> cause == committedDespite)))) {
+                boolean committed = failedAfterCommit || Causes.any(thrown, cause -> cause == committedDespite);
+                if (triesAgain(unlessCommitted(found, committed))) {
                     continue;
                 }
                 throw BlockingCall.rethrow(thrown);
@@ -141,7 +144,7 @@ public final class BackgroundRun {
     private @Nullable Trouble unlessCommitted(@Nullable Trouble found, boolean committed) {
         if (found != null && committed && work.repeats) {
             work.warn(
-                    "Work that repeats has failed, and is not run again, since its transaction has committed. Throw an exception that rolls it back.");
+                    "Work that repeats has failed, and is not run again, since its transaction has committed. Fail before the commit, with an exception that rolls it back.");
         }
         return committed ? null : found;
     }
@@ -165,6 +168,13 @@ public final class BackgroundRun {
         for (BackgroundRun each = this; each != null; each = each.outer) {
             each.hasCommitted = true;
             each.committedDespite = despite != null ? despite : each.committedDespite;
+        }
+    }
+
+    /** Says that a callback has thrown after a commit, and that its exception is on its way out. */
+    public void onFailureAfterCommit() {
+        for (BackgroundRun each = this; each != null; each = each.outer) {
+            each.failedAfterCommit = true;
         }
     }
 

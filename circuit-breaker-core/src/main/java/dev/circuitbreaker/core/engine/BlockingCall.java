@@ -27,14 +27,14 @@ public final class BlockingCall {
                 result = call.run(operation);
             } catch (Throwable thrown) {
                 Cause cause = call.threw(thrown, operation);
-                next = retry(call, cause == Cause.FAILED || cause == Cause.TIMED_OUT);
+                next = retry(call, thrown, cause == Cause.FAILED || cause == Cause.TIMED_OUT);
                 if (next == null) {
                     return fallBack(call, operation, thrown, cause);
                 }
                 continue;
             }
             call.returned(result, operation);
-            next = retry(call, !call.hasTimedOut());
+            next = retry(call, null, !call.hasTimedOut());
             if (next == null) {
                 if (call.hasTimedOut()) {
                     Fallbacks.mark(gate, null, call.timeout(null), Cause.TIMED_OUT, false);
@@ -46,9 +46,9 @@ public final class BlockingCall {
     }
 
     /** Returns the next try, or null. A try that was given up may still end in something that the caller should get. */
-    private static @Nullable Call retry(Call call, boolean wanted) {
+    private static @Nullable Call retry(Call call, @Nullable Throwable thrown, boolean wanted) {
         Attempts attempts = call.attempts;
-        if (attempts == null || !call.willRetry()) {
+        if (attempts == null || !attempts.goOnAfter(call, thrown, null)) {
             return null;
         }
         if (wanted) {

@@ -35,6 +35,7 @@ public final class Fallbacks {
     public static <R extends @Nullable Object> @Nullable Body<? extends R> choose(
             Call call, Operation<R> operation, Throwable thrown, Cause cause, @Nullable Object trace) {
         Gate gate = call.gate;
+        operation.failed(cause);
         // If an outer call's timeout ended the wait, that call may have its fallback.
         boolean forbidden = Causes.any(thrown, Fallbacks::isForbidden)
                 && !Causes.any(thrown, CallTimeoutException.class::isInstance);

@@ -68,7 +68,7 @@ public final class FutureCall<T extends @Nullable Object> extends CompletableFut
         } catch (Throwable wrapped) {
             Throwable thrown = Causes.unwrap(wrapped);
             Cause cause = call.threw(thrown, operation, thrown == wrapped ? Call.Style.BLOCKING : Call.Style.ASYNC);
-            retryOr(call, null, () -> fallBack(thrown, cause));
+            retryOr(call, null, thrown, () -> fallBack(thrown, cause));
             return;
         }
         boolean late = call.hasTimedOut();
@@ -81,21 +81,21 @@ public final class FutureCall<T extends @Nullable Object> extends CompletableFut
                     if (call.hasTimedOut()) {
                         stopTrying();
                     }
-                    retryOr(call, value, () -> super.complete(value));
+                    retryOr(call, value, null, () -> super.complete(value));
                 }
                 return;
             }
             Throwable thrown = late ? call.timeout(failure) : failure;
             Cause cause = call.threw(thrown, operation);
             if (decided.compareAndSet(false, true)) {
-                retryOr(call, null, () -> fallBack(thrown, cause));
+                retryOr(call, null, thrown, () -> fallBack(thrown, cause));
             }
         });
         if (!decided.get()) {
             call.onTimeout(() -> {
                 if (decided.compareAndSet(false, true)) {
                     cancel(stage);
-                    retryOr(call, null, () -> fallBack(call.timeout(null), Cause.TIMED_OUT));
+                    retryOr(call, null, null, () -> fallBack(call.timeout(null), Cause.TIMED_OUT));
                 }
             });
         }
@@ -118,9 +118,9 @@ public final class FutureCall<T extends @Nullable Object> extends CompletableFut
     }
 
     /** Goes on to the next try if there is one, and otherwise gives the caller what this one has brought. */
-    private void retryOr(Call call, @Nullable Object badValue, Runnable finish) {
+    private void retryOr(Call call, @Nullable Object badValue, @Nullable Throwable thrown, Runnable finish) {
         Attempts tries = attempts;
-        if (tries == null || !call.willRetry()) {
+        if (tries == null || !tries.goOnAfter(call, thrown, null)) {
             finish.run();
             return;
         }

@@ -42,8 +42,12 @@ public abstract class Host {
         return Origin.UNKNOWN;
     }
 
-    /** Returns whether the thread is in a transaction that can only roll back, where a retry would be wasted. */
-    protected boolean mustRollBack() {
+    /**
+     * Returns whether a failed try has left its caller's transaction fit only to roll back.
+     *
+     * @param context that of a publisher's subscriber, which may have a transaction as the thread may
+     */
+    protected boolean mustRollBack(@Nullable Throwable thrown, @Nullable Object context) {
         return false;
     }
 

@@ -1,6 +1,7 @@
 package dev.circuitbreaker.core.engine;
 
 import dev.circuitbreaker.core.Outcome;
+import java.lang.reflect.Method;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,9 @@ public interface Operation<R extends @Nullable Object> extends Body<R> {
         return new Ending.Threw(thrown);
     }
 
+    /** Hears why a call has no result, before any fallback is chosen. */
+    default void failed(Cause cause) {}
+
     /** Hears how a value was judged. */
     default void judged(Outcome outcome) {}
 
@@ -33,7 +37,12 @@ public interface Operation<R extends @Nullable Object> extends Body<R> {
         return false;
     }
 
-    /** Returns whether that still holds after what the latest try has done, such as using up a stream. It must not block. */
+    /** Returns whether the body is this method, with its other advice. */
+    default boolean calls(Method method) {
+        return false;
+    }
+
+    /** Returns whether it is still safe after what the latest try has done, such as using up a stream. It must not block. */
     default boolean canRunAgain() {
         return true;
     }

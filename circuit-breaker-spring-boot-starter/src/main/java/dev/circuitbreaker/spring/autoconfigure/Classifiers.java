@@ -2,10 +2,10 @@ package dev.circuitbreaker.spring.autoconfigure;
 
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.OutcomeClassifier;
+import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.spring.http.HttpOutcomes;
 import dev.circuitbreaker.spring.outcomes.DatabaseOutcomes;
 import dev.circuitbreaker.spring.outcomes.GrpcOutcomes;
-import dev.circuitbreaker.spring.setup.Causes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -42,7 +42,9 @@ final class Classifiers implements OutcomeClassifier {
         all.addAll(BUILT_IN);
         for (OutcomeClassifier classifier : all) {
             Outcome outcome = classifier.ofException(thrown);
-            if (!outcome.isFailure() || !outcome.retryAfter().isZero()) {
+            if (!outcome.isFailure()) {
+                return failure == Outcome.UNAVAILABLE ? failure : outcome;
+            } else if (!outcome.retryAfter().isZero()) {
                 return outcome;
             }
             // One that names no wait may still say what kind of failure it is.

@@ -77,8 +77,8 @@ final class SpringHost extends Host {
     }
 
     @Override
-    protected boolean mustRollBack() {
-        return transactions && Transactions.isDoomed();
+    protected boolean mustRollBack(@Nullable Throwable thrown, @Nullable Object context) {
+        return transactions && Transactions.mustRollBack(thrown, context);
     }
 
     @Override

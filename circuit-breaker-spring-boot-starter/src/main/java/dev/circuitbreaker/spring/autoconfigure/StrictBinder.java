@@ -136,7 +136,7 @@ final class StrictBinder {
                 BareDurations.check(
                         BindFailures.place(property),
                         String.valueOf(written),
-                        key.contains("call") || key.contains("wait"));
+                        key.contains("call") || key.contains("attempt") || key.contains("wait"));
             }
             return super.onSuccess(name, target, context, result);
         }

@@ -2,12 +2,14 @@ package dev.circuitbreaker.spring.autoconfigure;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.spring.outcomes.DatabaseOutcomes;
-import dev.circuitbreaker.spring.setup.Causes;
 import dev.circuitbreaker.spring.setup.Library;
 import jakarta.jms.JMSException;
 import jakarta.jms.Session;
 import java.sql.SQLException;
+import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -16,14 +18,20 @@ import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.TransactionSystemException;
 import org.springframework.transaction.UnexpectedRollbackException;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
+import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.transaction.support.DefaultTransactionStatus;
 import org.springframework.transaction.support.ResourceHolderSupport;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import reactor.util.context.ContextView;
 
 /** The transactions of this thread. A suspended one keeps its connection, and Spring shows it only to a subclass of its aspect. */
 final class Transactions extends TransactionAspectSupport {
     private static final boolean JMS = Library.JMS.isPresent();
     private static final Pattern BROKERS = Pattern.compile("(Kafka|Rabbit|Pulsar)ResourceHolder");
+
+    /** By name, since their libraries are optional. */
+    private static final Set<String> DATABASE_ERRORS =
+            Set.of("SQLException", "R2dbcException", "MongoException", "DataAccessException", "PersistenceException");
 
     private Transactions() {}
 
@@ -36,7 +44,22 @@ final class Transactions extends TransactionAspectSupport {
         return TransactionSynchronizationManager.getResourceMap().values().stream();
     }
 
-    static boolean isDoomed() {
+    /**
+     * A database may roll a whole transaction back at an error, as MySQL does at a deadlock, and Spring does not learn of that. A
+     * retry would begin another, and the commit would keep only the later half of the work.
+     */
+    static boolean mustRollBack(@Nullable Throwable thrown, @Nullable Object context) {
+        boolean inTransaction = TransactionSynchronizationManager.isActualTransactionActive()
+                || (context != null && Reactive.hasTransaction(context));
+        return (inTransaction && thrown != null && Causes.any(thrown, Transactions::isDatabaseError)) || isDoomed();
+    }
+
+    private static boolean isDatabaseError(Throwable thrown) {
+        return Stream.<Class<?>>iterate(thrown.getClass(), Objects::nonNull, Class::getSuperclass)
+                .anyMatch(type -> DATABASE_ERRORS.contains(type.getSimpleName()));
+    }
+
+    private static boolean isDoomed() {
         TransactionStatus status = declared();
         return (status != null && !status.isCompleted() && status.isRollbackOnly())
                 || resources()
@@ -82,6 +105,14 @@ final class Transactions extends TransactionAspectSupport {
 
     private static boolean isSql(Throwable thrown) {
         return Causes.of(thrown).anyMatch(SQLException.class::isInstance);
+    }
+
+    /** A class of its own, since Reactor is optional. */
+    private static final class Reactive {
+        static boolean hasTransaction(Object context) {
+            TransactionContext own = ((ContextView) context).getOrDefault(TransactionContext.class, null);
+            return own != null && own.isActualTransactionActive();
+        }
     }
 
     /** A class of its own, since its library is optional. */

@@ -1,6 +1,6 @@
 package dev.circuitbreaker.spring.fleet;
 
-import dev.circuitbreaker.spring.setup.Causes;
+import dev.circuitbreaker.core.util.Causes;
 import java.net.ConnectException;
 import java.net.UnknownHostException;
 import java.util.Locale;

@@ -4,7 +4,7 @@ import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.engine.Call;
 import dev.circuitbreaker.core.engine.Ending;
 import dev.circuitbreaker.core.engine.Operation;
-import dev.circuitbreaker.spring.setup.Causes;
+import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.spring.setup.ExceptionLists;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;

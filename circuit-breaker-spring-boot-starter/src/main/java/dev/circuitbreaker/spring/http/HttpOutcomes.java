@@ -3,7 +3,7 @@ package dev.circuitbreaker.spring.http;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.OutcomeClassifier;
 import dev.circuitbreaker.core.engine.Origin;
-import dev.circuitbreaker.spring.setup.Causes;
+import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.spring.setup.Library;
 import java.net.URI;
 import java.time.Duration;

@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.jdbc;
 
+import dev.circuitbreaker.core.engine.Attempts;
 import dev.circuitbreaker.core.engine.BackgroundRun;
 import dev.circuitbreaker.core.engine.Interrupts;
 import dev.circuitbreaker.spring.CanWait;
@@ -14,6 +15,7 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.interceptor.DelegatingTransactionAttribute;
+import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
@@ -23,7 +25,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 
 /**
  * Internal. Keeps a call timeout's interrupt from breaking a transaction inside the call. Work that it cuts short is rolled
- * back, and a transaction that ends does so undisturbed, with all its listeners. It also keeps work that repeats from committing twice.
+ * back, and a transaction that ends does so undisturbed, with all its listeners. It also keeps work that is run again from committing twice.
  */
 public final class TimedTransactions implements BeanPostProcessor, PriorityOrdered {
     /** Spring makes its transaction advice while it is still making the later post-processors. */
@@ -50,7 +52,7 @@ public final class TimedTransactions implements BeanPostProcessor, PriorityOrder
     private static @Nullable TransactionAttribute guarded(
             @Nullable TransactionAttribute attribute, Method method, @Nullable Class<?> type) {
         BackgroundRun work = BackgroundRun.repeating();
-        if (attribute == null || (work == null && !Interrupts.arePossible())) {
+        if (attribute == null || (work == null && !Interrupts.arePossible() && Attempts.current() == null)) {
             return attribute;
         }
         return new DelegatingTransactionAttribute(attribute) {
@@ -59,7 +61,8 @@ public final class TimedTransactions implements BeanPostProcessor, PriorityOrder
                 // From a method further in, the exception may be caught, and then its commit has to stand.
                 boolean rollsBack = Interrupts.areInForce()
                         || super.rollbackOn(thrown)
-                        || (work != null && work.isRepeatedFor(thrown) && canWait(method, type));
+                        || (work != null && work.isRepeatedFor(thrown) && canWait(method, type))
+                        || (beganHere() && Attempts.mayFollow(method, thrown));
                 if (!rollsBack && work != null && !isReadOnly()) {
                     work.onCommit(thrown);
                 }
@@ -69,7 +72,13 @@ public final class TimedTransactions implements BeanPostProcessor, PriorityOrder
     }
 
     private static boolean canWait(Method method, @Nullable Class<?> type) {
-        return AnnotatedElementUtils.hasAnnotation(AopUtils.getMostSpecificMethod(method, type), CanWait.class);
+        return AnnotatedElementUtils.hasAnnotation(AopUtils.getMostSpecificMethod(method, type), CanWait.class)
+                || (type != null && AnnotatedElementUtils.hasAnnotation(type, CanWait.class));
+    }
+
+    /** A rollback of a transaction that the method has only joined would spoil its caller's work. */
+    private static boolean beganHere() {
+        return TransactionAspectSupport.currentTransactionStatus().isNewTransaction();
     }
 
     private static final class UndisturbedEnd implements TransactionExecutionListener {
@@ -86,6 +95,12 @@ public final class TimedTransactions implements BeanPostProcessor, PriorityOrder
         @Override
         public void beforeCommit(TransactionExecution transaction) {
             Interrupts.hold(transaction);
+            BackgroundRun work = BackgroundRun.repeating();
+            if (work != null
+                    && !transaction.isReadOnly()
+                    && TransactionSynchronizationManager.isSynchronizationActive()) {
+                TransactionSynchronizationManager.registerSynchronization(new LastToHear(work));
+            }
         }
 
         @Override
@@ -118,6 +133,28 @@ public final class TimedTransactions implements BeanPostProcessor, PriorityOrder
         @Override
         public void beforeCompletion() {
             Interrupts.hold(transaction);
+        }
+    }
+
+    /** Notices that an after-commit callback has thrown, since that stops the later ones. */
+    private static final class LastToHear implements TransactionSynchronization {
+        private final BackgroundRun work;
+        private boolean reached;
+
+        LastToHear(BackgroundRun work) {
+            this.work = work;
+        }
+
+        @Override
+        public void afterCommit() {
+            reached = true;
+        }
+
+        @Override
+        public void afterCompletion(int status) {
+            if (status == STATUS_COMMITTED && !reached) {
+                work.onFailureAfterCommit();
+            }
         }
     }
 }

@@ -2,7 +2,7 @@ package dev.circuitbreaker.spring.outcomes;
 
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.OutcomeClassifier;
-import dev.circuitbreaker.spring.setup.Causes;
+import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.spring.setup.Library;
 import java.util.Objects;
 import java.util.Set;

@@ -1,6 +1,6 @@
 package dev.circuitbreaker.spring.outcomes;
 
-import dev.circuitbreaker.spring.setup.Causes;
+import dev.circuitbreaker.core.util.Causes;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;

@@ -189,7 +189,7 @@ final class SubscribedCall<T> implements CoreSubscriber<T>, Subscription {
         if (!reported && call.single) {
             reported = true;
             requireNonNull(running).returned(item, call.operation);
-            if (running.willRetry() && !running.hasTimedOut()) {
+            if (!running.hasTimedOut() && goesOnAfter(null)) {
                 badValue = item;
                 return;
             }
@@ -228,7 +228,7 @@ final class SubscribedCall<T> implements CoreSubscriber<T>, Subscription {
             return;
         }
         Cause cause = requireNonNull(running).threw(thrown, call.operation);
-        if (running.willRetry() && !responded) {
+        if (!responded && goesOnAfter(thrown)) {
             retryOr(call.fallBack(running, thrown, cause), null);
         } else {
             if (running.willRetry()) {
@@ -236,6 +236,10 @@ final class SubscribedCall<T> implements CoreSubscriber<T>, Subscription {
             }
             fallBack(running, thrown, cause);
         }
+    }
+
+    private boolean goesOnAfter(@Nullable Throwable thrown) {
+        return attempts != null && attempts.goOnAfter(requireNonNull(running), thrown, downstream.currentContext());
     }
 
     /** Goes on to the next try after the pause if there is one, and otherwise to what this one has brought. */

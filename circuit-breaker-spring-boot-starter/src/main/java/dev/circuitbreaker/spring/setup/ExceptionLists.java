@@ -2,6 +2,7 @@ package dev.circuitbreaker.spring.setup;
 
 import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerConfig;
+import dev.circuitbreaker.core.util.Causes;
 import java.util.stream.Stream;
 
 /** Internal. A breaker's exception lists have the last word, even where an integration knows whose fault it was. */

@@ -8,6 +8,7 @@ import dev.circuitbreaker.core.engine.Gate;
 import dev.circuitbreaker.core.engine.Operation;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
+import java.lang.reflect.Method;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
@@ -58,8 +59,12 @@ public final class ObservedCall<R extends @Nullable Object> implements Operation
     }
 
     @Override
-    public @Nullable Body<? extends R> fallbackFor(Throwable thrown, Cause cause) {
+    public void failed(Cause cause) {
         outcome = TraceMarks.outcome(cause);
+    }
+
+    @Override
+    public @Nullable Body<? extends R> fallbackFor(Throwable thrown, Cause cause) {
         return operation.fallbackFor(thrown, cause);
     }
 
@@ -86,5 +91,10 @@ public final class ObservedCall<R extends @Nullable Object> implements Operation
     @Override
     public boolean isIdempotent() {
         return operation.isIdempotent();
+    }
+
+    @Override
+    public boolean calls(Method method) {
+        return operation.calls(method);
     }
 }

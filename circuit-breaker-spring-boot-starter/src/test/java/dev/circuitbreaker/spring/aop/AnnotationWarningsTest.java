@@ -107,7 +107,7 @@ class AnnotationWarningsTest extends Contexts {
     static Stream<Arguments> doubts() {
         return Stream.of(
                 Arguments.of(Spel.class, "is not evaluated", "in key"),
-                Arguments.of(Twice.class, "counts twice", "Remove one"),
+                Arguments.of(Twice.class, "twice", "Remove one"),
                 Arguments.of(NeverThrown.class, "does not declare java.io.IOException", "causes are not searched"),
                 Arguments.of(Shadowed.class, "spare() never runs", "Remove one"),
                 Arguments.of(Wrapped.class, "out of its CompletionException", "Take the exception"),

@@ -191,6 +191,7 @@ class SettingsTest extends Contexts {
             services: {a: {call-timeout: 2000}}                | 2000 milliseconds or 2000 seconds | Write 2000ms or 2000s
             defaults: {open-timeout: 30_000}                   | defaults.open-timeout         | 30000ms or 30000s
             defaults: {slowCallThreshold: "${absent:500}"}     | slow-call-threshold           | 500ms or 500s
+            defaults: {attempt-timeout: 500}                   | defaults.attempt-timeout      | 500ms or 500s
             defaults: {max-wait: " 250"}                       | defaults.max-wait             | 250ms or 250s
             enabled: perhaps                                   | circuit-breaker.enabled       | true or false
             order: first                                       | circuit-breaker.order         | whole number

@@ -308,6 +308,12 @@ class BlameTest extends Contexts {
         OutcomeClassifier first() {
             return about("a", Outcome.SUCCESS);
         }
+
+        @Bean
+        @Order(3)
+        OutcomeClassifier third() {
+            return about("d", Outcome.UNAVAILABLE);
+        }
     }
 
     @Test
@@ -317,11 +323,12 @@ class BlameTest extends Contexts {
                                     new IOException("ab"),
                                     new SQLException("b", "23000"),
                                     new SQLException("c", "23000"),
+                                    new SQLException("d", "23000"),
                                     new IOException("c"))
                             .map(thrown -> verdict(context, () -> {
                                 throw thrown;
                             })))
-                    .containsExactly("success", "ignored", "success", "failure");
+                    .containsExactly("success", "ignored", "success", "failure", "failure");
             registry(context).get("shop").execute(() -> "b");
             assertThat(counts(breaker(context, "shop"))).containsExactly(0L, 0L, 1L);
         });

@@ -21,6 +21,8 @@ import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Spring commits on a checked exception and on any result, and a repeat must not commit the same rows again. */
 class CommittedWorkTest {
@@ -32,6 +34,11 @@ class CommittedWorkTest {
             if (calls++ % 3 < 2) {
                 throw new IOException("down");
             }
+        }
+
+        @CircuitProtected("supplier")
+        public void announce() {
+            throw new IllegalStateException("unheard");
         }
 
         @CircuitProtected("supplier")
@@ -87,13 +94,37 @@ class CommittedWorkTest {
             jdbc.update("insert into orders values ('returned')");
             return supplier.ask();
         }
+
+        @CanWait(value = "1m", repeat = true)
+        @Transactional
+        public void announced() {
+            jdbc.update("insert into orders values ('announced')");
+            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                @Override
+                public void afterCommit() {
+                    supplier.announce();
+                }
+            });
+        }
+    }
+
+    @CanWait(value = "1m", repeat = true)
+    static class WholeClass {
+        @Transactional
+        public void checked(JdbcTemplate jdbc, Factory supplier) throws IOException {
+            jdbc.update("insert into orders values ('whole class')");
+            supplier.order();
+        }
     }
 
     @Test
     void eachRowIsCommittedOnce() throws IOException {
-        try (App app = new App(WebApplicationType.NONE, List.of(Database.class, Factory.class, Orders.class))) {
+        try (App app = new App(
+                WebApplicationType.NONE, List.of(Database.class, Factory.class, Orders.class, WholeClass.class))) {
             Orders orders = app.bean(Orders.class);
             orders.checked();
+            app.bean(WholeClass.class).checked(app.bean(JdbcTemplate.class), app.bean(Factory.class));
+            assertThatThrownBy(orders::announced).hasMessage("unheard");
             assertThat(orders.returned().getStatusCode().value()).isEqualTo(500);
             assertThatThrownBy(() -> BackgroundWork.waitingUpTo(Duration.ofMinutes(1))
                             .repeating()
@@ -101,7 +132,7 @@ class CommittedWorkTest {
                     .hasMessage("down");
 
             assertThat(app.bean(JdbcTemplate.class).queryForList("select way from orders", String.class))
-                    .containsExactly("checked", "returned", "further in");
+                    .containsExactly("checked", "whole class", "announced", "returned", "further in");
         }
     }
 }

@@ -88,7 +88,7 @@ record AnnotationChecks(
             if (!seen.add(layer.breaker())) {
                 warn(
                         declared.method(),
-                        "it names '" + layer.name() + "' twice, so each call counts twice",
+                        "it names '" + layer.name() + "' twice, and the second protects nothing more",
                         "Remove one annotation, or give it another name or key.");
             }
         }

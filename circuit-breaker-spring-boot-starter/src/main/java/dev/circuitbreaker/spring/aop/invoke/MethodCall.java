@@ -43,6 +43,11 @@ record MethodCall<R extends @Nullable Object>(Site<R> site, MethodInvocation inv
     }
 
     @Override
+    public boolean calls(Method method) {
+        return invocation.getMethod().equals(method);
+    }
+
+    @Override
     public Ending endingOf(@Nullable Object value) {
         return site.style.isVoid() ? Ending.Known.SUCCEEDED : new Ending.Returned(value);
     }

@@ -3,7 +3,7 @@ package dev.circuitbreaker.spring.aop.read;
 import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.engine.Cause;
-import dev.circuitbreaker.spring.setup.Causes;
+import dev.circuitbreaker.core.util.Causes;
 import java.lang.reflect.Method;
 import java.util.LinkedHashMap;
 import java.util.List;

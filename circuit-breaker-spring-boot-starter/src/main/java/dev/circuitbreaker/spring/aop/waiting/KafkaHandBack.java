@@ -2,7 +2,7 @@ package dev.circuitbreaker.spring.aop.waiting;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.circuitbreaker.spring.setup.Causes;
+import dev.circuitbreaker.core.util.Causes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
