@@ -43,11 +43,11 @@ final class Classifiers implements OutcomeClassifier {
         for (OutcomeClassifier classifier : all) {
             Outcome outcome = classifier.ofException(thrown);
             if (!outcome.isFailure()) {
-                return failure == Outcome.UNAVAILABLE ? failure : outcome;
+                return failure == Outcome.FAILURE ? outcome : failure;
             } else if (!outcome.retryAfter().isZero()) {
                 return outcome;
             }
-            // One that names no wait may still say what kind of failure it is.
+            // This is a failure whatever the later ones say, but they may know how long to wait.
             failure = outcome == Outcome.FAILURE || failure.isThrottled() ? failure : outcome;
         }
         return failure;

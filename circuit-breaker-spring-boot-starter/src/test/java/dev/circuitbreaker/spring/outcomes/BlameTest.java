@@ -285,9 +285,7 @@ class BlameTest extends Contexts {
             return new OutcomeClassifier() {
                 @Override
                 public Outcome ofException(Throwable thrown) {
-                    return String.valueOf(thrown.getMessage()).contains(message)
-                            ? outcome
-                            : Outcome.failure(Duration.ZERO);
+                    return String.valueOf(thrown.getMessage()).contains(message) ? outcome : Outcome.FAILURE;
                 }
 
                 @Override
@@ -314,6 +312,12 @@ class BlameTest extends Contexts {
         OutcomeClassifier third() {
             return about("d", Outcome.UNAVAILABLE);
         }
+
+        @Bean
+        @Order(4)
+        OutcomeClassifier fourth() {
+            return about("e", Outcome.failure(Duration.ZERO));
+        }
     }
 
     @Test
@@ -324,11 +328,12 @@ class BlameTest extends Contexts {
                                     new SQLException("b", "23000"),
                                     new SQLException("c", "23000"),
                                     new SQLException("d", "23000"),
+                                    new SQLException("e", "23000"),
                                     new IOException("c"))
                             .map(thrown -> verdict(context, () -> {
                                 throw thrown;
                             })))
-                    .containsExactly("success", "ignored", "success", "failure", "failure");
+                    .containsExactly("success", "ignored", "success", "failure", "failure", "failure");
             registry(context).get("shop").execute(() -> "b");
             assertThat(counts(breaker(context, "shop"))).containsExactly(0L, 0L, 1L);
         });
