@@ -154,7 +154,7 @@ public record BreakerCondition(
     /** The name's own reason explains only refusals that its own state caused. */
     private static Finding ofRefusals(Snapshot.Refused run, Snapshot seen) {
         String summary = run.key() == null && !run.byCap()
-                ? "closed again, with calls refused in the last 30s: " + seen.reason()
+                ? "closed again (" + seen.reason() + "), but it refused calls in the last 30s"
                 : LATELY_REFUSED + (run.key() == null ? "" : " for key " + shown(run.key()));
         return new Finding(WORTH_A_LOOK, "CLOSED", summary);
     }

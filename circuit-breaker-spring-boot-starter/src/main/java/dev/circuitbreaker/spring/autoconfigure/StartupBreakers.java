@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.autoconfigure;
 
+import dev.circuitbreaker.core.CircuitBreaker;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
 import dev.circuitbreaker.spring.aop.check.AnnotatedBeans;
 import dev.circuitbreaker.spring.setup.Names;
@@ -37,16 +38,20 @@ final class StartupBreakers implements SmartInitializingSingleton {
     public void afterSingletonsInstantiated() {
         ServiceConfigs configs = live.properties();
         // Not by type, which would search every bean, and a parent context too.
-        Set<String> annotated = beans.containsLocalBean(ANNOTATED)
-                ? beans.getBean(ANNOTATED, AnnotatedBeans.class).breakerNames()
-                : Set.of();
+        AnnotatedBeans checks =
+                beans.containsLocalBean(ANNOTATED) ? beans.getBean(ANNOTATED, AnnotatedBeans.class) : null;
+        Set<String> annotated = checks == null ? Set.of() : checks.breakerNames();
         annotated.forEach(registry::get);
+        if (checks != null && registry.getAll().stream().anyMatch(StartupBreakers::hasTimeout)) {
+            checks.checkTimeouts(name -> hasTimeout(registry.get(name)));
+        }
         List<String> unconfigured =
                 annotated.stream().filter(name -> !configs.isConfigured(name)).toList();
 
         registry.getAll().forEach(breaker -> byRelaxedName.put(Names.relaxed(breaker.getName()), breaker.getName()));
         List<String> unclaimed = configs.names().stream()
                 .filter(name -> !byRelaxedName.containsKey(Names.relaxed(name)))
+                .filter(name -> !configs.dataSources().containsValue(name))
                 .toList();
         for (String name : configs.namesInFiles()) {
             if (byRelaxedName.putIfAbsent(Names.relaxed(name), name) == null) {
@@ -55,6 +60,10 @@ final class StartupBreakers implements SmartInitializingSingleton {
         }
         report(unclaimed, unconfigured, configs.warnings());
         checkSettingsAreUsed(configs);
+    }
+
+    private static boolean hasTimeout(CircuitBreaker breaker) {
+        return breaker.getConfig().callTimeout().isPresent();
     }
 
     private void checkSettingsAreUsed(ServiceConfigs configs) {

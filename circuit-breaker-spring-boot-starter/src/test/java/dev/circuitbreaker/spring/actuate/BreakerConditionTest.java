@@ -81,7 +81,7 @@ class BreakerConditionTest {
 
         assertThat(condition(Fleet.View.NONE).summary())
                 .startsWith("closed again")
-                .endsWith(pay.snapshot().reason());
+                .contains(pay.snapshot().reason());
     }
 
     @Test

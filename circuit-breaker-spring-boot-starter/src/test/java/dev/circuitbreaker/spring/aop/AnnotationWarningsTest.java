@@ -9,6 +9,7 @@ import jakarta.annotation.PostConstruct;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -125,6 +126,23 @@ class AnnotationWarningsTest extends Contexts {
         runner.withBean(bean).run(context -> assertThat(context).hasNotFailed());
         assertStops(
                 runner.withBean(bean).withPropertyValues("circuit-breaker.strict=true"), bean.getName(), problem, cure);
+    }
+
+    static class FromATimeLimiter {
+        @CircuitProtected(name = "shop", fallbackMethod = "spare")
+        public void call() throws TimeoutException {}
+
+        void spare(TimeoutException late) {}
+    }
+
+    @Test
+    void aFallbackForTheJdksTimeoutIsDoubtedOnlyBesideACallTimeout() {
+        var strict = runner.withBean(FromATimeLimiter.class).withPropertyValues("circuit-breaker.strict=true");
+        strict.run(context -> assertThat(context).hasNotFailed());
+        assertStops(
+                strict.withPropertyValues("circuit-breaker.defaults.call-timeout=1s"),
+                "spare(TimeoutException)",
+                "Take a CallTimeoutException");
     }
 
     static class Sound {

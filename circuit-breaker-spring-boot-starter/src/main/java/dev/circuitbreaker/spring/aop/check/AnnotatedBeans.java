@@ -74,6 +74,11 @@ public final class AnnotatedBeans implements BeanPostProcessor {
                 .toList();
     }
 
+    /** Makes the checks that need the breakers' settings. {@code hasTimeout} takes a breaker's name. */
+    public void checkTimeouts(Predicate<String> hasTimeout) {
+        new FallbackChecks(declarations(), declarations, Map.of(), warnings).checkTimeouts(hasTimeout);
+    }
+
     private Map<String, Class<?>> annotated() {
         Map<String, Class<?>> all = new LinkedHashMap<>();
         for (String bean : beans.getBeanDefinitionNames()) {

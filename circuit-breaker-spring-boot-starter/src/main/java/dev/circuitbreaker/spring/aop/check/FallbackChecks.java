@@ -1,5 +1,6 @@
 package dev.circuitbreaker.spring.aop.check;
 
+import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.spring.aop.read.Declarations;
 import dev.circuitbreaker.spring.aop.read.Declarations.Declaration;
@@ -13,13 +14,16 @@ import dev.circuitbreaker.spring.setup.Warnings;
 import java.lang.reflect.Method;
 import java.util.Collection;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.KotlinDetector;
 
-/** Warns of the fallbacks of one bean class that cannot do their job. */
+/** Warns of fallbacks that cannot do their job. */
 record FallbackChecks(
         Collection<Declaration> all,
         Declarations declarations,
@@ -41,6 +45,30 @@ record FallbackChecks(
                 }
             }
         }
+    }
+
+    /** Other libraries end a call with the JDK's exception, so a fallback that has been moved here may still wait for that. */
+    void checkTimeouts(Predicate<String> hasTimeout) {
+        for (Declaration declared : all) {
+            for (Layer layer : declared.layers()) {
+                if (hasTimeout.test(layer.name())
+                        && taking(layer, CallTimeoutException.class).isEmpty()) {
+                    taking(layer, TimeoutException.class)
+                            .ifPresent(
+                                    fallback -> warn(
+                                            declared,
+                                            fallback.method(),
+                                            "does not run at this breaker's call-timeout, which is no TimeoutException",
+                                            "Take a CallTimeoutException instead, or in a second overload if the method has a timeout of its own."));
+                }
+            }
+        }
+    }
+
+    private static Optional<Fallback> taking(Layer layer, Class<?> exception) {
+        return layer.fallbacks().all().stream()
+                .filter(fallback -> fallback.exception() == exception)
+                .findAny();
     }
 
     private void checkAnnotations(Declaration declared, Layer layer, Fallback fallback) {
@@ -123,7 +151,7 @@ record FallbackChecks(
 
     private static boolean usesBothLibraries(Declaration declared, Layer layer) {
         String annotation = THEIRS + "annotation.CircuitBreaker";
-        return layer.fallbacks().all().stream().anyMatch(it -> it.exception() == CircuitBreakerException.class)
+        return taking(layer, CircuitBreakerException.class).isPresent()
                 || Methods.hasAny(declared.method(), annotation)
                 || Methods.annotationsOf(declared.owner()).isPresent(annotation);
     }
