@@ -1,4 +1,4 @@
--- Everything that a fleet does in Redis; docs/fleet.md has the format. ARGV[1] names the operation, and each answers
+-- Everything that a fleet does in Redis; CONTRIBUTING.md has the format. ARGV[1] names the operation, and each answers
 -- with rows of text, so that nothing read here chooses a Java type.
 local commands, instances, alive, tally, seen = KEYS[1], KEYS[2], KEYS[3], KEYS[4], KEYS[5]
 local VERSION = 1
