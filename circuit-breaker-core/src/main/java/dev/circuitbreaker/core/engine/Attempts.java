@@ -141,7 +141,7 @@ public final class Attempts {
         return ended.willRetry();
     }
 
-    /** Returns whether this thread is in a call of this method that may be tried again if it ends in this exception. */
+    /** Returns whether this thread is in a blocking call of this method that may be tried again if it ends in this exception. */
     public static boolean mayFollow(Method method, Throwable thrown) {
         for (Call call = Call.current(); call != null; call = call.beneath) {
             Attempts tries = call.attempts;
@@ -149,7 +149,7 @@ public final class Attempts {
                 Service service = call.gate.service;
                 Judgement judged =
                         service.classification.judge(new Ending.Threw(thrown), service.config(), Call.Style.BLOCKING);
-                return judged.outcome().isFailure() && tries.hasTries(call);
+                return call.style == Call.Style.BLOCKING && judged.outcome().isFailure() && tries.hasTries(call);
             }
         }
         return false;

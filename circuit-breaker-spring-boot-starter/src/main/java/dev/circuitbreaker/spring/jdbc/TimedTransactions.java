@@ -12,10 +12,10 @@ import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.interceptor.DelegatingTransactionAttribute;
-import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
@@ -55,6 +55,9 @@ public final class TimedTransactions implements BeanPostProcessor, PriorityOrder
         if (attribute == null || (work == null && !Interrupts.arePossible() && Attempts.current() == null)) {
             return attribute;
         }
+        // A rollback of a transaction that the method has only joined would spoil its caller's work.
+        boolean isOwn = !TransactionSynchronizationManager.isActualTransactionActive()
+                || attribute.getPropagationBehavior() == TransactionDefinition.PROPAGATION_REQUIRES_NEW;
         return new DelegatingTransactionAttribute(attribute) {
             @Override
             public boolean rollbackOn(Throwable thrown) {
@@ -62,7 +65,7 @@ public final class TimedTransactions implements BeanPostProcessor, PriorityOrder
                 boolean rollsBack = Interrupts.areInForce()
                         || super.rollbackOn(thrown)
                         || (work != null && work.isRepeatedFor(thrown) && canWait(method, type))
-                        || (beganHere() && Attempts.mayFollow(method, thrown));
+                        || (isOwn && Attempts.mayFollow(method, thrown));
                 if (!rollsBack && work != null && !isReadOnly()) {
                     work.onCommit(thrown);
                 }
@@ -74,11 +77,6 @@ public final class TimedTransactions implements BeanPostProcessor, PriorityOrder
     private static boolean canWait(Method method, @Nullable Class<?> type) {
         return AnnotatedElementUtils.hasAnnotation(AopUtils.getMostSpecificMethod(method, type), CanWait.class)
                 || (type != null && AnnotatedElementUtils.hasAnnotation(type, CanWait.class));
-    }
-
-    /** A rollback of a transaction that the method has only joined would spoil its caller's work. */
-    private static boolean beganHere() {
-        return TransactionAspectSupport.currentTransactionStatus().isNewTransaction();
     }
 
     private static final class UndisturbedEnd implements TransactionExecutionListener {

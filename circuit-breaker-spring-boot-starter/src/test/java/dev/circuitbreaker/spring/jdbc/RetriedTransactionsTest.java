@@ -55,6 +55,11 @@ class RetriedTransactionsTest extends Contexts {
         }
 
         @Transactional
+        public <T> Mono<T> monoInTransaction(Callable<T> body) {
+            return Mono.fromCallable(body);
+        }
+
+        @Transactional
         public <T> T inTransaction(Callable<T> body) throws Exception {
             return body.call();
         }
@@ -149,6 +154,16 @@ class RetriedTransactionsTest extends Contexts {
             inCallersTransaction(source, () -> accounts.inTransaction(() -> failingTwice(new IOException())));
             assertThat(tries).hasValue(3);
         });
+    }
+
+    @Test
+    void aPublishersOwnTransactionIsNoObstacle() {
+        runner.withUserConfiguration(Transactions.class, Accounts.class)
+                .withBean(NoDatabase.class, NoDatabase::new)
+                .run(context -> assertThat(context.getBean(Accounts.class)
+                                .monoInTransaction(() -> failingTwice(new IOException()))
+                                .block())
+                        .isEqualTo("ok"));
     }
 
     /** Spring's own bookkeeping of a reactive transaction. */
