@@ -6,6 +6,7 @@ import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.spring.http.HttpOutcomes;
 import dev.circuitbreaker.spring.outcomes.DatabaseOutcomes;
 import dev.circuitbreaker.spring.outcomes.GrpcOutcomes;
+import dev.circuitbreaker.spring.setup.Classes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -70,7 +71,7 @@ final class Classifiers implements OutcomeClassifier {
     /** Judges what an HTTP client or a database has thrown, and ignores any other exception. */
     static Outcome ofClientException(Throwable thrown) {
         for (Throwable cause : Causes.of(thrown).toList()) {
-            for (Class<?> type = cause.getClass(); type != null; type = type.getSuperclass()) {
+            for (Class<?> type : Classes.of(cause).toList()) {
                 if (NO_RESPONSE.contains(type.getSimpleName())) {
                     return Outcome.UNAVAILABLE;
                 } else if (FAILED_RESPONSE.contains(type.getSimpleName())) {

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.circuitbreaker.core.util.Causes;
 import dev.circuitbreaker.spring.outcomes.DatabaseOutcomes;
+import dev.circuitbreaker.spring.setup.Classes;
 import dev.circuitbreaker.spring.setup.Library;
 import jakarta.jms.JMSException;
 import jakarta.jms.Session;
 import java.sql.SQLException;
-import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -55,8 +55,7 @@ final class Transactions extends TransactionAspectSupport {
     }
 
     private static boolean isDatabaseError(Throwable thrown) {
-        return Stream.<Class<?>>iterate(thrown.getClass(), Objects::nonNull, Class::getSuperclass)
-                .anyMatch(type -> DATABASE_ERRORS.contains(type.getSimpleName()));
+        return Classes.of(thrown).anyMatch(type -> DATABASE_ERRORS.contains(type.getSimpleName()));
     }
 
     private static boolean isDoomed() {

@@ -1,10 +1,10 @@
 package dev.circuitbreaker.spring.jdbc;
 
 import dev.circuitbreaker.core.engine.CallerThread;
+import dev.circuitbreaker.spring.setup.Classes;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -34,9 +34,7 @@ final class HealthChecks {
 
     /** Finds the checks in a bean. Several data sources, or the routes of one, make a composite. Boot 4 moved the types. */
     static void exempt(Object bean) {
-        Set<String> types = Stream.concat(
-                        Stream.<Class<?>>iterate(bean.getClass(), Objects::nonNull, Class::getSuperclass),
-                        ClassUtils.getAllInterfacesAsSet(bean).stream())
+        Set<String> types = Stream.concat(Classes.of(bean), ClassUtils.getAllInterfacesAsSet(bean).stream())
                 .map(Class::getName)
                 .collect(Collectors.toSet());
         if (types.contains("org.springframework.boot.actuate.health.CompositeHealthContributor")) {

@@ -3,8 +3,8 @@ package dev.circuitbreaker.spring.outcomes;
 import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.OutcomeClassifier;
 import dev.circuitbreaker.core.util.Causes;
+import dev.circuitbreaker.spring.setup.Classes;
 import dev.circuitbreaker.spring.setup.Library;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -52,7 +52,6 @@ public final class DatabaseOutcomes implements OutcomeClassifier {
     }
 
     private static Stream<String> names(Throwable thrown) {
-        return Stream.<Class<?>>iterate(thrown.getClass(), Objects::nonNull, Class::getSuperclass)
-                .map(Class::getName);
+        return Classes.of(thrown).map(Class::getName);
     }
 }
