@@ -65,17 +65,19 @@ class ShopTest {
         // One item's repeats open nothing, so customers have to. The export counts as waiting through every probe.
         assertThat(pay(5, 1999)).contains(502);
         assertThat(shop.pay(1999).body()).contains("DEFERRED");
-        for (int i = 0; i < 30; i++) {
-            shop.advance(Duration.ofSeconds(1));
+        int failures = (Integer) shop.breaker("payment-gateway", "calls.failure");
+        // Just the open timeout. The export probes from then on, and any more time would make a probe slow.
+        shop.advance(Duration.ofSeconds(10));
+        await().pollInterval(Duration.ofMillis(1)).until(() -> {
             assertThat(shop.breaker("payment-gateway", "waiting")).isEqualTo(1);
-        }
+            return (Integer) shop.breaker("payment-gateway", "calls.failure") > failures + 10;
+        });
         assertThat(shop.get("/actuator/prometheus").body())
                 .contains("circuit_breaker_waiting{name=\"payment-gateway\"} 1");
         assertThat(shop.get("/export").body()).contains("RUNNING", "\"sent\":0");
         assertThat(shop.send("POST", "/export", "").statusCode()).isEqualTo(409);
 
         shop.gateway("up");
-        shop.advance(Duration.ofSeconds(10));
         await().untilAsserted(() -> assertThat(shop.get("/export").body()).contains("DONE", "\"sent\":3"));
         assertThat(shop.breaker("payment-gateway", "waiting")).isEqualTo(0);
         assertThat(shop.breaker("payment-gateway", "state")).isEqualTo("CLOSED");
