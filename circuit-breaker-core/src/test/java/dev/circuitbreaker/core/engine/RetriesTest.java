@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -218,6 +219,18 @@ class RetriesTest {
                 .hasMessage("try 2");
         assertThat(Thread.interrupted()).isTrue();
         assertTotals(0, 2, 0);
+    }
+
+    @Test
+    void aBadValueIsClosedIfItsCallerLeavesDuringThePause() {
+        breaker = breaker(Fixture.config().recordResult(result -> true));
+        AtomicInteger closed = new AtomicInteger();
+        AutoCloseable response = closed::incrementAndGet;
+        breaker.idempotent()
+                .executeAsync(() -> CompletableFuture.completedFuture(response))
+                .cancel(true);
+        ticker.advance(Duration.ofSeconds(10));
+        assertThat(closed).hasValue(1);
     }
 
     @Test

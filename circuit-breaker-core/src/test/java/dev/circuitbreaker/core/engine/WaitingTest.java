@@ -173,6 +173,21 @@ class WaitingTest {
     }
 
     @Test
+    void withoutRepeatEachOfABrokersMessagesIsAnItemOfItsOwn() {
+        Host.install(new Host() {
+            @Override
+            protected boolean hasOpenTransaction() {
+                return true;
+            }
+        });
+        for (int message = 0; message < 5; message++) {
+            assertThatThrownBy(() -> WORK.execute(() -> breaker.execute(() -> failing(9))))
+                    .isInstanceOf(IOException.class);
+        }
+        assertThat(breaker.getState()).isEqualTo(CircuitState.OPEN);
+    }
+
+    @Test
     void aFailureThatIsReturnedIsRepeatedToo() {
         breaker = breaker(CircuitBreakerConfig.builder().recordResult("bad"::equals));
         assertThat(WORK.repeating().execute(() -> breaker.execute(() -> tries.incrementAndGet() < 3 ? "bad" : "good")))

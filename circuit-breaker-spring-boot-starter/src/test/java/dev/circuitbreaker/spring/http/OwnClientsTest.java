@@ -2,11 +2,15 @@ package dev.circuitbreaker.spring.http;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.springframework.test.web.client.match.MockRestRequestMatchers.anything;
+import static org.springframework.test.web.client.response.MockRestResponseCreators.withSuccess;
 
 import dev.circuitbreaker.spring.testing.App;
 import dev.circuitbreaker.spring.testing.Backend;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.WebApplicationType;
@@ -14,6 +18,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.http.client.ClientHttpRequestInterceptor;
 import org.springframework.http.client.SimpleClientHttpRequestFactory;
 import org.springframework.mock.http.client.MockClientHttpResponse;
+import org.springframework.test.web.client.MockRestServiceServer;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.context.annotation.RequestScope;
 
@@ -44,6 +49,18 @@ class OwnClientsTest {
                 org.springframework.web.client.RestTemplate plain, org.springframework.web.client.RestTemplate scoped) {
             ((SimpleClientHttpRequestFactory) plain.getRequestFactory()).setReadTimeout(5000);
             return "done";
+        }
+    }
+
+    /** Keeps a mock server for each builder, as Boot's test support does. */
+    static class Mocked {
+        final Map<RestClient.Builder, MockRestServiceServer> servers = new ConcurrentHashMap<>();
+
+        @Bean
+        RestClient.Builder builder() {
+            RestClient.Builder builder = RestClient.builder();
+            servers.put(builder, MockRestServiceServer.bindTo(builder).build());
+            return builder;
         }
     }
 
@@ -79,6 +96,17 @@ class OwnClientsTest {
             assertThatThrownBy(copy.get().uri(backend.url(502)).retrieve()::toBodilessEntity)
                     .hasMessageContaining("502");
             assertThat(String.join(" ", passed)).isEqualTo("application user application user application user");
+        }
+    }
+
+    @Test
+    void aMockServerIsFoundByTheBuilderThatIsInjected() {
+        try (App app = new App(WebApplicationType.NONE, List.of(Mocked.class), RETRY)) {
+            RestClient.Builder builder = app.bean(RestClient.Builder.class);
+            app.bean(Mocked.class).servers.get(builder).expect(anything()).andRespond(withSuccess("mocked", null));
+            assertThat(builder.build().get().uri(backend.url(500)).retrieve().body(String.class))
+                    .isEqualTo("mocked");
+            assertThat(app.breaker("http").snapshot().successes()).isOne();
         }
     }
 

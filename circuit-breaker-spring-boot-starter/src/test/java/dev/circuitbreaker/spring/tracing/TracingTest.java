@@ -9,6 +9,7 @@ import brave.handler.MutableSpan;
 import brave.handler.SpanHandler;
 import brave.propagation.TraceContext;
 import com.zaxxer.hikari.HikariDataSource;
+import dev.circuitbreaker.core.BackgroundWork;
 import dev.circuitbreaker.core.CallTimeoutException;
 import dev.circuitbreaker.core.CircuitBreakerException;
 import dev.circuitbreaker.core.CircuitBreakerRegistry;
@@ -319,6 +320,18 @@ class TracingTest {
                             .timer()
                             .count())
                     .isEqualTo(3);
+        });
+    }
+
+    @Test
+    void aFailureInWorkThatRepeatsIsAFailureInItsSpanToo() {
+        runner.withPropertyValues("circuit-breaker.observations.enabled=true").run(context -> {
+            AtomicInteger tries = new AtomicInteger();
+            BackgroundWork.waitingUpTo(Duration.ofMinutes(1))
+                    .repeating()
+                    .run(() -> context.getBean(Shop.class)
+                            .blocking(() -> tries.incrementAndGet() == 1 ? fail() : "charged"));
+            assertThat(spans).map(span -> span.tag("outcome")).containsExactly("failure", "success");
         });
     }
 
