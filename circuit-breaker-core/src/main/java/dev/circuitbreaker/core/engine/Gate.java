@@ -10,7 +10,6 @@ import dev.circuitbreaker.core.Outcome;
 import dev.circuitbreaker.core.rules.Policy;
 import dev.circuitbreaker.core.rules.Refusal;
 import dev.circuitbreaker.core.rules.Sample;
-import dev.circuitbreaker.core.rules.Verdict;
 import dev.circuitbreaker.core.util.Nanos;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -395,7 +394,7 @@ public final class Gate {
         announce();
     }
 
-    private void onKeySuccess() {
+    void onKeySuccess() {
         synchronized (this) {
             long now = timing.catchUp(service.clock.now());
             if (lifecycle.phase.followsHold()) {
@@ -404,48 +403,6 @@ public final class Gate {
             serveWaiters(now);
         }
         announce();
-    }
-
-    // A replica's gate. Beyond max-keys a replica has only the name's own gate, which these leave alone.
-
-    void becomeReplica() {
-        read(now -> {
-            if (key != null && !isReplica) {
-                isReplica = true;
-                lifecycle.policy = lifecycle.newPolicy(lifecycle.settings.config(), now);
-            }
-            return now;
-        });
-    }
-
-    boolean followUnlessHeld(Verdict verdict) {
-        return isReplica
-                && read(now -> {
-                    boolean free = lifecycle.phase.hold() == null;
-                    lifecycle.follow(free && verdict.to() != lifecycle.phase.state() ? verdict : null, now);
-                    return free;
-                });
-    }
-
-    /** Where calls pass the name's own gate too, they are in the totals already. */
-    void countForReplica(Judgement judgement, boolean isLeftOut, String address, long nanos) {
-        boolean counts = !service.hasOwnCalls;
-        if (judgement.outcome().isFailure()) {
-            Call.blame(address);
-            if (counts) {
-                service.failures.add(judgement, address, key, nanos, service.clock.now());
-            }
-        } else if (judgement.outcome() == Outcome.SUCCESS) {
-            if (!isLeftOut && lifecycle.phase.state() != CircuitState.CLOSED) {
-                followUnlessHeld(new Verdict(CircuitState.CLOSED, "it answers"));
-            }
-            if (counts && service.gate.lifecycle.phase.awaitsKeys()) {
-                service.gate.onKeySuccess();
-            }
-        }
-        if (counts) {
-            service.totals.count(judgement);
-        }
     }
 
     // Waiting calls

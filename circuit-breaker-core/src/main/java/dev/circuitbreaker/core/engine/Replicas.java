@@ -27,15 +27,6 @@ public final class Replicas {
 
     private static final int MOST_UNLISTED = 1000;
 
-    private static final class Replica extends Outliers.Health {
-        final Gate gate;
-        volatile long listedAt;
-
-        Replica(Gate gate) {
-            this.gate = gate;
-        }
-    }
-
     /** A list as the balancer gave it, with the replica for each item. One may be there many times, to give it weight. */
     @SuppressWarnings("ArrayRecordComponent") // It is never compared.
     private record Listing(Object[] items, List<Replica> replicas, Set<Replica> distinct) {}
@@ -149,9 +140,8 @@ public final class Replicas {
         if (replica != null) {
             return replica;
         }
-        Gate gate = service.keys.get(address);
-        gate.becomeReplica();
-        return known.computeIfAbsent(address, unused -> new Replica(gate));
+        Replica fresh = Replica.shownBy(service.keys.get(address));
+        return known.computeIfAbsent(address, unused -> fresh);
     }
 
     /** Returns the addresses of those that are left out, in order. */
@@ -182,7 +172,7 @@ public final class Replicas {
             return;
         }
         Judgement judgement = service.classification.judge(ending, service.config(), Call.Style.PERMIT);
-        replica.gate.countForReplica(judgement, replica.isOut(), address, nanos);
+        replica.count(judgement, address, nanos);
         if (judgement.outcome() == Outcome.IGNORED) {
             return;
         }
@@ -207,7 +197,7 @@ public final class Replicas {
     }
 
     private void follow(Replica replica, @Nullable Verdict verdict) {
-        if (verdict != null && !replica.gate.followUnlessHeld(verdict)) {
+        if (verdict != null && !replica.followUnlessHeld(verdict)) {
             Outliers.takeBack(replica, service.clock.now());
         }
     }
