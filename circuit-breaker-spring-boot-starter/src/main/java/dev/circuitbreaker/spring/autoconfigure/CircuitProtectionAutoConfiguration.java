@@ -15,8 +15,8 @@ import dev.circuitbreaker.spring.fleet.StartWait;
 import dev.circuitbreaker.spring.http.HostBreakers;
 import dev.circuitbreaker.spring.http.HttpClientsConfiguration;
 import dev.circuitbreaker.spring.http.RefusalAdvice;
+import dev.circuitbreaker.spring.jdbc.GuardedTransactions;
 import dev.circuitbreaker.spring.jdbc.ProtectedDataSources;
-import dev.circuitbreaker.spring.jdbc.TimedTransactions;
 import dev.circuitbreaker.spring.metrics.BreakerMeters;
 import dev.circuitbreaker.spring.setup.InstanceName;
 import dev.circuitbreaker.spring.setup.Warnings;
@@ -171,8 +171,8 @@ public class CircuitProtectionAutoConfiguration {
     static class WithTransactions {
         @Bean
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-        static TimedTransactions circuitProtectedTransactions() {
-            return new TimedTransactions();
+        static GuardedTransactions circuitProtectedTransactions() {
+            return new GuardedTransactions();
         }
     }
 

@@ -13,21 +13,19 @@ import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.transaction.TransactionDefinition;
-import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.interceptor.DelegatingTransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
 import org.springframework.transaction.support.AbstractPlatformTransactionManager;
-import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
- * Internal. Keeps a call timeout's interrupt from breaking a transaction inside the call. Work that it cuts short is rolled
- * back, and a transaction that ends does so undisturbed, with all its listeners. It also keeps work that is run again from committing twice.
+ * Internal. Fits Spring's transactions to timeouts, retries and work that repeats. A method that is cut short, or is to run again,
+ * is rolled back.
  */
-public final class TimedTransactions implements BeanPostProcessor, PriorityOrdered {
+public final class GuardedTransactions implements BeanPostProcessor, PriorityOrdered {
     /** Spring makes its transaction advice while it is still making the later post-processors. */
     @Override
     public int getOrder() {
@@ -38,6 +36,8 @@ public final class TimedTransactions implements BeanPostProcessor, PriorityOrder
     public Object postProcessBeforeInitialization(Object bean, String name) {
         if (bean instanceof AbstractPlatformTransactionManager manager) {
             List<TransactionExecutionListener> listeners = new ArrayList<>(manager.getTransactionExecutionListeners());
+            // The commit is noted before an interrupt can come.
+            listeners.add(new RepeatedCommits());
             listeners.add(new UndisturbedEnd());
             manager.setTransactionExecutionListeners(listeners);
         } else if (bean instanceof TransactionInterceptor advice && advice.getTransactionAttributeSource() != null) {
@@ -77,82 +77,5 @@ public final class TimedTransactions implements BeanPostProcessor, PriorityOrder
     private static boolean canWait(Method method, @Nullable Class<?> type) {
         return AnnotatedElementUtils.hasAnnotation(AopUtils.getMostSpecificMethod(method, type), CanWait.class)
                 || (type != null && AnnotatedElementUtils.hasAnnotation(type, CanWait.class));
-    }
-
-    private static final class UndisturbedEnd implements TransactionExecutionListener {
-        @Override
-        public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
-            if (failure == null
-                    && transaction.isNewTransaction()
-                    && Interrupts.arePossible()
-                    && TransactionSynchronizationManager.isSynchronizationActive()) {
-                TransactionSynchronizationManager.registerSynchronization(new FirstToHear(transaction));
-            }
-        }
-
-        @Override
-        public void beforeCommit(TransactionExecution transaction) {
-            Interrupts.hold(transaction);
-            BackgroundRun work = BackgroundRun.repeating();
-            if (work != null
-                    && !transaction.isReadOnly()
-                    && TransactionSynchronizationManager.isSynchronizationActive()) {
-                TransactionSynchronizationManager.registerSynchronization(new LastToHear(work));
-            }
-        }
-
-        @Override
-        public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
-            BackgroundRun work = BackgroundRun.repeating();
-            if (work != null && !transaction.isReadOnly()) {
-                work.onCommit(null);
-            }
-            Interrupts.resume(transaction);
-        }
-
-        @Override
-        public void afterRollback(TransactionExecution transaction, @Nullable Throwable failure) {
-            Interrupts.resume(transaction);
-        }
-    }
-
-    /** The application's before-commit listeners run earlier than any {@link TransactionExecutionListener}. */
-    private record FirstToHear(TransactionExecution transaction) implements TransactionSynchronization {
-        @Override
-        public int getOrder() {
-            return HIGHEST_PRECEDENCE;
-        }
-
-        @Override
-        public void beforeCommit(boolean readOnly) {
-            Interrupts.hold(transaction);
-        }
-
-        @Override
-        public void beforeCompletion() {
-            Interrupts.hold(transaction);
-        }
-    }
-
-    /** Notices that an after-commit callback has thrown, since that stops the later ones. */
-    private static final class LastToHear implements TransactionSynchronization {
-        private final BackgroundRun work;
-        private boolean reached;
-
-        LastToHear(BackgroundRun work) {
-            this.work = work;
-        }
-
-        @Override
-        public void afterCommit() {
-            reached = true;
-        }
-
-        @Override
-        public void afterCompletion(int status) {
-            if (status == STATUS_COMMITTED && !reached) {
-                work.onFailureAfterCommit();
-            }
-        }
     }
 }
