@@ -44,12 +44,13 @@ public interface Fleet {
         static final Trouble NONE = new Trouble(0, 0, 0, "", "");
     }
 
-    /** Internal. One breaker's state on one instance, whose name need not be unique.  */
+    /** Internal. One breaker's state on one instance, whose name need not be unique. */
     record Instance(
             String id,
             String state,
             boolean held,
             @Nullable Boolean refusing,
+            @Nullable Boolean failing,
             @Nullable String keyNotClosed) {}
 
     /**

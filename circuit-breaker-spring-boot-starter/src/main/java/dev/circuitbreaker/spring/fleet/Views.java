@@ -15,8 +15,12 @@ import org.apache.commons.logging.LogFactory;
 /** Turns the rows of the script's {@code list} and {@code detail} into what the endpoint shows. */
 final class Views {
     private static final Log LOG = LogFactory.getLog(Member.class);
-    private static final Comparator<Fleet.Instance> TROUBLE_FIRST = Comparator.comparing((Fleet.Instance it) ->
-                    it.state().equals("CLOSED") && !it.held() && it.refusing() == null && it.keyNotClosed() == null)
+    private static final Comparator<Fleet.Instance> TROUBLE_FIRST = Comparator.comparing(
+                    (Fleet.Instance it) -> it.state().equals("CLOSED")
+                            && !it.held()
+                            && it.refusing() == null
+                            && it.failing() == null
+                            && it.keyNotClosed() == null)
             .thenComparing(Fleet.Instance::id);
 
     private final AtomicBoolean warned = new AtomicBoolean();
@@ -30,13 +34,14 @@ final class Views {
         Map<String, Fleet.Trouble> trouble = new HashMap<>();
         List<Fleet.Instance> instances = new ArrayList<>();
         for (List<String> row : rows.subList(1, rows.size())) {
-            if (row.size() == 5) {
+            if (row.size() == 6) {
                 instances.add(new Fleet.Instance(
                         row.get(0),
                         row.get(1),
                         Boolean.parseBoolean(row.get(2)),
                         row.get(3).isEmpty() ? null : true,
-                        row.get(4).isEmpty() ? null : row.get(4)));
+                        row.get(4).isEmpty() ? null : true,
+                        row.get(5).isEmpty() ? null : row.get(5)));
             } else {
                 counts.put(row.get(0), byState(row.subList(1, 4), "CLOSED", "OPEN", "HALF_OPEN"));
                 holds.put(row.get(0), byState(row.subList(4, 6), "CLOSED", "OPEN"));

@@ -306,7 +306,7 @@ function operations.list()
   return rows
 end
 
--- Rows: as for list, for one name, then an instance's name, state, held, refusing and key, with trouble first.
+-- Rows: as for list, for one name, then an instance's name, state, held, refusing, failing and key, with trouble first.
 function operations.detail(name)
   local counts, troubled, closed = {[name] = noCounts()}, {}, {}
   local skipped = eachInstance(function(id, record)
@@ -314,8 +314,10 @@ function operations.detail(name)
     count(counts, id, record, name, 1)
     if COLUMN[state] then
       local row = {nameOf(id), state, tostring(held)}
-      row[4], row[5] = isMarked(record, 'refusing', name) and 'true' or '', keyNotClosed(record, name) or ''
-      table.insert(state == 'CLOSED' and not held and row[4] .. row[5] == '' and closed or troubled, row)
+      row[4] = isMarked(record, 'refusing', name) and 'true' or ''
+      row[5] = isMarked(record, 'failing', name) and 'true' or ''
+      row[6] = keyNotClosed(record, name) or ''
+      table.insert(state == 'CLOSED' and not held and table.concat(row, '', 4) == '' and closed or troubled, row)
     end
   end)
   local rows = {headRow(digits(skipped)), countRow(name, counts[name])}

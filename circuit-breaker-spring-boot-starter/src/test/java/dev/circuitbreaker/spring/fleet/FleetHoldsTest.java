@@ -33,9 +33,9 @@ class FleetHoldsTest extends Fleets {
 
         await().untilAsserted(() -> assertThat(first.fleet().view("pay").instances())
                 .containsExactly(
-                        new Fleet.Instance("batch", "OPEN", false, null, null),
-                        new Fleet.Instance("web/1", "CLOSED", true, null, null),
-                        new Fleet.Instance("web/1", "CLOSED", false, null, null)));
+                        new Fleet.Instance("batch", "OPEN", false, null, null, null),
+                        new Fleet.Instance("web/1", "CLOSED", true, null, null, null),
+                        new Fleet.Instance("web/1", "CLOSED", false, null, null, null)));
         first.awaitCounts("pay", 2, 1);
         await().untilAsserted(() ->
                 assertThat(first.fleet().view(null).holds()).isEqualTo(Map.of("pay", Map.of("CLOSED", 1, "OPEN", 0))));

@@ -46,8 +46,8 @@ class FleetRecordsTest extends Fleets {
             old.poll(OPEN);
             assertThat(node.fleet().view("pay").instances())
                     .containsExactly(
-                            new Fleet.Instance("new", "OPEN", true, null, null),
-                            new Fleet.Instance("old", "OPEN", false, null, null));
+                            new Fleet.Instance("new", "OPEN", true, null, null, null),
+                            new Fleet.Instance("old", "OPEN", false, null, null, null));
         });
         assertThat(old.run("detail", "pay")).contains(List.of("0"), List.of("new", "OPEN", "true", "", ""));
 

@@ -156,7 +156,7 @@ class FleetTest extends Fleets {
         node.awaitState("fresh", OPEN);
         node.fleet().view(null);
         assertThat(node.fleet().view("forced").instances())
-                .contains(new Fleet.Instance("7@shop-1", "OPEN", false, null, null));
+                .contains(new Fleet.Instance("7@shop-1", "OPEN", false, null, null, null));
 
         assertThat(log.getAll().lines().filter(line -> line.contains("Skipping")))
                 .hasSize(2)

@@ -24,10 +24,15 @@ function table(title, rows) {
 function detailParts(detail) {
   const {now} = detail;
   const mine = detail.instances?.filter(({id}) => id === detail.instance).length > 1 ? 'this one or its namesake' : 'this one';
-  const instanceRow = ({id, state, held, refusing, keyNotClosed}) => [
+  const instanceRow = ({id, state, held, refusing, failing, keyNotClosed}) => [
     id,
     (held ? 'HELD ' : '') + word(state),
-    phrases([id === detail.instance && mine, refusing && 'has lately refused calls', keyNotClosed && `key ${keyNotClosed} is not closed`]),
+    phrases([
+      id === detail.instance && mine,
+      refusing && 'has lately refused calls',
+      failing && 'many calls fail',
+      keyNotClosed && `key ${keyNotClosed} is not closed`,
+    ]),
   ];
   const keyRow = key => [
     key.key, word(key.state), phrases([key.reason, `since ${clock(key.notClosedSince ?? key.since, now)}`, load(key)]),
