@@ -96,12 +96,13 @@ class DashboardFleetTest extends BrowserTests {
             assertThat(browser.text(card("batch") + ".reason")).isEqualTo("open on the instance b");
             assertThat(browser.text("#summary")).isEqualTo("Needing attention: 2 of 2");
 
-            a.breaker("prices");
             for (int i = 0; i < 6; i++) {
                 fail(b.breaker("prices"));
                 b.breaker("prices").acquire().success();
             }
             browser.awaitText(card("prices") + ".reason", "many calls fail on the instance b");
+            a.breaker("prices");
+            patiently().until(() -> !browser.text(card("prices") + "h2").contains("NOT HERE"));
             browser.find(card("prices") + "summary").click();
             browser.awaitText(card("prices") + ".detail", "b CLOSED many calls fail");
 
