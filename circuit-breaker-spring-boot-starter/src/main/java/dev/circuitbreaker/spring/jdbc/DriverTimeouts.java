@@ -39,7 +39,7 @@ final class DriverTimeouts implements AutoCloseable {
     private int ownQueryTimeout = UNCHANGED;
     private @Nullable SQLException loss;
 
-    /** Sets them, except where the application's own are no longer. {@code statement} is one that is about to run. */
+    /** Sets them, except where the application's own are as short or shorter. {@code statement} is one that is about to run. */
     DriverTimeouts(Connection connection, @Nullable Statement statement, Duration timeout, DriverSupport support) {
         this.support = support;
         this.connection = connection;
